@@ -1,0 +1,1 @@
+"""What breaks a prompt cache, read from source code."""

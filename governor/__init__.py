@@ -1,0 +1,1 @@
+"""What fills the startup floor, who uses it, and what to do about it."""

@@ -1,0 +1,51 @@
+"""The command line. Each command is a module with `configure(parser)` and `run(args)`, imported only when used."""
+
+import os
+import sys
+
+from prefixlint import __version__
+from prefixlint.cli.dispatch import dispatch
+from prefixlint.core.errors import UsageError
+from prefixlint.core.siblings import claim_names
+
+COMMANDS = {
+    "check": "find code that breaks the prompt cache",
+    "governor": "measure the startup floor and hold it to a budget",
+    "diff": "explain a cache miss from real request bodies",
+    "usage": "report hit ratio and cost from real usage counters",
+    "explain": "print a rule's page",
+    "init": "add settings, hooks and a workflow to this repository",
+}
+
+
+def main(argv: list[str] | None = None) -> int:
+    claim_names()
+    argv = sys.argv[1:] if argv is None else argv
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # a narrow console encoding must not lose a report
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        if argv == ["--version"]:
+            print(f"prefixlint {__version__}")
+            return 0
+        status = dispatch("prefixlint", "A lint for prompt-prefix and cache hygiene.", __name__, COMMANDS, argv)
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more at exit
+        return 141
+    except (UsageError, OSError) as error:
+        return _fail(str(error))
+    except Exception as error:
+        if os.environ.get("PREFIXLINT_DEBUG"):
+            raise
+        return _fail(f"internal error: {error!r}. Set PREFIXLINT_DEBUG=1 for a traceback, and please report it.")
+
+
+def _fail(message: str) -> int:
+    from prefixlint.core.terminal import printable
+
+    print(f"prefixlint: error: {printable(message)}", file=sys.stderr)
+    return 2

@@ -1,0 +1,1 @@
+"""What every command shares: findings, provider data, token counts and report formats."""

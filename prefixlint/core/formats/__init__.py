@@ -1,0 +1,1 @@
+"""One module per `--format`. Each machine format has `render(report) -> str`."""

@@ -1,0 +1,64 @@
+"""The report for people: each finding with the code at both ends of its flow."""
+
+from itertools import islice
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+
+from prefixlint.core.findings import SEVERITIES, Finding, Report, Step
+from prefixlint.core.terminal import plural, printable
+
+_STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold cyan"}
+_CODE_WIDTH = 160
+
+
+def write(report: Report, console: Console) -> None:
+    for finding in report.findings:
+        for line in _finding_lines(finding, report.root):
+            console.print(line)
+        console.print()
+    for error in report.errors:
+        console.print(Text.assemble(("error", _STYLES["error"]), ": ", printable(f"{error.path}: {error.message}")))
+    counts = [plural(report.count(severity), severity) for severity in SEVERITIES if report.count(severity)]
+    if report.errors:
+        counts.append(plural(len(report.errors), "file error"))
+    verdict = ", ".join(counts) or "No findings"
+    console.print(Text.assemble((f"{verdict}.", "bold"), printable(f" {report.summary}".rstrip())))
+
+
+def _finding_lines(finding: Finding, root: Path) -> list[Text]:
+    title = (f"{finding.severity}[{finding.rule}]", _STYLES[finding.severity])
+    lines = [
+        Text.assemble(title, (f": {printable(finding.message)}", "bold")),
+        Text.assemble(("  --> ", "blue"), printable(f"{finding.path}:{finding.line}:{finding.column}")),
+    ]
+    for step in _key_steps(finding):
+        lines.append(Text.assemble((printable(f"  {step.path}:{step.line}"), "blue"), "  ", printable(step.message)))
+        if code := _code_at(root, step):
+            lines.append(Text.assemble(("      | ", "blue"), printable(code)))
+    if finding.help:
+        lines.append(Text.assemble(("  help: ", "green"), printable(finding.help)))
+    return lines
+
+
+def _key_steps(finding: Finding) -> list[Step]:
+    """Both ends of the trace and the finding's own line; JSON and SARIF have every step."""
+    last = len(finding.trace) - 1
+    return [
+        step
+        for index, step in enumerate(finding.trace)
+        if index in (0, last) or (step.path, step.line) == (finding.path, finding.line)
+    ]
+
+
+def _code_at(root: Path, step: Step) -> str:
+    path = (root / step.path).resolve()
+    if not path.is_relative_to(root.resolve()):
+        return ""
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            code = next(islice(file, max(step.line - 1, 0), None), "").strip()
+    except OSError:
+        return ""
+    return code if len(code) <= _CODE_WIDTH else code[: _CODE_WIDTH - 3] + "..."

@@ -1,0 +1,57 @@
+"""Terminal output in which the checked project's text stays text."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+
+# Control characters, line separators and the marks that reorder text on screen.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Return one line with no escape codes."""
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def console(color: str = "auto", *, stderr: bool = False) -> Console:
+    """Return a console that reads no markup and wraps no line."""
+    plain = Console(stderr=stderr).no_color if color == "auto" else color == "never"
+    return Console(
+        stderr=stderr,
+        force_terminal=True if color == "always" else None,
+        color_system=None if plain else "standard" if color == "always" else "auto",
+        no_color=plain,
+        markup=False,
+        emoji=False,
+        highlight=False,
+        soft_wrap=True,
+    )
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Yield `update(done, total)`, which draws a bar on stderr when that is a terminal."""
+    screen = console(stderr=True)
+    if not screen.file.isatty():
+        yield lambda done, total: None
+        return
+    from rich.progress import Progress
+
+    # No refresh thread: callers may fork.
+    with Progress(console=screen, transient=True, auto_refresh=False) as bar:
+        task = bar.add_task(label, total=None)
+        drawn = bar.get_time()
+
+        def update(done: int, total: int) -> None:
+            nonlocal drawn
+            due = bar.get_time() - drawn > 0.1
+            bar.update(task, completed=done, total=total, refresh=due)
+            drawn = bar.get_time() if due else drawn
+
+        yield update
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""What broke a prompt cache, read from real requests and usage counters."""

@@ -1,0 +1,79 @@
+"""Fixtures for every test: a made-up home, a scratch project, and the command run in process."""
+
+import json
+import os
+import subprocess
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from prefixlint.cli import main
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if name.startswith(("PREFIXLINT_", "GIT_", "GITHUB_", "XDG_", "CLAUDE_", "OTEL_")) or name.endswith("_COLOR"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("USERPROFILE", str(home))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / ".claude"))
+    monkeypatch.setenv("PREFIXLINT_CACHE_DIR", str(home / "cache"))
+    monkeypatch.setenv("PREFIXLINT_DEBUG", "1")
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "test")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
+    return home
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@dataclass
+class Project:
+    root: Path
+    capsys: pytest.CaptureFixture
+
+    def write(self, files):
+        """Write text (dedented), bytes, or anything else as JSON."""
+        for name, content in files.items():
+            path = self.root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if not isinstance(content, bytes):
+                content = (textwrap.dedent(content) if isinstance(content, str) else json.dumps(content)).encode()
+            path.write_bytes(content)
+
+    def run(self, *argv):
+        try:
+            code = main([str(word) for word in argv])
+        except SystemExit as stop:
+            code = stop.code
+        return Result(code, *self.capsys.readouterr())
+
+    def git(self, *argv):
+        return subprocess.run(["git", *argv], cwd=self.root, check=True, capture_output=True, text=True).stdout
+
+    def commit(self, message="change"):
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", message)
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch, capsys, home):
+    """An empty git repository that is the working directory."""
+    project = Project((tmp_path / "project").resolve(), capsys)
+    project.root.mkdir()
+    project.git("init", "-q", "-b", "main")
+    monkeypatch.chdir(project.root)
+    return project
