@@ -1,0 +1,161 @@
+"""Claude Code's transcripts: where they are, whose they are, and their rows, streamed."""
+
+import io
+import json
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+
+import msgspec
+
+MAX_LINE_BYTES = 64 * 2**20
+"""Twice the largest request that the Messages API takes, as a row can hold a tool's result twice."""
+_CHUNK = 2**20
+_NAMED_LINES = 20
+
+Row = TypeVar("Row")
+
+
+def config_directory() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
+
+
+def find_transcripts(directory: Path | None = None) -> list[Path]:
+    """Every transcript of every project, sub-agents' included, in a stable order."""
+    walk = os.walk(directory or config_directory() / "projects")
+    return sorted(Path(folder, name) for folder, _, names in walk for name in names if name.endswith(".jsonl"))
+
+
+class Project:
+    """A repository with its worktrees and subfolders, or a plain folder with its subfolders.
+
+    `row_cwd in project` decides whose a row is: the name of a transcript's folder is lossy.
+    """
+
+    def __init__(self, directory: Path) -> None:
+        directory = Path(os.path.realpath(directory))
+        top = next((folder for folder in (directory, *directory.parents) if os.path.exists(folder / ".git")), directory)
+        git = _common_git_directory(top)
+        self.root = top if git is None else git.parent if git.name == ".git" else git
+        """The same from every worktree, so it can key a project."""
+        linked = () if git is None else map(_pointer, git.glob("worktrees/*/gitdir"))
+        self._tops = {top, self.root, *(dot_git.parent for dot_git in linked if dot_git)}
+        self._verdicts: dict[str, bool] = {}
+
+    def __contains__(self, cwd: str) -> bool:
+        if cwd not in self._verdicts:
+            self._verdicts[cwd] = os.path.isabs(cwd) and "\0" not in cwd and self._holds(Path(os.path.realpath(cwd)))
+        return self._verdicts[cwd]
+
+    def _holds(self, directory: Path) -> bool:
+        for folder in (directory, *directory.parents):
+            if folder in self._tops:
+                return True
+            if os.path.isfile(folder / ".git" / "HEAD"):  # a clone inside ours is a project of its own
+                return False
+        return False
+
+
+def _common_git_directory(top: Path) -> Path | None:
+    if os.path.isdir(top / ".git"):
+        return top / ".git"
+    private = _pointer(top / ".git")
+    return private and (_pointer(private / "commondir") or private)
+
+
+def _pointer(file: Path) -> Path | None:
+    """Follow one of the small files in which git keeps a path."""
+    try:
+        return Path(os.path.realpath(file.parent / os.fsdecode(file.read_bytes()).removeprefix("gitdir:").strip()))
+    except (OSError, ValueError):
+        return None
+
+
+@dataclass
+class Skipped:
+    """Lines that could not be used: all are counted, and the first few named."""
+
+    count: int = 0
+    named: list[str] = field(default_factory=list)
+
+    def add(self, where: str, why: str) -> None:
+        self.count += 1
+        if len(self.named) < _NAMED_LINES:
+            self.named.append(f"{where}: {why}")
+
+
+class JsonLines:
+    """The complete lines of a JSON Lines file from a byte offset on, in bounded memory.
+
+    `offset` is where the next run should start. It stays ahead of a last line that is still being written.
+    A file that is now shorter than the offset is read from its start.
+    """
+
+    def __init__(self, path: Path, offset: int = 0, skipped: Skipped | None = None) -> None:
+        self.path = path
+        self.offset = offset
+        self.skipped = Skipped() if skipped is None else skipped
+        self.number = 0
+        """The current line, counted from where this run began."""
+        self.line = b""
+        self._start = offset
+
+    def rows(self, decode: Callable[[bytes], Row]) -> Iterator[Row]:
+        """Yield what `decode`, such as a `msgspec.json.Decoder(...).decode`, makes of each line. Raises OSError."""
+        with io.BufferedReader(io.FileIO(self.path), _CHUNK) as file:
+            encoding = json.detect_encoding(file.peek(4)[:4])
+            resumable = encoding.startswith("utf-8")
+            if not resumable or self.offset > os.fstat(file.fileno()).st_size:
+                self.offset = self._start = 0
+            if encoding == "utf-8-sig":
+                self.offset = max(self.offset, 3)
+            if self.offset:
+                file.seek(self.offset)
+            readline = file.readline if resumable else _as_utf8(file, encoding)
+            for line in iter(partial(readline, MAX_LINE_BYTES), b""):
+                self.number += 1
+                self.line, size, ended = line, len(line), line.endswith(b"\n")
+                if size >= MAX_LINE_BYTES and not ended:
+                    self.line = line = b""
+                    while not ended and (rest := readline(_CHUNK)):
+                        size, ended = size + len(rest), rest.endswith(b"\n")
+                    self.skip(f"longer than the limit of {MAX_LINE_BYTES // 2**20} MB")
+                elif not line.isspace():
+                    try:
+                        row = _decode_leniently(decode, line)
+                    except msgspec.ValidationError as error:
+                        self.skip(f"not the expected shape: {error}")
+                    except RecursionError:
+                        self.skip("nested too deeply")
+                    except (msgspec.DecodeError, ValueError):
+                        self.skip("cut off, or not JSON")
+                    else:
+                        ended = True
+                        yield row
+                if ended and resumable:
+                    self.offset += size
+
+    def skip(self, why: str) -> None:
+        """Count the current line as unusable."""
+        self.skipped.add(f"{self.path} at byte {self.offset}" if self._start else f"{self.path}:{self.number}", why)
+
+
+def _as_utf8(file: BinaryIO, encoding: str) -> Callable[[int], bytes]:
+    text = io.TextIOWrapper(file, encoding, errors="replace")
+    return lambda limit: text.readline(limit).encode()
+
+
+def _decode_leniently(decode: Callable[[bytes], Row], line: bytes) -> Row:
+    try:
+        return decode(line)
+    except msgspec.ValidationError:
+        raise
+    except (msgspec.DecodeError, ValueError):
+        if not line[-100:].rstrip().endswith(b"}"):
+            raise
+        # JavaScript cuts strings inside an emoji, and msgspec refuses the half that is left.
+        value = json.loads(line.decode("utf-8-sig", "replace"), parse_constant=lambda _: None)
+        return decode(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
