@@ -1,0 +1,1 @@
+"""Who uses what, and what has gone idle. `assess.assess` is the entry point."""

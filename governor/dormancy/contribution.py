@@ -1,0 +1,95 @@
+"""One contributor's evidence, as a usage file and Redis hold it."""
+
+import datetime
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping
+from typing import Annotated, NamedTuple
+
+import msgspec
+
+from ..items import Item
+from . import clock, documents
+from .history import History
+from .ledger import CLAUDE_CODE, OWN_AGENT
+from .policy import SESSION_DAYS
+
+VERSION = 1
+_Days = Annotated[int, msgspec.Meta(ge=0, le=100_000)]
+
+
+class Idleness(msgspec.Struct, frozen=True, omit_defaults=True):
+    used: bool
+    idle_days: _Days
+    session_days: _Days
+    """On how many of the idle days there was a session. It stops at what dormancy needs, to show no calendar."""
+    weight: Annotated[float, msgspec.Meta(gt=0, le=1)] = 1.0
+
+
+class Contribution(msgspec.Struct, frozen=True):
+    version: int
+    date: datetime.date
+    """The last day with a session, to which the idle days run."""
+    items: dict[str, Idleness]
+
+    @classmethod
+    def parse(cls, data: bytes | str, origin: str) -> "Contribution":
+        return documents.decode(data, cls, VERSION, origin)
+
+    @property
+    def day(self) -> int:
+        return clock.to_day(self.date)
+
+    @property
+    def from_the_future(self) -> bool:
+        return self.day > clock.horizon() // clock.DAY_MS
+
+    def only(self, item_ids: Iterable[str]) -> "Contribution":
+        return Contribution(VERSION, self.date, {key: self.items[key] for key in item_ids if key in self.items})
+
+    def merge(self, other: "Contribution") -> "Contribution":
+        """Join two accounts by one contributor, such as those of two clones. Order and repetition do not matter."""
+        date = max(self.date, other.date)
+        items = {}
+        for item_id in sorted(self.items.keys() | other.items.keys()):
+            accounts = [_aged(side, item_id, date) for side in (self, other) if item_id in side.items]
+            # The last use, or with none the first sight.
+            best = max(accounts, key=lambda it: (it.used, -it.idle_days if it.used else it.idle_days, it.session_days))
+            items[item_id] = msgspec.structs.replace(best, weight=min(account.weight for account in accounts))
+        return Contribution(VERSION, date, items)
+
+
+class Account(NamedTuple):
+    """A history, with the day on which each item was installed."""
+
+    history: History
+    installed: Mapping[str, int]
+
+    def contribution(self, items: Iterable[Item]) -> Contribution | None:
+        """Return None when no session was ever observed."""
+        last_session = self.history.last_session()
+        if last_session is None:
+            return None
+        client_days = self.history.sessions.get(CLAUDE_CODE, [])
+        manifest_days = self._manifest_days(client_days)
+        found = {}
+        for item in items:
+            days = manifest_days if item.kind == "manifest" else client_days
+            if item.observable and days:
+                used = self.history.last_use(item)
+                since = max(self.installed.get(item.id, last_session), days[0]) if used is None else used
+                sessions = min(len(days) - bisect_right(days, since), SESSION_DAYS)
+                idle = max(last_session - since, 0)
+                found[item.id] = Idleness(used is not None, idle, sessions, self.history.weight(item.id))
+        return Contribution(VERSION, clock.to_date(last_session), found)
+
+    def _manifest_days(self, client_days: list[int]) -> list[int]:
+        """The client's sessions say nothing of manifests until something is known to report their use."""
+        agent_days = self.history.sessions.get(OWN_AGENT, [])
+        uses = [day for name, day in self.history.last_used.items() if name.startswith("manifest:")]
+        first_report = min([*agent_days, *uses], default=None)
+        return [] if first_report is None else sorted(d for d in {*client_days, *agent_days} if d >= first_report)
+
+
+def _aged(contribution: Contribution, item_id: str, date: datetime.date) -> Idleness:
+    idleness = contribution.items[item_id]
+    return msgspec.structs.replace(idleness, idle_days=idleness.idle_days + (date - contribution.date).days)

@@ -1,0 +1,61 @@
+"""What we changed in a settings file and why, so that reports can say it and a wake can undo it."""
+
+import datetime
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from . import documents
+from .places import LOCAL_RECORD, TEAM_RECORD
+
+VERSION = 1
+
+
+class Edit(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A key set to a value, or with `append` a value added to the list at that key."""
+
+    key: tuple[str, ...]
+    value: bool | str | dict[str, str]
+    append: bool = False
+    previous: bool | str | None = None
+
+
+class Sleep(msgspec.Struct, frozen=True, omit_defaults=True):
+    date: datetime.date
+    reason: str
+    edit: Edit
+    by: Literal["policy", "hand"] = "policy"
+    commands: tuple[str, ...] = ()
+    """What a user might type to reach it. One that ends in `:` or `__` is a prefix."""
+
+
+class SleepRecord(msgspec.Struct, omit_defaults=True):
+    version: int
+    asleep: dict[str, Sleep] = {}
+    overrides: dict[str, Edit] = {}
+    """Personal wakes of what the team put to sleep."""
+    woken: dict[str, datetime.date] = {}
+    """Team wakes, which reset the idle time for everybody."""
+    created: list[tuple[str, ...]] = []
+    """Objects and lists that we added, to remove once they are empty. The empty key is the file itself."""
+
+
+def record_path(team: bool) -> str:
+    return TEAM_RECORD if team else LOCAL_RECORD
+
+
+def read_record(root: Path, team: bool) -> SleepRecord:
+    name = record_path(team)
+    documents.require_inside(root, name)
+    try:
+        return documents.decode(documents.read_limited(root / name, name), SleepRecord, VERSION, name)
+    except (FileNotFoundError, NotADirectoryError):
+        return SleepRecord(VERSION)
+
+
+def command_for(verb: str, item_id: str) -> str:
+    """Return a command line that is safe to paste, whatever the id holds."""
+    import shlex
+
+    return f"prefixlint governor {verb} {shlex.quote(item_id)}"

@@ -1,0 +1,1 @@
+"""Acting on dormancy: sleep and wake as settings edits, and the client hooks that drive them."""
