@@ -1,0 +1,180 @@
+"""Name the rule behind a difference between two requests."""
+
+import re
+from typing import NamedTuple
+
+from prefixlint.core.findings import Severity
+from prefixlint.traffic import masks
+from prefixlint.traffic.request import Block, Tier, common_length
+
+
+class Cause(NamedTuple):
+    rule: str
+    severity: Severity
+    what: str
+    help: str
+
+
+_MOVE = "move it to the newest user message, and replay that message unchanged"
+TIME = Cause("volatile-time", "error", "a clock reading changes", _MOVE)
+DATE = Cause("volatile-time", "note", "the date changes", "this costs one rebuild a day")
+RANDOM = Cause("volatile-random", "error", "a random value changes", f"drop it, derive it from content, or {_MOVE}")
+ORDER = Cause("unstable-order", "warning", "the same items come in another order", "sort them first")
+KEYS = Cause("unsorted-json", "warning", "the same keys come in another order", "dump with sorted keys")
+REPLAYED_KEYS = KEYS._replace(help="store and replay tool arguments as the model wrote them, in the same order")
+IDENTITY = Cause("identity-in-prefix", "warning", "an identity changes", "put it after the shared part's breakpoint")
+SECTION = Cause("conditional-prefix", "warning", "a section comes or goes", f"always send it, or {_MOVE}")
+STATE = Cause("volatile-state", "warning", "the text changes", _MOVE)
+TOOLS = Cause(
+    "dynamic-tools", "warning", "a tool is edited", "send the same tools on every turn, or use `defer_loading`"
+)
+HISTORY = Cause(
+    "history-rewrite", "warning", "an earlier message is edited", "only append; on overflow, compact once and go on"
+)
+MODEL = Cause("model-switch", "warning", "the model changes", "give the other model a conversation of its own")
+
+_WINDOW = 200
+_OWNER = r"(?:user|customer|tenant|account|member|org|organi[sz]ation)"
+_ID_LABEL = r"(?:'s)?[ _-]?(?:id|name|e-?mail)?(?:[\"':=#(\s]{1,4}| is )"
+_AFTER_OWNER = re.compile(rf"{_OWNER}{_ID_LABEL}[\w@.-]*$", re.IGNORECASE)
+_AFTER_IDENTITY = re.compile(
+    rf"(?:(?:{_OWNER}|session|chat){_ID_LABEL}|(?:talking|speaking|chatting) (?:to|with) |helping |assisting "
+    r"|(?:logged|signed) in as |name is )(?-i:[A-Z]\w* )?[\w@.-]*$",
+    re.IGNORECASE,
+)
+_EMAIL = re.compile(r"[\w.+-]+@[\w-]+\.[\w.]+")
+_STATE_WORDS = re.compile(r"to-?do|memor|recall|remember|retriev|notes|tasks|progress|\[[ x]\]", re.IGNORECASE)
+
+
+class Change(NamedTuple):
+    """A cause, and the characters around which it shows. Fingerprints have no texts."""
+
+    cause: Cause
+    old: str | None = None
+    new: str | None = None
+    offset: int = 0
+    """The first character that differs."""
+    start: int | None = None
+    """Where the changed value begins, if the text around it may be found in the source."""
+
+
+def alike(old: Block, new: Block, mask: str) -> bool:
+    if old.text is not None and new.text is not None:
+        return masks.masked(mask, old.text) == masks.masked(mask, new.text)
+    return mask in old.masks and old.masks[mask] == new.masks.get(mask)
+
+
+def of_tier(tier: Tier, old: list[Block], new: list[Block], index: int) -> Change:
+    """Explain why two versions of a tier part at `index`."""
+    before, after = (blocks[index] if index < len(blocks) else None for blocks in (old, new))
+    structural = _STRUCTURE[tier](old, new, index)
+    if structural is None and before is not None and after is not None:
+        return of_block(before, after)
+    if (old or new)[0].text is None:
+        return Change(structural or HISTORY)
+    was, now = (block.text or "" if block else "" for block in (before, after))
+    offset = common_length(was, now)
+    return Change(structural or HISTORY, was, now, offset, offset if tier == "system" else None)
+
+
+def _of_tool_list(old: list[Block], new: list[Block], index: int) -> Cause | None:
+    was, now = [block.name for block in old], [block.name for block in new]
+    if was == now:
+        return None
+    if sorted(was) == sorted(now):
+        return ORDER._replace(what="the same tools come in another order", help="sort the tools by name")
+    parts = []
+    for verb, names in (("added", set(now) - set(was)), ("removed", set(was) - set(now))):
+        if names:
+            listed = ", ".join(sorted(names)[:5]) + ", ..." * (len(names) > 5)
+            parts.append(f"{verb}: {len(names) if (old or new)[0].text is None else listed}")
+    return TOOLS._replace(what=f"the tool list changes ({'; '.join(parts) or 'a tool is repeated'})")
+
+
+def _of_system_blocks(old: list[Block], new: list[Block], index: int) -> Cause | None:
+    was, now = [block.digest for block in old], [block.digest for block in new]
+    if sorted(was) == sorted(now):
+        return ORDER
+    shorter, longer = sorted((was, now), key=len)
+    return SECTION if len(was) != len(now) and (index == len(shorter) or shorter[index] in longer[index:]) else None
+
+
+def _of_history(old: list[Block], new: list[Block], index: int) -> Cause | None:
+    if index >= len(new) or any(block.digest == new[index].digest for block in old[index + 1 :]):
+        return HISTORY._replace(what="earlier messages are dropped or moved")
+    if old[index].role != new[index].role or (len(old) > index + 1 and _inserted(old, new, index)):
+        return HISTORY._replace(what="the history is rearranged")
+    return None
+
+
+def _inserted(old: list[Block], new: list[Block], index: int) -> bool:
+    return index + 1 < len(new) and new[index + 1].digest == old[index].digest
+
+
+_STRUCTURE = {"tools": _of_tool_list, "system": _of_system_blocks, "messages": _of_history}
+
+
+def of_block(old: Block, new: Block) -> Change:
+    fallback = {"tools": TOOLS, "system": STATE, "messages": HISTORY}[old.tier]
+    whole = _by_masks(old, new)
+    if old.text is None or new.text is None:
+        return Change(whole or fallback)
+    text = new.text
+    offset = common_length(old.text, text)
+    # People and tools write dates and ids in messages, so there only the whole block is evidence.
+    if old.tier == "messages" or whole in (DATE, ORDER, KEYS):
+        return Change(whole or fallback, old.text, text, offset, _value_start(old.text, text, offset))
+    while (dates := _spans(masks.DATE, old.text, text, offset)) and dates[0].start() == dates[1].start():
+        text = text[: dates[1].start()] + dates[0][0] + text[dates[1].end() :]  # look behind a harmless date
+        offset = common_length(old.text, text)
+    cause = _at_offset(old.text, text, offset)
+    if cause is None and alike(old, new, "loose") and not alike(old, new, "numbers"):
+        cause = ORDER if alike(old, new, "keys") else KEYS
+    if cause is None and old.tier == "system" and _is_section(old.text, text, offset):
+        cause = SECTION
+    return Change(cause or fallback, old.text, text, offset, _value_start(old.text, text, offset))
+
+
+def _by_masks(old: Block, new: Block) -> Cause | None:
+    # Two counters that swap values leave the same words, but are no reordering.
+    if alike(old, new, "words") and (alike(old, new, "lines") or not alike(old, new, "numbers")):
+        return ORDER if alike(old, new, "keys") else REPLAYED_KEYS if old.tier == "messages" else KEYS
+    by_mask = {"date": DATE, "time": TIME, "random": RANDOM}
+    return next((cause for mask, cause in by_mask.items() if alike(old, new, mask)), None)
+
+
+def _at_offset(old: str, new: str, offset: int) -> Cause | None:
+    lead = old[max(offset - _WINDOW, 0) : offset]
+    if _spans(masks.TIME, old, new, offset):
+        return TIME
+    if _spans(masks.RANDOM, old, new, offset):
+        # A session id that changes inside one conversation is no identity: it is made afresh.
+        return IDENTITY if _AFTER_OWNER.search(lead) else RANDOM
+    named = _AFTER_IDENTITY.search(lead) and re.search(r"\w", old[offset : offset + 1] + new[offset : offset + 1])
+    return IDENTITY if named or _spans(_EMAIL, old, new, offset) else None
+
+
+def _spans(pattern: re.Pattern[str], old: str, new: str, offset: int) -> tuple[re.Match[str], re.Match[str]] | None:
+    """The matches that hold the first difference, if both texts have one."""
+    found = []
+    for text in (old, new):
+        nearby = pattern.finditer(text, max(offset - _WINDOW, 0), offset + _WINDOW)
+        found += [match for match in nearby if match.start() <= offset <= match.end()][:1]
+    return (found[0], found[1]) if len(found) == 2 and found[0][0] != found[1][0] else None
+
+
+def _value_start(old: str, new: str, offset: int) -> int:
+    if spans := _spans(masks.TIME, old, new, offset) or _spans(masks.DATE, old, new, offset):
+        return spans[0].start()
+    word = re.search(r"""(?:[{\[]+["']?)?(?:\w[\w@.-]*)?\Z""", old[max(offset - _WINDOW, 0) : offset])
+    return offset - (len(word[0]) if word else 0)
+
+
+def _is_section(old: str, new: str, offset: int) -> bool:
+    """Some words are inserted or removed whole, and nothing suggests that they are accumulated state."""
+    shorter, longer = sorted((old, new), key=len)
+    extra = longer[offset : offset + len(longer) - len(shorter)]
+    if shorter[offset:] != longer[offset + len(extra) :] or len(extra.split()) < 2:
+        return False
+    heading = longer[max(offset - _WINDOW, 0) : offset + 20].rpartition("\n\n")[2]
+    return not _STATE_WORDS.search(heading)

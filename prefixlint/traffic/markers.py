@@ -1,0 +1,87 @@
+"""Faults in where a request puts its breakpoints."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from prefixlint.core.providers import Providers
+from prefixlint.traffic import sizes
+from prefixlint.traffic.causes import Cause, Change
+from prefixlint.traffic.misses import Miss, extra_cost, shared_blocks
+from prefixlint.traffic.request import Block, Request
+
+_MARKER_NAMES = ("cache_control", "cachePoint", "prompt_cache_breakpoint")
+
+
+def check_request(request: Request, providers: Providers) -> Iterator[Miss]:
+    """What one request shows by itself."""
+    model = providers.model(request.model)
+    if not request.markers or request.caching(model) == "prefix":
+        return
+    if request.provider(model) in ("anthropic", "bedrock"):
+        for index, what, remedy in _refusals(request, providers.max_breakpoints):
+            cause = Cause("breakpoint-misuse", "error", f"the request is refused: {what}", remedy)
+            yield _at(request, index, cause)
+    # An early marker under the minimum is free, so only the last one counts.
+    last = request.writes(model)[-1]
+    if model.minimum_tokens and sizes.provably_under(model.minimum_tokens, request.blocks[: last + 1], model):
+        what = f"the marked prefix is under the {model.minimum_tokens:,} tokens that {model.id} needs, so is not cached"
+        cause = Cause("short-prefix", "warning", what, "mark a later block, or drop the marker")
+        miss = _at(request, last, cause)
+        grows = request.blocks[last].tier == "messages" and request.has_history
+        yield miss.as_note("it will be once the conversation is long enough") if grows else miss
+
+
+def _refusals(request: Request, limit: int) -> Iterator[tuple[int, str, str]]:
+    marked = [(index, block.marker) for index, block in enumerate(request.blocks) if block.marker]
+    last = len(request.blocks) - 1
+    if request.automatic:
+        if request.blocks[last].marker not in (None, request.automatic):
+            yield last, "the last block and the top-level marker differ in lifetime", "give both the same `ttl`"
+        marked.append((last, request.automatic))
+    if len(marked) > limit:
+        what = f"it has {len(marked)} breakpoints, and the limit is {limit}"
+        yield marked[limit][0], what, "remove the old marker when you add one to a new turn"
+    for (first, earlier), (index, later) in pairwise(marked):
+        if (earlier, later) == ("5m", "1h") and first != index:
+            yield index, "a 1h breakpoint follows a 5m one", "put every 1h breakpoint ahead of the 5m ones"
+    for index, block in enumerate(request.blocks):
+        if block.marker and (block.kind.endswith("thinking") or block.size == 0):
+            yield index, "a thinking block or an empty text carries a breakpoint", "mark the block next to it"
+
+
+def check_turn(earlier: Request, later: Request, providers: Providers) -> Iterator[Miss]:
+    """Whether a request that keeps the earlier one's prefix can also find it."""
+    model = providers.model(later.model)
+    if later.caching(model) != "opt-in" or later.server_history:
+        return
+    shared = shared_blocks(earlier, later)
+    if not later.markers:
+        if (tokens := sizes.total(later.blocks[:shared])) >= (model.minimum_tokens or providers.lowest_minimum()):
+            cause = Cause(
+                "missing-breakpoint", "note", "a long prefix is sent again with no breakpoint", "mark its end"
+            )
+            yield replace(_at(later, shared - 1, cause), remark=f"about {tokens:,} tokens could be read from a cache")
+        return
+    if later.provider(model) != "anthropic" or not earlier.markers or (written := earlier.markers[-1]) >= shared:
+        return
+    reader = next((marker for marker in later.markers if marker >= written), None)
+    if reader is None or (distance := _positions(later.blocks[written : reader + 1])) < providers.lookback:
+        return
+    kept = max((marker for marker in earlier.markers if marker in later.markers), default=-1)
+    tokens = sizes.total(later.blocks[kept + 1 : written + 1])
+    what = f"the breakpoint is {distance} positions past the last write, and looks back over {providers.lookback}"
+    cause = Cause("lookback-overrun", "warning", what, "keep a second breakpoint where the last request had its own")
+    miss = replace(_at(later, reader, cause), earlier=earlier, tokens=tokens, cost=extra_cost(model, later, tokens))
+    yield miss if distance > providers.lookback else miss.as_note("at exactly this distance it may still hit")
+
+
+def _positions(blocks: list[Block]) -> int:
+    """The fewest positions from the first block to the last: parallel calls are one, and so are their results."""
+    kinds = [blocks[0].kind, *(block.kind for block in blocks[1:] if block.kind != "fields")]
+    return sum(not (before == kind and kind in ("tool_use", "tool_result")) for before, kind in pairwise(kinds))
+
+
+def _at(request: Request, index: int, cause: Cause) -> Miss:
+    block = request.blocks[index]
+    return Miss(Change(cause), None, request, block.tier, block.where, names=_MARKER_NAMES)

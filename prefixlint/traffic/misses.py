@@ -1,0 +1,172 @@
+"""Compare two requests: where they part, and what the cache loses by it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from prefixlint.core.providers import Model, Providers
+from prefixlint.traffic import causes, sizes
+from prefixlint.traffic.causes import Cause, Change
+from prefixlint.traffic.options import OPTIONS
+from prefixlint.traffic.request import TIERS, Block, Request, Tier, common_length
+
+SOLE_MARKER = Cause(
+    "breakpoint-misuse",
+    "warning",
+    "the only breakpoint is on a question that changes, so every request writes and none reads",
+    "put a breakpoint at the end of the shared part",
+)
+NO_SHARED_ENTRY = Cause(
+    "missing-breakpoint",
+    "note",
+    "the question changes, and this model stores the shared part only together with it",
+    "put a `prompt_cache_breakpoint` at the end of the shared part",
+)
+
+
+@dataclass(frozen=True)
+class Miss:
+    change: Change
+    earlier: Request | None
+    later: Request
+    tier: Tier
+    where: str
+    tokens: int = 0
+    """Stored by the earlier request, and not readable by the later one."""
+    cost: float | None = None
+    remark: str = ""
+    names: tuple[str, ...] = ()
+    """Words by which the source code may name what changed, the most telling first."""
+    harmless: bool = False
+    """It is a note only because nothing was cached."""
+
+    @property
+    def cause(self) -> Cause:
+        return self.change.cause
+
+    def as_note(self, remark: str) -> "Miss":
+        return replace(self, change=self.change._replace(cause=self.cause._replace(severity="note")), remark=remark)
+
+
+def compare(earlier: Request, later: Request, providers: Providers, stored: frozenset[int] = frozenset()) -> list[Miss]:
+    """The first change that fails, after any notes ahead of it. `stored` holds the writes of still earlier turns."""
+    comparison = _Comparison(earlier, later, providers, stored)
+    found = []
+    for miss in comparison.misses():
+        found.append(miss)
+        if miss.cause.severity != "note":
+            break
+    return found
+
+
+def shared_blocks(earlier: Request, later: Request) -> int:
+    return common_length([block.digest for block in earlier.blocks], [block.digest for block in later.blocks])
+
+
+def extra_cost(model: Model, request: Request, tokens: int) -> float | None:
+    """What writing the tokens again costs more than reading them."""
+    prices = model.prices_at(sizes.total(request.blocks) if model.surcharge else 0)
+    if prices is None:
+        return None
+    long_lived = "1h" in (request.automatic, *(request.blocks[index].marker for index in request.markers[-1:]))
+    return tokens * (prices.writing(long_lived) - prices.read) / 1e6
+
+
+class _Comparison:
+    def __init__(self, earlier: Request, later: Request, providers: Providers, stored: frozenset[int]) -> None:
+        self.earlier, self.later = earlier, later
+        self.old_model, self.model = providers.model(earlier.model), providers.model(later.model)
+        self.caching = earlier.caching(self.old_model)
+        self.writes = earlier.writes(self.old_model)
+        self.stored = stored | set(self.writes)
+
+    def misses(self) -> Iterator[Miss]:
+        earlier, later = self.earlier, self.later
+        if earlier.model and later.model and self.old_model.id != self.model.id:
+            change = Change(causes.MODEL, earlier.model, later.model)
+            yield self._miss(change, "tools", "model", 0, (later.model, earlier.model))
+        for tier in TIERS:
+            yield from self._options(tier)
+            if tier != "messages" or not (earlier.server_history or later.server_history):
+                yield from self._blocks(tier)
+
+    def _options(self, tier: Tier) -> Iterator[Miss]:
+        provider = self.later.provider(self.model)
+        for name, option in OPTIONS.items():
+            old, new = self.earlier.options.get(name), self.later.options.get(name)
+            if old != new and option.loses.get(provider) == tier:
+                cause = Cause(option.rule, "warning", "a parameter in the cache key changes", option.help)
+                change = Change(cause) if self.later.key_id else Change(cause, old or "(default)", new or "(default)")
+                keys = tuple(path.rpartition(".")[2] for path in option.paths)
+                miss = self._miss(change, tier, name, self.earlier.start(tier), keys)
+                yield miss if option.avoidable else replace(miss.as_note(option.help), harmless=False)
+
+    def _blocks(self, tier: Tier) -> Iterator[Miss]:
+        old, new, first = self.earlier.tier(tier), self.later.tier(tier), self.earlier.start(tier)
+        # Turns may be appended or taken back, but a longer or shorter tier ahead of them moves all that follows.
+        for index in range(min(len(old), len(new)) if tier == "messages" else max(len(old), len(new))):
+            pair = old[index : index + 1] + new[index : index + 1]
+            if len(pair) == 2 and pair[0].digest == pair[1].digest:
+                continue
+            change = causes.of_tier(tier, old, new, index)
+            names = _tool_names(old, new, index) if tier == "tools" and not self.later.key_id else ()
+            miss = self._miss(change, tier, pair[0].where, first + index, names)
+            if judged := self._in_messages(miss, change, first + index) if tier == "messages" else miss:
+                yield judged
+            if change.cause is not causes.DATE:
+                return
+
+    def _in_messages(self, miss: Miss, change: Change, index: int) -> Miss | None:
+        earlier, later = self.earlier, self.later
+        if index < earlier.newest_turn:
+            if miss.harmless and self.writes:
+                remark = "the history has no breakpoint, and one on it could never be read"
+                return replace(miss, change=change, harmless=False, remark=remark)
+            return miss
+        in_later = index - earlier.start("messages") + later.start("messages")
+        if in_later >= later.newest_turn:
+            return self._new_question(miss, index)
+        if miss.harmless:
+            return None
+        if self.caching == "prefix" and self._drops_a_reminder(miss, index):
+            return miss.as_note("only the end of the last turn is lost")
+        return miss
+
+    def _drops_a_reminder(self, miss: Miss, index: int) -> bool:
+        old, new = miss.change.old, miss.change.new
+        if self.earlier.blocks[index].kind == "tool_result":
+            return False
+        return index > self.earlier.newest_turn or bool(old and new and new in old)
+
+    def _new_question(self, miss: Miss, index: int) -> Miss | None:
+        earlier = self.earlier
+        if miss.harmless or self.caching == "prefix" or earlier.has_history:
+            return None
+        if any(index <= marker < len(earlier.blocks) - 1 for marker in earlier.markers):  # a marked document
+            cause = causes.STATE if miss.cause.rule == "history-rewrite" else miss.cause
+            return replace(miss, change=miss.change._replace(cause=cause))
+        if index == 0 or any(marker < index for marker in earlier.markers):
+            return None
+        shared = sizes.total(earlier.blocks[:index])
+        cause = SOLE_MARKER if self.caching == "opt-in" else NO_SHARED_ENTRY
+        if cause is NO_SHARED_ENTRY and shared < (self.model.minimum_tokens or 0):
+            return None
+        cost = extra_cost(self.model, self.later, shared)
+        return replace(miss, change=Change(cause), tokens=shared, cost=cost, names=("cache_control",))
+
+    def _miss(self, change: Change, tier: Tier, where: str, index: int, names: tuple[str, ...]) -> Miss:
+        """A change ahead of, or in, the earlier request's block at `index`."""
+        miss = Miss(change, self.earlier, self.later, tier, where, names=names)
+        end = max(self.writes, default=-1)
+        if index > end and not (self.caching == "prefix" and self.later.server_history):
+            why = "it follows the last breakpoint" if self.writes else "the request has no breakpoint"
+            return replace(miss.as_note(f"no cache is lost, as {why}"), harmless=True)
+        kept = max((write for write in self.stored if write < index), default=-1)
+        tokens = sizes.total(self.earlier.blocks[kept + 1 : end + 1])
+        if self.caching == "prefix" and change.old:
+            tokens = max(tokens - sizes.count(change.old[: change.offset]), 0)
+        return replace(miss, tokens=tokens, cost=extra_cost(self.model, self.later, tokens))
+
+
+def _tool_names(old: list[Block], new: list[Block], index: int) -> tuple[str, ...]:
+    odd = {block.name for block in old} ^ {block.name for block in new}
+    return tuple(sorted(odd)) or tuple(blocks[index].name for blocks in (old, new) if index < len(blocks))

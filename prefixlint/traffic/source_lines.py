@@ -1,0 +1,162 @@
+"""Find the line of the project that holds the text around a change."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from pathspec import GitIgnoreSpec
+
+from prefixlint.traffic.misses import Miss
+
+_CODE = frozenset(
+    [".py", ".ts", ".tsx", ".mts", ".js", ".jsx", ".mjs", ".cjs", ".go", ".rs", ".rb", ".java", ".kt", ".cs", ".php"]
+)
+_TEMPLATES = frozenset(
+    [
+        ".j2",
+        ".jinja",
+        ".jinja2",
+        ".md",
+        ".txt",
+        ".prompt",
+        ".tmpl",
+        ".hbs",
+        ".mustache",
+        ".yaml",
+        ".yml",
+        ".toml",
+        ".json",
+        ".xml",
+    ]
+)
+_LARGEST_FILE = 2**20
+_MOST_BYTES = 256 * 2**20
+_CONTEXT = 80
+_TELLING_LENGTH = 16
+_TEST_PATH = re.compile(r"(^|/)(tests?|__tests__|fixtures|docs?)/|(^|/)(test_|README)|[._](test|spec)\.")
+_LOGGED_BODY = re.compile(r'"(messages|contents|input)"\s*:')
+# Source code spells line breaks and quotes in its own way, so a literal ends at each.
+_LITERAL_END = re.compile(r'\\n|[\n"\\]')
+_SLOT = re.compile(r"""[{$%]|["'`]\s*[+,]""")
+
+_Hit = tuple[tuple[bool, ...], str, int]
+"""How good a match is, its file and its offset."""
+
+
+class SourceLine(NamedTuple):
+    path: str
+    line: int
+    column: int
+
+
+def find_root() -> Path:
+    """The nearest directory with prefixlint's settings or `.git`, else the working directory."""
+    start = Path.cwd().resolve()
+    return next((folder for folder in (start, *start.parents) if _is_root(folder)), start)
+
+
+def _is_root(folder: Path) -> bool:
+    marked = os.path.exists(folder / ".git") or os.path.exists(folder / "prefixlint.toml")
+    return marked or "[tool.prefixlint" in _read(folder / "pyproject.toml")
+
+
+class Sources:
+    def __init__(self, root: Path, logs: frozenset[Path] = frozenset()) -> None:
+        self.root, self._logs = root, logs
+
+    def locate(self, miss: Miss) -> SourceLine | None:
+        """None where nothing matches, or several places match equally well."""
+        change = miss.change
+        if change.start is not None and miss.cause.rule != "history-rewrite":
+            for text in (change.old, change.new):
+                if found := self._around(text or "", change.start, change.offset):
+                    return found
+        patterns = (rf"""["'`]{re.escape(name)}["'`]|\b{re.escape(name)}(?=[=(:])""" for name in miss.names if name)
+        return next(filter(None, map(self._named, patterns)), None)
+
+    def _around(self, text: str, start: int, offset: int) -> SourceLine | None:
+        lead = _LITERAL_END.split(text[max(start - _CONTEXT, 0) : start].rstrip("\n"))[-1]
+        rest = [part.strip() for part in _LITERAL_END.split(text[offset : offset + 4 * _CONTEXT])]
+        earlier = [part.strip() for part in _LITERAL_END.split(text[max(start - 4 * _CONTEXT, 0) : start])]
+        following = _endings(rest[0])[:8] if rest else []
+        for needles, at_end in ((_endings(lead), True), (following + rest[1:2], False), (earlier[-2::-1][:3], True)):
+            for needle in needles:
+                if hits := self._hits(needle, at_end, whole=needle == lead.lstrip()):
+                    return self._best(hits)
+        return None
+
+    def _hits(self, needle: str, at_end: bool, whole: bool) -> list[_Hit]:
+        hits: list[_Hit] = []
+        if len(needle.strip()) < (4 if whole else _TELLING_LENGTH // 2) or not re.search(r"[^\W\d]{2}", needle):
+            return []
+        for path, text in self._files.items():
+            for match in re.finditer(re.escape(needle), text) if needle in text else ():
+                slot = bool(at_end and _SLOT.match(text, match.end()))
+                if slot or len(needle) >= _TELLING_LENGTH:
+                    hits.append(((not _TEST_PATH.search(path), slot), path, match.end() if at_end else match.start()))
+        return hits
+
+    def _named(self, pattern: str) -> SourceLine | None:
+        code = ((path, text) for path, text in self._files.items() if os.path.splitext(path)[1] in _CODE)
+        return self._best(
+            [
+                ((not _TEST_PATH.search(path),), path, m.start())
+                for path, text in code
+                for m in re.finditer(pattern, text)
+            ]
+        )
+
+    def _best(self, hits: list[_Hit]) -> SourceLine | None:
+        top = max((rank for rank, _, _ in hits), default=None)
+        best = [(path, offset) for rank, path, offset in hits if rank == top]
+        if not best or len(best) > 3 or len({path for path, _ in best}) > 1:
+            return None
+        path, offset = best[0]
+        text = self._files[path]
+        return SourceLine(path, text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset))
+
+    @cached_property
+    def _files(self) -> dict[str, str]:
+        files, size = {}, 0
+        for path in _walk(self.root, []):
+            text = "" if path in self._logs else _read(path)
+            if text and not (path.suffix == ".json" and _LOGGED_BODY.search(text)):
+                files[path.relative_to(self.root).as_posix()] = text
+            if (size := size + len(text)) > _MOST_BYTES:
+                break
+        return files
+
+
+def _endings(text: str) -> list[str]:
+    """The text from each word on, longest first: an earlier word may be another slot's value."""
+    return [text[match.start() :] for match in re.finditer(r"(?<!\S)\S", text)]
+
+
+def _walk(folder: Path, ignores: list[tuple[Path, GitIgnoreSpec]]) -> Iterator[Path]:
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError:
+        return
+    if ignores and any(entry.name == "pyvenv.cfg" for entry in entries):
+        return
+    try:
+        ignores = [*ignores, (folder, GitIgnoreSpec.from_lines(_read(folder / ".gitignore").splitlines()))]
+    except ValueError:  # git too passes over a pattern that it cannot read
+        ignores = [*ignores, (folder, GitIgnoreSpec([]))]
+    for entry in entries:
+        path, is_folder = Path(entry.path), entry.is_dir(follow_symlinks=False)
+        wanted = entry.name not in (".git", "node_modules") if is_folder else path.suffix in _CODE | _TEMPLATES
+        if wanted and not any(s.match_file(path.relative_to(top).as_posix() + "/" * is_folder) for top, s in ignores):
+            yield from _walk(path, ignores) if is_folder else [path]
+
+
+def _read(path: Path) -> str:
+    try:
+        if path.is_symlink() or not path.is_file() or path.stat().st_size > _LARGEST_FILE:
+            return ""
+        return path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError:
+        return ""

@@ -1,0 +1,47 @@
+import pytest
+
+TURNS = ["q1", "a1", "q2"]
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "template"),
+    [
+        ("agent.py", 'import x\nprompt = RULES + f"\\nThe current time is {now()}."\n', "\nThe current time is {}."),
+        ("agent.py", 'import x\nprompt = f"{RULES}\\nNow: {now()}"\n', "\nNow: {}"),
+        ("agent.py", 'import x\nprompt = RULES + "Clock reading: " + now()\n', "Clock reading: {}"),
+        (
+            "agent.py",
+            'import x\nprompt = f"{RULES}\\n{now()} is when this request began"\n',
+            "\n{} is when this request began",
+        ),
+        ("é b/agent.ts", "import x\r\nconst p = `Hello ${name}, it is now ${now()}`\r\n", "Hello you, it is now {}"),
+        ("system.j2", "# Context\nLocal time: {{ now }}\n", "\n# Context\nLocal time: {}"),
+    ],
+)
+def test_the_line_that_holds_the_text_around_the_change(project, diff, bodies, name, source, template):
+    project.write({name: source.encode(), "tests/test_agent.py": source.encode(), "other.py": "print('Now')"})
+    pair = [bodies.anthropic(template.format(f"2026-03-02 10:00:0{n}"), TURNS) for n in (1, 2)]
+    finding = diff(*pair).json["findings"][0]
+    assert (finding["path"], finding["line"], finding["trace"][0]["path"]) == (name, 2, name)
+
+
+def test_a_tool_and_a_model_are_found_by_name(project, diff, bodies):
+    project.write({"agent.py": 'tools = []\nif admin: tools += ["delete"]\nmodel = "claude-opus-4-5"\n'})
+    assert (
+        diff(bodies.anthropic(), bodies.anthropic(tools=("read", "write", "delete"))).json["findings"][0]["line"] == 2
+    )
+    assert diff(bodies.anthropic(), bodies.anthropic(model="claude-opus-4-5")).json["findings"][0]["line"] == 3
+
+
+def test_ignored_linked_and_ambiguous_files_give_no_source_line(project, diff, bodies, tmp_path):
+    line = 'prompt = f"The current time is {now()}"'
+    (tmp_path / "outside.py").write_text(line)
+    (project.root / "link.py").symlink_to(tmp_path / "outside.py")
+    (project.root / "loop").symlink_to(project.root)
+    project.write({".gitignore": "build/\n", "build/a.py": line, "env/pyvenv.cfg": "", "env/a.py": line})
+    pair = [bodies.anthropic(f"\nThe current time is 10:0{n}") for n in (1, 2)]
+    assert diff(*pair).json["findings"][0]["path"] == "1.json"
+    project.write({"a.py": line})
+    assert diff(*pair).json["findings"][0]["path"] == "a.py"
+    project.write({"b.py": line})
+    assert diff(*pair).json["findings"][0]["path"] == "1.json"
