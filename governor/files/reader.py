@@ -1,0 +1,178 @@
+"""Files within a scope. What cannot or may not be read is noted, and the rest goes on."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, TypeVar
+
+from prefixlint.core.findings import FileError
+
+from ..items import Scope
+from .documents import MAX_DEPTH, MAX_FILE_BYTES, Unreadable, load_json
+from .front_matter import Page, parse_page
+from .tree import Tree
+
+_T = TypeVar("_T")
+_ALWAYS_PERSONAL = frozenset({"CLAUDE.local.md", "settings.local.json", ".git"})
+# The client sorts as a dictionary does: signs in this order, then digits, then letters of either case.
+_DICTIONARY_ORDER = {ord(sign): rank for rank, sign in enumerate(" _-,;:!?.'\"()[]{}@*/", 1)}
+
+
+def dictionary_order(name: str) -> tuple[str, str]:
+    return name.lower().translate(_DICTIONARY_ORDER), name.swapcase()
+
+
+def is_shared(path: Path, root: Path, ignored: frozenset[str]) -> bool:
+    """Whether every clone has this path."""
+    if path.parts[: len(root.parts)] != root.parts:
+        return False
+    parts = path.parts[len(root.parts) :]
+    leading = ("/".join(parts[:length]) for length in range(1, len(parts) + 1))
+    return _ALWAYS_PERSONAL.isdisjoint(parts) and ignored.isdisjoint(leading)
+
+
+@dataclass(frozen=True)
+class Reader:
+    tree: Tree
+    ignored: frozenset[str]
+    personal: bool
+    errors: dict[FileError, None] = field(default_factory=dict)
+    """Files that should count and cannot be read, in order and once each."""
+    remarks: dict[FileError, None] = field(default_factory=dict)
+    """What is left out on purpose, or read otherwise than its author may expect."""
+
+    @property
+    def root(self) -> Path:
+        return self.tree.root
+
+    def shown(self, path: Path) -> str:
+        """Return a path for reports: relative to the root, else to the home folder."""
+        for base, prefix in ((self.root, ""), (Path.home(), "~/")):
+            if path.is_relative_to(base):
+                return prefix + path.relative_to(base).as_posix()
+        return path.as_posix()
+
+    def error(self, path: Path, message: str) -> None:
+        self.errors[FileError(self.shown(path), message)] = None
+
+    def remark(self, path: Path, message: str) -> None:
+        self.remarks[FileError(self.shown(path), message)] = None
+
+    def scope(self, path: Path) -> Scope:
+        both = {path, self.tree.resolve(path) or path}
+        return "shared" if all(is_shared(each, self.root, self.ignored) for each in both) else "personal"
+
+    def locate(self, path: Path) -> Path | None:
+        """Return the real path, if there is one and it is in scope."""
+        return self.attempt(path, lambda: self._locate(path))
+
+    def _locate(self, path: Path) -> Path | None:
+        if not self.personal and not path.is_relative_to(self.root):
+            return None
+        real = self.tree.resolve(path)
+        if real is None:
+            if (folder := self.tree.resolve(path.parent)) and self.tree.entry(folder / path.name):
+                self.remark(path, "a link that is broken or runs in a circle")
+        elif not self.personal and self.scope(path) == "personal":
+            if _ALWAYS_PERSONAL.isdisjoint(path.parts[-1:]):
+                why = "git ignores it" if real.is_relative_to(self.root) else "it leads out of the repository"
+                self.remark(path, f"not counted, as {why}; see --personal")
+            return None
+        return real
+
+    def file(self, path: Path) -> Path | None:
+        real = self.locate(path)
+        return real if real and self.tree.entry(real) == "file" else None
+
+    def folder(self, path: Path) -> Path | None:
+        real = self.locate(path)
+        return real if real and self.tree.entry(real) == "folder" else None
+
+    def children(self, path: Path) -> list[Path]:
+        real = self.folder(path)
+        names = self.attempt(path, lambda: self.tree.names(real)) if real else None
+        return [path / name for name in sorted(names or (), key=dictionary_order)]
+
+    def walk(self, path: Path, visited: set[Path] | None = None) -> Iterator[Path]:
+        """Yield every file below a folder, through links, entering each real folder once."""
+        visited = set() if visited is None else visited
+        real = self.folder(path)
+        if real is None or real in visited:
+            return
+        if len(path.parts) - len(self.root.parts) > MAX_DEPTH:
+            self.error(path, f"nested deeper than the limit of {MAX_DEPTH} folders")
+            return
+        visited.add(real)
+        for child in self.children(path):
+            if self.file(child):
+                yield child
+            else:
+                yield from self.walk(child, visited)
+
+    def markdown_files(self, path: Path) -> list[Path]:
+        return [file for file in self.walk(path) if file.suffix == ".md"]
+
+    def glob(self, pattern: str) -> list[Path]:
+        """Return the files that match a pattern which starts at the root."""
+        paths = [self.root]
+        for segment in pattern.replace("\\", "/").split("/"):
+            if segment == "**":
+                files = [file for path in paths for file in self.walk(path)]
+                paths = [*paths, *(file.parent for file in files), *files]
+            elif set(segment) & set("*?["):
+                paths = [child for path in paths for child in self.children(path) if fnmatchcase(child.name, segment)]
+            else:
+                paths = [join(path, segment) for path in paths]
+            paths = list(dict.fromkeys(paths))
+        return [path for path in paths if self.file(path)]
+
+    def data(self, path: Path, limit: int = MAX_FILE_BYTES) -> bytes | None:
+        real = self.file(path)
+        return self.attempt(path, lambda: self.tree.read(real, limit)) if real else None
+
+    def text(self, path: Path) -> str | None:
+        data = self.data(path)
+        if data is None:
+            return None
+        text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+        if "\0" in text:
+            self.error(path, "holds NUL bytes, as UTF-16 does, and the client reads it garbled; save it as UTF-8")
+        elif text.count("\ufffd") > data.count("\ufffd".encode()):
+            self.remark(path, "not UTF-8, so the client loses some of its characters")
+        return text
+
+    def page(self, path: Path) -> Page | None:
+        text = self.text(path)
+        page = None if text is None else self.attempt(path, lambda: parse_page(text))
+        if page and page.broken:
+            self.remark(path, "the front matter is not valid YAML, so the client ignores all its fields")
+        return page
+
+    def json_object(self, path: Path, limit: int = MAX_FILE_BYTES) -> dict[str, Any] | None:
+        data = self.data(path, limit)
+        return self.attempt(path, lambda: _object(data)) if data and data.strip() else None
+
+    def attempt(self, path: Path, read: Callable[[], _T]) -> _T | None:
+        try:
+            return read()
+        except Unreadable as cause:
+            self.error(cause.path or path, str(cause))
+        except RecursionError:
+            self.error(path, "its links or folders are nested too deeply")
+        return None
+
+
+def join(folder: Path, path: str) -> Path:
+    """Join as the client does: `~` is the home folder, and `..` is taken before links are."""
+    if path.startswith("~/"):
+        folder, path = Path.home(), path[2:]
+    return Path(os.path.normpath(folder / path))
+
+
+def _object(data: bytes) -> dict[str, Any]:
+    document = load_json(data)
+    if not isinstance(document, dict):
+        raise Unreadable("expected a JSON object")
+    return document

@@ -1,0 +1,116 @@
+"""CLAUDE.md, rules, their imports, the AGENTS.md fallback and auto-memory."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from wcmatch import glob
+
+from ..files.documents import strings
+from ..files.markdown import parse_instructions
+from ..files.reader import join
+from . import client
+from .client_settings import config_folder
+from .survey import Source, Survey
+
+_PROJECT = "project instructions, checked into the codebase"
+_LOCAL = "user's private project instructions, not checked in"
+_USER = "user's private global instructions for all projects"
+_MEMORY = "user's auto-memory, persists across conversations"
+_GLOB_FLAGS = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.EXTGLOB | glob.FORCEUNIX
+
+
+def read_instructions(survey: Survey) -> list[Source]:
+    walk = _Walk(survey, strings(survey.settings.entries("claudeMdExcludes")))
+    folders = survey.project_folders[::-1]
+    if survey.reader.personal:
+        folders = [*reversed(survey.start.parents), survey.start]
+        walk.load(config_folder() / "CLAUDE.md", _USER)
+        walk.load_rules(config_folder() / "rules", _USER)
+    has_own_file = False
+    for folder in folders:
+        has_own_file |= walk.load(folder / "CLAUDE.md", _PROJECT)
+        has_own_file |= walk.load(folder / ".claude/CLAUDE.md", _PROJECT)
+        walk.load_rules(folder / ".claude/rules", _PROJECT)
+        has_own_file |= walk.load(folder / "CLAUDE.local.md", _LOCAL)
+    for folder in () if has_own_file else folders:
+        walk.load(folder / "AGENTS.md", _PROJECT)
+        walk.load(folder / ".claude/AGENTS.md", _PROJECT)
+    return walk.sources + _auto_memory(survey)
+
+
+@dataclass
+class _Walk:
+    survey: Survey
+    excludes: list[str]
+    sources: list[Source] = field(default_factory=list)
+    seen: set[Path] = field(default_factory=set)
+
+    def load_rules(self, folder: Path, label: str) -> None:
+        reader = self.survey.reader
+        for path in reader.walk(folder):
+            real = reader.file(path)
+            if real is None or path.suffix != ".md" or self._is_excluded(path):
+                continue
+            in_place = real.is_relative_to(reader.folder(folder) or folder)
+            if in_place or self._may_follow(path, real, label):
+                self.load(real, label, is_rule=True)
+
+    def load(self, path: Path, label: str, is_rule: bool = False, hops: int = 0, personal: bool = False) -> bool:
+        """Add a file and then its imports, depth first. Return whether the file itself had any text."""
+        reader = self.survey.reader
+        real = reader.file(path)
+        if real is None or real in self.seen or not _is_text(path) or self._is_excluded(path):
+            return False
+        if hops and not self._may_follow(path, real, label):
+            return False
+        self.seen.add(real)
+        page = reader.page(path)
+        if page is None:
+            return False
+        text, imports = parse_instructions(page.body)
+        personal = personal or reader.scope(path) == "personal"
+        # A rule that waits for a matching file still brings its imports at once.
+        if text and not (is_rule and page.is_path_scoped()):
+            scope = "personal" if personal else "shared"
+            item = self.survey.item("file", reader.shown(path), path, observable=False, scope=scope)
+            entry = f"Contents of {self.survey.portable(path)} ({label}):\n\n{text}\n\n"
+            self.sources.append(Source(item, [self.survey.piece("instructions", entry)]))
+        for name in imports if hops < client.MAX_IMPORT_HOPS else ():
+            target = join(real.parent, name)
+            if not reader.personal and not target.is_relative_to(reader.root):
+                reader.remark(path, "an import that leaves the repository is not counted; see --personal")
+            self.load(target, label, is_rule, hops + 1, personal)
+        return bool(text)
+
+    def _may_follow(self, path: Path, real: Path, label: str) -> bool:
+        approved = self.survey.settings.project_state.get("hasClaudeMdExternalIncludesApproved") is True
+        if approved or label == _USER or real.is_relative_to(self.survey.start):
+            return True
+        self.survey.reader.remark(path, "not counted: outside the start folder, the client loads it only once approved")
+        return False
+
+    def _is_excluded(self, path: Path) -> bool:
+        # `**` does not match the leading slash of an absolute path.
+        spellings = (path.as_posix(), path.as_posix().lstrip("/"))
+        return any(
+            glob.globmatch(name, self.excludes, flags=_GLOB_FLAGS, limit=0) for name in spellings if self.excludes
+        )
+
+
+def _is_text(path: Path) -> bool:
+    return not path.suffix or path.suffix[1:].lower() in client.IMPORTABLE_SUFFIXES
+
+
+def _auto_memory(survey: Survey) -> list[Source]:
+    settings = survey.settings
+    is_off = settings.value("autoMemoryEnabled") is False or settings.is_on("CLAUDE_CODE_DISABLE_AUTO_MEMORY")
+    slug = re.sub(r"[^A-Za-z0-9]", "-", str(survey.reader.root))
+    path = config_folder() / "projects" / slug / "memory/MEMORY.md"
+    text = (survey.reader.text(path) or "").strip() if survey.reader.personal and not is_off else ""
+    if not text:
+        return []
+    lines = text[: client.MAX_MEMORY_CHARACTERS].split("\n")[: client.MAX_MEMORY_LINES]
+    entry = f"Contents of {survey.portable(path)} ({_MEMORY}):\n\n" + "".join(f"> {line}\n" for line in lines)
+    item = survey.item("file", survey.reader.shown(path), path, observable=False)
+    return [Source(item, [survey.piece("memory", entry)])]
