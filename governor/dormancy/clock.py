@@ -4,6 +4,7 @@ import time
 from datetime import date, timedelta
 
 DAY_MS = 86_400_000
+YEAR_DAYS = 365
 _EPOCH = date(1970, 1, 1)
 
 

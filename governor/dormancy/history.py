@@ -35,7 +35,10 @@ class History:
             WHERE coalesce(project, :project) = :project AND last_invoked BETWEEN 1 AND :horizon ORDER BY 2"""
         ):
             last_used[canonical(str(item_id))] = int(at) // clock.DAY_MS
-        wakes = rows("SELECT item_id, at FROM wakes JOIN owners USING (plugin_id) WHERE project = :project")
+        wakes = rows(
+            f"""SELECT item_id, at FROM wakes JOIN owners USING (plugin_id)
+            WHERE project = :project AND at BETWEEN :horizon - {clock.YEAR_DAYS * clock.DAY_MS} AND :horizon"""
+        )
         sessions = rows("SELECT client, day FROM sessions WHERE project = :project ORDER BY day")
         last_day = clock.horizon() // clock.DAY_MS
         return cls(

@@ -22,6 +22,7 @@ class Ledger:
     ) -> None:
         self.path = path or ledger_path()
         self.project = storable(project_key(folder))
+        self.scratch = scratch
         try:
             self.db = connect(self.path, patience, scratch=scratch)
         except (sqlite3.Error, OSError) as error:
@@ -42,13 +43,18 @@ class Ledger:
         except sqlite3.Error as error:
             raise LedgerFault(self.path, error) from None
 
+    def wait_at_most(self, seconds: float) -> None:
+        self.db.execute(f"PRAGMA busy_timeout = {round(seconds * 1000)}")
+
     def identity(self) -> str:
         return str(self.db.execute("SELECT ledger_id FROM identity").fetchone()[0])
 
-    def add_use(self, item_id: str, at: int, keys: Sequence[str] = ()) -> None:
-        """Note an invocation. Reports that share a key, such as a hook's and a transcript's, are of one use."""
+    def add_use(self, item_id: str, at: int, keys: Sequence[str] = ()) -> int:
+        """Note an invocation, and return the change in the count. Reports that share a key are of one use."""
         row = self.row_of(item_id)
-        self._touch(row, at, self._newly_seen(row, at, [storable(key) for key in keys]) if keys else 1)
+        added = self._newly_seen(row, at, [storable(key) for key in keys]) if keys else 1
+        self._touch(row, at, added)
+        return added
 
     def add_wake(self, item_id: str, at: int) -> None:
         """Reset the idle time without counting an invocation."""
@@ -58,6 +64,20 @@ class Ledger:
 
     def add_session(self, client: str, day: int) -> None:
         self.db.execute("INSERT OR IGNORE INTO sessions VALUES (?, ?, ?)", (self.project, client, day))
+
+    def add_estimate(self, item_id: str, tokens: int) -> None:
+        self.db.execute(
+            """INSERT INTO plugin_usage (plugin_id, last_invoked, invoke_count, token_estimate) VALUES (?, 0, 0, ?)
+            ON CONFLICT (plugin_id) DO UPDATE SET token_estimate = excluded.token_estimate""",
+            (self.row_of(item_id), tokens),
+        )
+
+    def add_installed(self, item_id: str, since: int, seen: int | None = None) -> None:
+        self.db.execute(
+            """INSERT INTO installed VALUES (?, ?, ?, ?) ON CONFLICT (project, item_id)
+            DO UPDATE SET since = min(since, excluded.since), seen = coalesce(excluded.seen, seen)""",
+            (self.project, storable(canonical(item_id)), since, seen),
+        )
 
     def row_of(self, item_id: str) -> str:
         """Return the item's key in `plugin_usage`: its plain id, unless another project got there first."""
@@ -78,7 +98,8 @@ class Ledger:
 
     def _touch(self, row: str, at: int, invocations: int) -> None:
         self.db.execute(
-            """INSERT INTO plugin_usage (plugin_id, last_invoked, invoke_count, token_estimate) VALUES (:row, :at, :n, 0)
+            """INSERT INTO plugin_usage (plugin_id, last_invoked, invoke_count, token_estimate)
+            VALUES (:row, :at, :n, 0)
             ON CONFLICT (plugin_id) DO UPDATE SET invoke_count = coalesce(invoke_count, 0) + :n,
                 last_invoked = CASE WHEN last_invoked BETWEEN :at AND :horizon THEN last_invoked ELSE :at END""",
             {"row": row, "at": at, "n": invocations, "horizon": clock.horizon()},

@@ -1,4 +1,4 @@
-"""Where our state lives, and which project a folder belongs to. Without pathlib, which the recording hook cannot afford."""
+"""Where our state lives, and whose a folder is. Without pathlib, which the recording hook cannot afford."""
 
 import os
 
@@ -23,6 +23,12 @@ def project_key(folder: "str | os.PathLike[str]") -> str:
         git = _follow(git) or git
         git = _follow(os.path.join(git, "commondir")) or git
     return os.path.dirname(git) if os.path.basename(git) == ".git" else git
+
+
+def checkout_root(folder: str) -> str:
+    """Return what `settings.find_root` does."""
+    start = os.path.realpath(folder)
+    return max(_nearest(start, ".git") or "", _nearest(start, ".claude-code/governance.json") or "", key=len) or start
 
 
 def _nearest(folder: str, marker: str) -> str | None:

@@ -25,7 +25,7 @@ def tax(tokens: int, idle_days: int, weight: float, settings: Settings) -> float
 
 
 def wake_weight(wakes: Iterable[int]) -> float:
-    """A busy week counts for as long as it is on record: a wake resets the idle time, so it could not matter sooner."""
+    """A busy week still counts later on: a wake resets the idle time, so the tax cannot matter sooner."""
     times = sorted(wakes)
     busy = any(last - first <= 7 * DAY_MS for first, last in zip(times, times[_WAKES_PER_WEEK:], strict=False))
     return 0.5 if busy else 1.0
@@ -47,3 +47,9 @@ def choose_evicted(
         range(len(ranked)), True, lo=heavy, key=lambda count: floor_without(ranked[:count]) <= settings.token_budget
     )
     return ranked[:enough]
+
+
+def eviction_reason(idle_days: int, tokens: int, score: float, settings: Settings) -> str:
+    over_tax = score > settings.tax_threshold
+    limit = f"tax {score:,.0f} is over {settings.tax_threshold:,g}" if over_tax else "the floor is over budget"
+    return f"dormant: idle for {idle_days} days at {tokens:,} tokens, and {limit}"

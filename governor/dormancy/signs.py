@@ -13,6 +13,7 @@ _NAMING_FIELD = {
     "Task": ("agent", "subagent_type"),
     "SlashCommand": ("command", "command"),
     "ReadMcpResourceTool": ("mcp", "server"),
+    "ReadMcpResourceDirTool": ("mcp", "server"),
     "ListMcpResourcesTool": ("mcp", "server"),
 }
 TOOL_MATCHER = f"^({'|'.join(_NAMING_FIELD)}|mcp__.*)$"

@@ -1,8 +1,8 @@
 """What we changed in a settings file and why, so that reports can say it and a wake can undo it."""
 
 import datetime
+import shlex
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 
@@ -25,7 +25,6 @@ class Sleep(msgspec.Struct, frozen=True, omit_defaults=True):
     date: datetime.date
     reason: str
     edit: Edit
-    by: Literal["policy", "hand"] = "policy"
     commands: tuple[str, ...] = ()
     """What a user might type to reach it. One that ends in `:` or `__` is a prefix."""
 
@@ -39,6 +38,8 @@ class SleepRecord(msgspec.Struct, omit_defaults=True):
     """Team wakes, which reset the idle time for everybody."""
     created: list[tuple[str, ...]] = []
     """Objects and lists that we added, to remove once they are empty. The empty key is the file itself."""
+    blank: bool = False
+    """Whether the file was there, but held nothing."""
 
 
 def record_path(team: bool) -> str:
@@ -56,6 +57,4 @@ def read_record(root: Path, team: bool) -> SleepRecord:
 
 def command_for(verb: str, item_id: str) -> str:
     """Return a command line that is safe to paste, whatever the id holds."""
-    import shlex
-
     return f"prefixlint governor {verb} {shlex.quote(item_id)}"

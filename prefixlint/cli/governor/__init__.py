@@ -11,6 +11,7 @@ COMMANDS = {
     "apply": "put evicted items to sleep",
     "sleep": "put an item to sleep by hand",
     "wake": "wake a sleeping item",
+    "pin": "keep an item from ever sleeping",
     "record": "note one use, from a hook payload or an id",
     "install": "add our hooks to the local client settings",
     "uninstall": "remove our hooks and wake all that we put to sleep",
@@ -18,4 +19,6 @@ COMMANDS = {
 
 
 def main(argv: list[str]) -> int:
-    return dispatch("prefixlint governor", "Measure the startup floor and hold it to a budget.", __name__, COMMANDS, argv)
+    return dispatch(
+        "prefixlint governor", "Measure the startup floor and hold it to a budget.", __name__, COMMANDS, argv
+    )

@@ -1,0 +1,54 @@
+"""Bring the ledger up to date with the transcripts and with what is installed."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from ..items import Item
+from . import clock
+from .contribution import Account
+from .history import names_of
+from .installation import read_account
+from .ledger import Ledger
+from .recorder import take_deferred
+from .signs import canonical
+from .transcripts import Reading, read_transcripts
+
+
+def update_ledger(
+    ledger: Ledger, root: Path, items: Sequence[Item], progress: Callable[[int, int], None] = lambda *_: None
+) -> tuple[Account, Reading]:
+    """`items` is all that is installed, personal items included."""
+    take_deferred(ledger, keep=ledger.scratch)
+    reading = read_transcripts(ledger, root, progress)
+    account = read_account(ledger, root, items)
+    today = clock.today()
+    with ledger.transaction():
+        for item in items:
+            if item.observable and not item.asleep:
+                ledger.add_installed(item.id, account.installed[item.id], today)
+                if canonical(item.id) in account.history.last_used:
+                    ledger.add_estimate(item.id, item.tokens if item.estimate is None else item.estimate)
+        _forget_arrivals(ledger, account, items)
+        _prune(ledger, account, items, today - clock.YEAR_DAYS)
+    return account, reading
+
+
+def _forget_arrivals(ledger: Ledger, account: Account, items: Sequence[Item]) -> None:
+    """What was removed or switched off is new when it returns. Manifests come and go without the inventory knowing."""
+    offered = {name for item in items if not item.asleep for name in names_of(item)}
+    gone = [name for name in account.history.installed if name not in offered and not name.startswith("manifest:")]
+    ledger.db.executemany(
+        "DELETE FROM installed WHERE project = ? AND item_id = ?", [(ledger.project, n) for n in gone]
+    )
+
+
+def _prune(ledger: Ledger, account: Account, items: Sequence[Item], cutoff: int) -> None:
+    """An installed item keeps its record however old, or it would come back as new."""
+    history, installed = account.history, {name for item in items for name in names_of(item)}
+    owned = ledger.db.execute("SELECT item_id, plugin_id FROM owners WHERE project = ?", (ledger.project,)).fetchall()
+    for item_id, row in owned:
+        if item_id not in installed and max(history.last_used.get(item_id, 0), history.seen.get(item_id, 0)) < cutoff:
+            for table in ("plugin_usage", "owners", "wakes", "sightings"):
+                ledger.db.execute(f"DELETE FROM {table} WHERE plugin_id = ?", (row,))
+            ledger.db.execute("DELETE FROM installed WHERE project = ? AND item_id = ?", (ledger.project, item_id))
+    ledger.db.execute("DELETE FROM sightings WHERE at < ?", (cutoff * clock.DAY_MS,))

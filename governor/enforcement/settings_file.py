@@ -1,0 +1,238 @@
+"""Change a client settings file together with our record of the change."""
+
+import hashlib
+import json
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from filelock import FileLock, Timeout
+from platformdirs import user_cache_dir
+
+from prefixlint.core.errors import UsageError
+
+from ..dormancy import documents
+from ..dormancy.places import LOCAL_FOLDER
+from ..dormancy.sleep_record import VERSION, Edit, SleepRecord, read_record, record_path
+from ..files.reader import Reader
+from ..files.tree import Tree
+from ..floor.client_settings import read_client_settings
+from . import json_text
+
+_NEW_FILE = "{}\n"
+_LOCK_SECONDS = 20
+_LISTS = ("disabledMcpjsonServers", "deniedMcpServers")
+
+
+def settings_path(team: bool) -> str:
+    return ".claude/settings.json" if team else ".claude/settings.local.json"
+
+
+class SettingsFile:
+    """Edits change `text` and `record` in memory, and `save` writes both."""
+
+    def __init__(self, root: Path, team: bool) -> None:
+        self.root, self.team, self.name = root, team, settings_path(team)
+        if team:
+            documents.require_inside(root, self.name)
+        self._found = self._read()
+        self._found_record = read_record(root, team)
+        self.record = read_record(root, team)
+        try:
+            self.text = (self._found or b"").decode()
+            self._first_text = self.text = self.text if self.text.strip("\ufeff \t\r\n") else self.text + _NEW_FILE
+            fault = self._wrong_shape() or self._refused_by_client()
+        except UnicodeDecodeError:
+            fault = "not UTF-8, the only encoding that the client reads"
+        except (ValueError, RecursionError) as error:
+            fault = f"not valid JSON: {error}"
+        if fault:
+            raise UsageError(f"{self.name}: {fault}. It is left as it is.")
+
+    def get(self, key: Sequence[str]) -> Any:
+        value = json.loads(self.text.removeprefix("\ufeff"), parse_constant=_refuse_constant)
+        for name in key:
+            value = value.get(name) if isinstance(value, dict) else None
+        return value
+
+    def holds(self, edit: Edit) -> bool:
+        value = self.get(edit.key)
+        return edit.value in (value or ()) if edit.append else value == edit.value
+
+    def make(self, edit: Edit) -> Edit:
+        """Return the edit with the value that it replaced."""
+        if edit.append:
+            self.append(edit.key, edit.value)
+            return edit
+        self._provide(edit.key[:-1], {})
+        previous = self.get(edit.key)
+        if previous is None:
+            self.text = json_text.add(self.text, edit.key[:-1], edit.key[-1], edit.value)
+        else:
+            self.text = json_text.replace(self.text, edit.key, edit.value)
+        return msgspec.structs.replace(edit, previous=previous)
+
+    def undo(self, edit: Edit) -> None:
+        """A value that somebody has changed since is theirs, and stays."""
+        if not self.holds(edit):
+            return
+        if edit.append:
+            places = [index for index, value in enumerate(self.get(edit.key)) if value == edit.value]
+            self.remove((*edit.key, places[-1]))
+        elif edit.previous is None:
+            self.remove(edit.key)
+        else:
+            self.text = json_text.replace(self.text, edit.key, edit.previous)
+
+    def append(self, key: tuple[str, ...], value: Any) -> None:
+        self._provide(key, [])
+        self.text = json_text.add(self.text, key, None, value)
+
+    def remove(self, key: json_text.Key) -> None:
+        self.text = json_text.remove(self.text, key)
+
+    def save(self) -> None:
+        """At every moment the record covers our edits in the file, so whatever a kill leaves can be woken."""
+        self._remove_drafts()
+        self._remove_empty_containers()
+        content = self._content()
+        if content != self._found:
+            self._require_writable()
+            self._write_record(_union(self._found_record, self.record))
+            try:
+                self._write(content)
+            except (UsageError, OSError):
+                self._write_record(self._found_record)
+                raise
+        if content is None or self._is_blank(content):
+            self.record.created, self.record.blank = [], False
+        if content != self._found or self.record != self._found_record or self.record == SleepRecord(VERSION):
+            self._write_record(self.record)
+
+    def _wrong_shape(self) -> str | None:
+        if not isinstance(values := self.get(()), dict):
+            return "expected a JSON object"
+        hooks = values.get("hooks", {})
+        if not isinstance(hooks, dict) or not all(isinstance(groups, list) for groups in hooks.values()):
+            return "hooks must be an object of lists"
+        return next((f"{key} must be a list" for key in _LISTS if not isinstance(values.get(key, []), list)), None)
+
+    def _refused_by_client(self) -> str | None:
+        """The client ignores all of a file with one bad value, so an edit there would only seem to work."""
+        reader = Reader(Tree(self.root), frozenset(), not self.team)
+        read_client_settings(reader, self.root)
+        return next((error.message for error in reader.errors if error.path == self.name), None)
+
+    def _provide(self, key: tuple[str, ...], empty: Any) -> None:
+        if not key:
+            return
+        if self.get(key) is None:
+            self._provide(key[:-1], {})
+            self.text = json_text.add(self.text, key[:-1], key[-1], empty)
+            self.record.created = sorted({*self.record.created, key})
+
+    def _remove_drafts(self) -> None:
+        """Only a killed run leaves one."""
+        for name in (self.name, record_path(self.team), f"{LOCAL_FOLDER}/.gitignore"):
+            path = Path(os.path.realpath(self.root / name))
+            for draft in list(path.parent.glob(f".{path.name}.*.tmp")):
+                draft.unlink()
+
+    def _remove_empty_containers(self) -> None:
+        for key in sorted(filter(None, self.record.created), key=len, reverse=True):
+            if self.get(key) in ({}, []):
+                self.remove(key)
+            if self.get(key) is None:
+                self.record.created.remove(key)
+
+    def _content(self) -> bytes | None:
+        """Return None for no file."""
+        if self.text == self._first_text:
+            return self._found
+        if self._found is None:
+            self.record.created = sorted({*self.record.created, ()})
+        elif self._is_blank(self._found):
+            self.record.blank = True
+        if self.get(()) == {} and () in self.record.created:
+            return None
+        if self.get(()) == {} and self.record.blank:
+            return self.text.removesuffix(_NEW_FILE).encode()
+        return self.text.encode()
+
+    @staticmethod
+    def _is_blank(content: bytes) -> bool:
+        return not content.decode("utf-8-sig").strip()
+
+    def _read(self) -> bytes | None:
+        try:
+            return documents.read_limited(self.root / self.name, self.name)
+        except FileNotFoundError:
+            return None
+
+    def _require_writable(self) -> None:
+        """Replacing a file ignores its own permissions, and so does root."""
+        path = self.root / self.name
+        for place in filter(Path.exists, (path, path.parent)):
+            if not (os.access(place, os.W_OK) and place.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP)):
+                what = "it" if place == path else "its folder"
+                raise UsageError(f"{self.name}: {what} is read-only. It is left as it is.")
+
+    def _require_unchanged(self) -> None:
+        if self._read() != self._found:
+            raise UsageError(f"{self.name}: it changed while we worked, and is left as it is. Run the command again.")
+
+    def _write(self, content: bytes | None) -> None:
+        if content is None:
+            self._require_unchanged()
+            _delete(Path(os.path.realpath(self.root / self.name)))
+        else:
+            documents.replace_file(self.root / self.name, content, self._require_unchanged)
+
+    def _write_record(self, record: SleepRecord) -> None:
+        path, ignore = self.root / record_path(self.team), self.root / LOCAL_FOLDER / ".gitignore"
+        if record == SleepRecord(VERSION):
+            path.unlink(missing_ok=True)
+            _delete(path if self.team else ignore)
+            with suppress(OSError):
+                (self.root / LOCAL_FOLDER).parent.rmdir()
+            return
+        if not self.team and not ignore.exists():
+            documents.replace_file(ignore, b"*\n")
+        documents.replace_file(path, documents.encode(record))
+
+
+@contextmanager
+def exclusive(root: Path) -> Iterator[None]:
+    """Two sessions can end at once. The lock lies outside the project, to leave no file there."""
+    folder = Path(os.environ.get("PREFIXLINT_CACHE_DIR") or user_cache_dir("prefixlint"), "locks")
+    lock = FileLock(folder / hashlib.sha256(os.fsencode(root)).hexdigest()[:16])
+    try:
+        lock.acquire(_LOCK_SECONDS)
+    except Timeout:
+        raise UsageError("another prefixlint is changing this project's settings; try again") from None
+    except OSError:  # with a read-only cache, the check for a changed file still guards the write
+        pass
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _union(old: SleepRecord, new: SleepRecord) -> SleepRecord:
+    created = sorted({*old.created, *new.created})
+    asleep, overrides = old.asleep | new.asleep, old.overrides | new.overrides
+    return SleepRecord(VERSION, asleep, overrides, old.woken | new.woken, created, old.blank or new.blank)
+
+
+def _delete(path: Path) -> None:
+    path.unlink(missing_ok=True)
+    with suppress(OSError):
+        path.parent.rmdir()
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"{name} is not a JSON value")

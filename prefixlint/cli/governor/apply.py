@@ -1,0 +1,56 @@
+"""Put evicted items to sleep, from the next session on. Nothing is deleted, and `wake` undoes it."""
+
+from argparse import ArgumentParser, Namespace
+
+from governor.dormancy.sleep_record import command_for, record_path
+from governor.enforcement.plan import Plan, plan_for_me, plan_for_team
+from governor.enforcement.settings_file import settings_path
+from governor.settings import find_root, load_settings
+from prefixlint.cli.governor._acting import say, warn
+from prefixlint.core.terminal import plural, progress
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--team", action="store_true", help="go by the team's usage, and edit .claude/settings.json")
+    parser.add_argument("--governance-dry-run", action="store_true", help="say what would sleep, and change nothing")
+
+
+def run(args: Namespace) -> int:
+    root = find_root()
+    settings = load_settings(root)
+    dry_run = args.governance_dry_run
+    if args.team:
+        plan = plan_for_team(root, settings)
+    else:
+        with progress("Reading transcripts") as update:
+            plan = plan_for_me(root, settings, scratch=dry_run, progress=update)
+    evidence = plan.assessment.evidence
+    warn([*plan.warnings, *evidence.notes, *(f"{error.path}: {error.message}" for error in evidence.errors)])
+    plan.carry_out(dry_run)
+    _report(plan, dry_run)
+    return int(bool(evidence.errors) and not dry_run)
+
+
+def _report(plan: Plan, dry_run: bool) -> None:
+    say(plan.assessment.evidence.describe())
+    for item, reason in plan.to_sleep.items():
+        say(f"{'Would put' if dry_run else 'Put'} {item.id} to sleep ({reason}).")
+        say(f"  To keep it: {command_for('pin', item.id)}" if dry_run else f"  Undo: {command_for('wake', item.id)}")
+    for item_id in plan.to_wake:
+        say(f"{'Would wake' if dry_run else 'Woke'} {item_id}, which is pinned.")
+    for item_id, why in plan.skipped.items():
+        say(f"Skipped {item_id}: {why}.")
+    if spared := len(plan.assessment.dormant) - len(plan.assessment.evicted):
+        say(f"Kept {plural(spared, 'dormant item')} under the tax threshold, as the floor fits the budget.")
+    if not plan.to_sleep:
+        say(f"Nothing to put to sleep. The floor is {plural(plan.floor.tokens, 'token')}.")
+        return
+    before, after = plan.floor.tokens, plan.floor_after
+    bound = "" if all(item.measured for item in plan.to_sleep) else " at least, as not all of it is indexed"
+    say(f"{'Would save' if dry_run else 'Saves'} {plural(before - after, 'token')}{bound}: {before:,} to {after:,}.")
+    if dry_run:
+        say("Dry run: nothing was changed.")
+    elif plan.team:
+        say(f"Commit {settings_path(True)} and {record_path(True)}.")
+    else:
+        say(f"Edited {settings_path(False)}. It takes effect in the next new session.")

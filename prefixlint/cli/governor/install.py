@@ -1,0 +1,41 @@
+"""Add our hooks to .claude/settings.local.json. They record use, announce a coming sleep, and apply at session end."""
+
+from argparse import ArgumentParser, Namespace
+
+from governor.dormancy.database import LedgerFault
+from governor.dormancy.sleep_record import command_for
+from governor.enforcement import hooks, session
+from governor.enforcement.plan import plan_for_me
+from governor.enforcement.settings_file import settings_path
+from governor.settings import find_root, load_settings
+from prefixlint.cli.governor._acting import say, warn
+from prefixlint.core.terminal import progress
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--enforce", action="store_true", help="really put evicted items to sleep at session end")
+
+
+def run(args: Namespace) -> int:
+    root = find_root()
+    settings = load_settings(root)
+    hooks.install(root, args.enforce)
+    say(f"Added our hooks to {settings_path(False)}. They name paths on this machine, so keep that file out of git.")
+    if args.enforce:
+        say("When a session ends, evicted items go to sleep. `prefixlint governor uninstall` undoes it all.")
+    else:
+        say("They record use and put nothing to sleep. `prefixlint governor install --enforce` changes that.")
+    if session.is_tracked(root):
+        warn([f"git tracks {settings_path(False)}, so the hooks will never edit it."])
+    # The first reading of the transcripts can be long, and is better done here than inside a hook.
+    try:
+        with progress("Reading transcripts") as update:
+            plan = plan_for_me(root, settings, progress=update)
+    except LedgerFault as fault:
+        warn([f"{fault}. Until then no use is recorded and nothing sleeps."])
+        return 0
+    warn(plan.warnings)
+    for item, reason in session.due_now(plan).items():
+        say(f"{item.id} {'will' if args.enforce else 'would'} sleep when the next session ends ({reason}).")
+        say(f"  To keep it: {command_for('pin', item.id)}")
+    return 0

@@ -1,0 +1,76 @@
+"""usage: prefixlint governor record [ID...]
+       prefixlint governor record --session [--enforce]
+
+Note one use of each ID, or of what the hook payload on stdin names.
+It always exits 0, and waits at most a second for a locked ledger.
+
+--session is the hook that `install` adds for a session's start and end. At the start it announces
+a coming sleep. At the end it runs `apply`, as a dry run unless --enforce.
+"""
+
+import os
+import sys
+
+from governor.dormancy import recorder
+from governor.dormancy.database import LedgerFault
+from governor.dormancy.ledger import Ledger, storable
+from governor.dormancy.places import ledger_path, project_key
+from governor.enforcement import payload
+
+
+def main(argv: list[str]) -> int:
+    if {"-h", "--help"} & set(argv):
+        print(__doc__, end="")
+        return 0
+    if argv in (["--session"], ["--session", "--enforce"]):
+        _take_session_payload(enforce="--enforce" in argv)
+        return 0
+    try:
+        for item_id in argv:
+            if item_id.startswith("-") or not item_id.strip():
+                raise ValueError(f"{item_id!r} is not an id")
+        for item_id in argv:
+            _record(os.getcwd(), item_id, [])
+        if not argv:
+            _take_payload()
+    except Exception as error:  # the caller is somebody's agent in the middle of its work
+        print(f"prefixlint: use not recorded: {ascii(str(error))[1:-1]}", file=sys.stderr)
+    return 0
+
+
+def _read_payload() -> payload.Payload:
+    if sys.stdin.isatty():
+        raise ValueError("expected an id, or a hook payload on stdin")
+    return payload.parse(getattr(sys.stdin, "buffer", sys.stdin).read())
+
+
+def _take_session_payload(enforce: bool) -> None:
+    try:
+        from governor.enforcement import session
+
+        event = _read_payload()
+        handle = {"SessionStart": session.start, "SessionEnd": session.end}.get(str(event.get("hook_event_name")))
+        notice = handle(event, enforce) if handle else None
+    except Exception as error:  # no fault of ours may fail the user's session
+        notice = f"prefixlint: nothing is put to sleep until this is mended: {error}"
+    if notice:
+        print(payload.notice(notice))
+
+
+def _take_payload() -> None:
+    event = _read_payload()
+    if use := payload.use_in(event):
+        _record(payload.folder_of(event), *use)
+    elif hint := payload.wake_hint(event):
+        print(payload.notice(hint))
+
+
+def _record(folder: str, item_id: str, keys: list[str]) -> None:
+    try:
+        with Ledger(folder, patience=recorder.PATIENCE_SECONDS) as ledger:
+            recorder.record(ledger, item_id, keys)
+    except LedgerFault as fault:
+        if not fault.locked:
+            raise
+        recorder.defer(ledger_path(), storable(project_key(folder)), item_id, keys)
+        print(f"prefixlint: {ledger_path()} is locked; the use is kept for the next write", file=sys.stderr)

@@ -1,0 +1,55 @@
+"""Put items to sleep by hand, idle or not, from the next session on."""
+
+from argparse import ArgumentParser, Namespace
+
+from governor.dormancy.assess import is_pinned
+from governor.dormancy.places import ledger_path
+from governor.dormancy.sleep_record import command_for
+from governor.enforcement.settings_file import settings_path
+from governor.enforcement.sleep import put_to_sleep
+from governor.enforcement.switches import obstacle
+from governor.floor.measure import measure_floor
+from governor.settings import SETTINGS_PATH, find_root, load_settings
+from governor.telemetry import Telemetry
+from prefixlint.cli.governor._acting import require_item, say
+from prefixlint.core.errors import UsageError
+from prefixlint.core.terminal import plural
+
+_REASON = "by hand"
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("ids", metavar="ID", nargs="+", help="such as skill:release or plugin:kit@acme")
+    parser.add_argument("--team", action="store_true", help="edit .claude/settings.json, for everybody")
+    parser.add_argument("--governance-dry-run", action="store_true", help="show the saving, and change nothing")
+
+
+def run(args: Namespace) -> int:
+    root = find_root()
+    settings = load_settings(root)
+    floor = measure_floor(root, settings, personal=not args.team)
+    items = dict.fromkeys(require_item(name, floor.items) for name in args.ids)
+    for item in items:
+        if part := next((name for name in args.ids if name in item.parts), None):
+            raise UsageError(f"{part} is part of {item.id}, and a plugin sleeps as a whole")
+        if why := f"it is pinned in {SETTINGS_PATH}" if is_pinned(item, settings) else obstacle(item, args.team):
+            raise UsageError(f"{item.id} cannot sleep: {why}")
+    awake = {item: _REASON for item in items if not item.asleep}
+    ids, dry_run = [item.id for item in awake], args.governance_dry_run
+    if awake and not dry_run:
+        put_to_sleep(root, awake, args.team)
+        telemetry = Telemetry(root, settings, ledger_path())
+        telemetry.filtered(ids, {}, dict.fromkeys(ids, _REASON))
+        telemetry.flush()
+    for item in items:
+        if item.asleep:
+            say(f"{item.id} is already asleep.")
+        elif dry_run:
+            say(f"Would put {item.id} to sleep.")
+        else:
+            undo = command_for("wake --team" if args.team else "wake", item.id)
+            say(f"Put {item.id} to sleep in {settings_path(args.team)}. Undo: {undo}")
+    if awake:
+        saving = plural(floor.tokens - floor.tokens_without(ids), "token")
+        say(f"{'Would save' if dry_run else 'Saves'} {saving}, from the next new session on.")
+    return 0

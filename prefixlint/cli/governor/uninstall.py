@@ -1,0 +1,46 @@
+"""Remove our hooks, wake all that we put to sleep for you, and list the files that remain."""
+
+import os
+from argparse import ArgumentParser, Namespace
+
+from governor.dormancy import places
+from governor.dormancy.sleep_record import command_for, read_record
+from governor.enforcement import hooks
+from governor.enforcement.settings_file import SettingsFile, exclusive
+from governor.enforcement.sleep import reset_idle_time, wake_all
+from governor.settings import Settings, find_root, load_settings
+from governor.telemetry import audit
+from prefixlint.cli.governor._acting import say, warn
+from prefixlint.core.errors import UsageError
+from prefixlint.core.terminal import plural
+
+
+def configure(parser: ArgumentParser) -> None:
+    """It takes no options."""
+
+
+def run(args: Namespace) -> int:
+    root = find_root()
+    with exclusive(root):
+        file = SettingsFile(root, team=False)
+        removed, woken = hooks.remove_from(file), wake_all(file)
+        file.save()
+    say(f"Removed {plural(removed, 'hook')} from {file.name}.")
+    for item_id in woken:
+        say(f"Woke {item_id}.")
+    try:
+        settings = load_settings(root)
+    except UsageError:  # they only name the project in the audit log, and must not stop anybody from leaving
+        settings = Settings()
+    if woken:
+        warn(reset_idle_time(root, settings, woken))
+    for item_id in sorted(read_record(root, True).asleep.keys() - file.record.overrides.keys()):
+        say(f"{item_id} is asleep for the whole team. To wake it: {command_for('wake --team', item_id)}")
+    ledger = places.ledger_path()
+    log = audit.configured_path(ledger)
+    remaining = sorted(path.relative_to(root).as_posix() for path in (root / ".claude-code").rglob("*.json"))
+    remaining += filter(os.path.exists, [ledger, f"{ledger}.pending", log, f"{log}.1"])
+    say("These files remain:" if remaining else "No file of ours remains.")
+    for name in remaining:
+        say(f"  {name}")
+    return 0

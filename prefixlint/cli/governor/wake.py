@@ -1,0 +1,61 @@
+"""Wake sleeping items and reset their idle time. What the team put to sleep wakes for you alone, unless --team."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from governor.dormancy.history import History
+from governor.dormancy.ledger import Ledger
+from governor.dormancy.signs import canonical
+from governor.dormancy.sleep_record import command_for, read_record, record_path
+from governor.enforcement.settings_file import settings_path
+from governor.enforcement.sleep import find_item, wake
+from governor.floor.measure import measure_floor
+from governor.settings import Settings, find_root, load_settings
+from prefixlint.cli.governor._acting import require_item, say, warn
+from prefixlint.core.errors import UsageError
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("ids", metavar="ID", nargs="+", help="such as skill:release or plugin:kit@acme")
+    parser.add_argument("--team", action="store_true", help="undo our edit of .claude/settings.json, for everybody")
+
+
+def run(args: Namespace) -> int:
+    root = find_root()
+    settings = load_settings(root)
+    ids = list(dict.fromkeys(_resolve(name, root, settings, args.team) for name in args.ids))
+    woken = wake(root, settings, ids, args.team)
+    warn(woken.notes)
+    for item_id in ids:
+        if item_id in woken.overridden:
+            say(f"Woke {item_id} for you, from the next new session on. For all: {command_for('wake --team', item_id)}")
+        elif item_id in woken.ids:
+            say(f"Woke {item_id}, from the next new session on.")
+        elif woken.notes:
+            return 1
+        else:
+            say(f"Reset the idle time of {item_id}. No setting had put it to sleep.")
+    if args.team:
+        say(f"Commit {settings_path(True)} and {record_path(True)}.")
+    return 0
+
+
+def _resolve(name: str, root: Path, settings: Settings, team: bool) -> str:
+    """Our records come first: what has been deleted since it went to sleep can still be woken."""
+    ours = read_record(root, True).asleep.keys() | (() if team else read_record(root, False).asleep.keys())
+    if name in ours:
+        return name
+    items = measure_floor(root, settings, personal=not team).items
+    if not team and not find_item(name, items) and _is_known_manifest(name, root):
+        return name
+    item = require_item(name, items)
+    if item.asleep and item.id not in ours:
+        raise UsageError(f"{item.id} was not put to sleep by prefixlint; switch it on in the client's settings")
+    return item.id
+
+
+def _is_known_manifest(name: str, root: Path) -> bool:
+    """An agent can pass `PluginGovernor` manifests that no file declares."""
+    with Ledger(root, scratch=True) as ledger, ledger.transaction(write=False):
+        history = History.read(ledger)
+    return canonical(name).startswith("manifest:") and canonical(name) in {*history.last_used, *history.installed}
