@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -123,14 +122,6 @@ def parse_lock(data: bytes, origin: str = LOCK_PATH) -> Lock:
         raise Unreadable(f"not an index: {error}") from None
 
 
-def write_lock(path: Path, lock: Lock) -> bool:
-    """Write the file whole or not at all, and return whether it changed."""
+def encode_lock(lock: Lock) -> bytes:
     document = {"version": VERSION, **msgspec.to_builtins(lock, order="deterministic")}
-    data = json.dumps(document, indent=2).encode() + b"\n"
-    if path.is_file() and path.read_bytes().replace(b"\r\n", b"\n") == data:
-        return False
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f"{path.name}.{os.getpid()}.tmp")
-    draft.write_bytes(data)
-    draft.replace(path)
-    return True
+    return json.dumps(document, indent=2).encode() + b"\n"

@@ -9,6 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from prefixlint.core.transcripts import config_directory
+
 from ..files.documents import mapping, sequence, strings
 from ..files.reader import Reader
 
@@ -47,7 +49,7 @@ class Layer(NamedTuple):
 
 
 def config_folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").absolute()
+    return config_directory().absolute()
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ from .survey import Probe, Source, Survey, counted
 
 _SCRIPT = re.compile(r"(?:^|[\s/\\\"'])([\w-]+)\.(?:sh|bash|py|js|mjs|cjs|ts|rb|ps1|cmd|bat|md|txt)(?![\w.])")
 _PROGRAM = re.compile(r"\s*(?:\w+=(?:\"[^\"]*\"|'[^']*'|\S*)\s+)*(?:\S*[/\\])?[\"']?([\w-]+)")
-_OUR_OWN = re.compile(r"prefixlint.{0,200}\bgovernor\W+record\b")
 
 
 class Hook(NamedTuple):
@@ -37,14 +36,14 @@ def start_hooks(reader: Reader, tables: Iterable[tuple[Path, object]]) -> list[H
     hooks: dict[str, Hook] = {}
     names: dict[str, int] = {}
     for path, table in tables:
-        if any(not _is_ours(config) for config in _configs(mapping(table).get("UserPromptSubmit"))):
+        if any(not _is_ours(config, path) for config in _configs(mapping(table).get("UserPromptSubmit"))):
             reader.remark(path, "what UserPromptSubmit hooks print depends on the prompt, and is not counted")
         for config in _configs(mapping(table).get("SessionStart")):
             if config.get("type") != "command" or not isinstance(config.get("command"), str):
                 reader.remark(path, "a SessionStart hook that is not a command is not counted")
                 continue
             settings = digest([config["command"], config.get("args"), bool(config.get("async"))])
-            if settings not in hooks and not _is_ours(config):
+            if settings not in hooks and not _is_ours(config, path):
                 name = _name(config)
                 names[name] = names.get(name, 0) + 1
                 hooks[settings] = Hook(name if names[name] == 1 else f"{name}.{names[name]}", path, settings, config)
@@ -90,9 +89,13 @@ def command_line(config: Mapping[str, Any]) -> str:
     return " ".join([*strings(config.get("command")), *strings(config.get("args"))])
 
 
-def _is_ours(config: Mapping[str, Any]) -> bool:
-    """Our recording hook writes only to the channel that the model does not see."""
-    return _OUR_OWN.search(command_line(config)) is not None
+def _is_ours(config: dict[str, Any], path: Path) -> bool:
+    """What `governor install` adds writes only to the channel that the model does not see."""
+    if path.name != "settings.local.json":
+        return False
+    from ..enforcement.hooks import is_ours
+
+    return is_ours(config)
 
 
 def _name(config: Mapping[str, Any]) -> str:

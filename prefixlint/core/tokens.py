@@ -27,6 +27,11 @@ def available() -> bool:
     return _encoding() is not None
 
 
+def require() -> None:
+    if not available():
+        raise TokenizerMissing
+
+
 def count(text: str) -> int:
     """Return the exact count, or raise `TokenizerMissing`. Text such as `<|endoftext|>` is ordinary text."""
     encoding = _encoding()

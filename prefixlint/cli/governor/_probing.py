@@ -1,0 +1,61 @@
+"""Asking before `index` or `drift --live` starts anything, and showing how far it is."""
+
+import math
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+
+from governor.floor.survey import Probe
+from governor.index.plan import Plan, Result
+from prefixlint.core.errors import UsageError
+from prefixlint.core.terminal import printable
+
+
+def add_probe_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--yes", "-y", action="store_true", help="start servers and hooks without asking")
+    parser.add_argument(
+        "--timeout", type=_seconds, default=30.0, metavar="SECONDS", help="for each server, hook or URL (default: 30)"
+    )
+
+
+def _seconds(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ArgumentTypeError("expected a number over 0")
+    return float(text)
+
+
+def tell(message: str, end: str = "\n") -> None:
+    """On stderr, so that stdout stays a report."""
+    print(printable(message), end=end, file=sys.stderr, flush=True)
+
+
+def agrees(question: str, args: Namespace) -> bool:
+    if args.yes:
+        return True
+    tell(f"{question} [y/N] ", end="")
+    try:
+        answer = sys.stdin.readline() if sys.stdin else ""
+    except OSError:
+        answer = ""
+    if not (answer and sys.stdin.isatty()):
+        tell("")
+    return answer.strip().lower() in ("y", "yes")
+
+
+def require_consent(plans: list[Plan], args: Namespace) -> None:
+    actions = [action for plan in plans for action in plan.actions()]
+    if not actions:
+        return
+    tell("This runs the following with your permissions and environment:")
+    for action in actions:
+        tell(f"  {action}")
+    if not agrees("Go ahead?", args):
+        raise UsageError("nothing was started or written; answer y, or pass --yes")
+
+
+def measure_aloud(plan: Plan, probe: Probe, args: Namespace, starts: int = 1) -> list[Result]:
+    tell(f"[{plan.probes.index(probe) + 1}/{len(plan.probes)}] {probe.id} ... ", end="")
+    results = [plan.measure(probe, args.timeout)]
+    while len(results) < starts and not results[-1].failure:
+        results.append(plan.measure(probe, args.timeout))
+    tell("failed" if results[-1].failure else "done")
+    return results

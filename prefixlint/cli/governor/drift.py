@@ -1,0 +1,45 @@
+"""Hold every token estimate against its real count, as a nightly job would. Writes nothing.
+
+With --live, also start the servers and hooks, and compare what they give now with the index.
+"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from governor.floor.measure import measure_floor
+from governor.gate.drift import drift_report
+from governor.settings import Settings
+from prefixlint.cli.governor._measuring import add_scope_options, conclude, locate
+from prefixlint.cli.governor._probing import add_probe_options, measure_aloud, require_consent
+from prefixlint.cli.output import add_report_options
+from prefixlint.core import tokens
+from prefixlint.core.findings import Finding
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--live", action="store_true", help="index afresh without writing; asks first")
+    add_probe_options(parser)
+    add_scope_options(parser)
+    parser.add_argument("--governance-dry-run", action="store_true", help="report the findings, and exit 0")
+    add_report_options(parser)
+
+
+def run(args: Namespace) -> int:
+    root, start, settings = locate(args)
+    tokens.require()
+    floor = measure_floor(root, settings, personal=args.personal, start=start)
+    live = _live(root, start, settings, args) if args.live else None
+    return conclude(drift_report(floor, live), args, args.governance_dry_run or not settings.enforce)
+
+
+def _live(root: Path, start: Path, settings: Settings, args: Namespace) -> list[Finding]:
+    from governor.index.live import STARTS, live_findings
+    from governor.index.plan import make_plans
+
+    plans = make_plans(root, settings, start, (), args.personal)
+    require_consent(plans, args)
+    findings: list[Finding] = []
+    for plan in plans:
+        runs = [measure_aloud(plan, probe, args, STARTS if probe.table == "servers" else 1) for probe in plan.probes]
+        findings += live_findings(plan, settings, runs)
+    return findings

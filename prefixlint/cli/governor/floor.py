@@ -1,0 +1,44 @@
+"""Show what loads at startup and what it costs, without a verdict. Starts nothing and writes nothing."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from governor.floor.measure import measure_floor
+from governor.gate.outcome import run_gate
+from governor.gate.overview import write_overview
+from prefixlint.cli.governor._measuring import add_overview_options, add_scope_options, locate
+from prefixlint.cli.output import add_format_options
+from prefixlint.core.errors import UsageError
+from prefixlint.core.formats import json
+from prefixlint.core.terminal import console, printable
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--render", action="store_true", help="print the counted text in place of the report")
+    add_scope_options(parser)
+    add_overview_options(parser)
+    add_format_options(parser, ("text", "json"))
+
+
+def run(args: Namespace) -> int:
+    root, start, settings = locate(args)
+    if args.render and args.format == "text":
+        if args.base:
+            raise UsageError("--render prints today's text, and cannot be combined with --base")
+        floor = measure_floor(root, settings, personal=args.personal, start=start)
+        sys.stdout.write("\n".join(map(printable, floor.render().split("\n"))))
+        for error in floor.errors:
+            print(printable(f"not measured: {error.path}: {error.message}"), file=sys.stderr)
+        return 0
+    outcome = run_gate(root, settings._replace(gate="budget"), personal=args.personal, start=start, base=args.base)
+    report = outcome.report(verdict=False)
+    if args.format == "json":
+        report.extra |= {"gate": settings.gate, **({"rendered": outcome.floor.render()} if args.render else {})}
+        print(json.render(report))
+        return 0
+    screen = console(args.color)
+    write_overview(outcome, screen, every_item=args.all)
+    for error in report.errors:
+        screen.print(printable(f"not measured: {error.path}: {error.message}"), style="yellow")
+    screen.print(printable(report.summary))
+    return 0
