@@ -84,7 +84,11 @@ class Skipped:
     def add(self, where: str, why: str) -> None:
         self.count += 1
         if len(self.named) < _NAMED_LINES:
-            self.named.append(f"{where}: {why}")
+            self.named.append(f"{where}: {why}".encode(errors="backslashreplace").decode())
+
+    def merge(self, other: "Skipped") -> None:
+        self.count += other.count
+        self.named += other.named[: _NAMED_LINES - len(self.named)]
 
 
 class JsonLines:
@@ -96,6 +100,7 @@ class JsonLines:
 
     def __init__(self, path: Path, offset: int = 0, skipped: Skipped | None = None) -> None:
         self.path = path
+        self._open: Callable[[], io.RawIOBase | io.BytesIO] = partial(io.FileIO, path)
         self.offset = offset
         self.skipped = Skipped() if skipped is None else skipped
         self.number = 0
@@ -103,17 +108,22 @@ class JsonLines:
         self.line = b""
         self._start = offset
 
+    @classmethod
+    def of_values(cls, path: Path, values: list[object]) -> "JsonLines":
+        """The values of a JSON list, as if each were a line."""
+        lines = cls(path)
+        lines._open = partial(io.BytesIO, "\n".join(map(json.dumps, values)).encode())
+        return lines
+
     def rows(self, decode: Callable[[bytes], Row]) -> Iterator[Row]:
         """Yield what `decode`, such as a `msgspec.json.Decoder(...).decode`, makes of each line. Raises OSError."""
-        with io.BufferedReader(io.FileIO(self.path), _CHUNK) as file:
+        with io.BufferedReader(self._open(), _CHUNK) as file:
             encoding = json.detect_encoding(file.peek(4)[:4])
             resumable = encoding.startswith("utf-8")
-            if not resumable or self.offset > os.fstat(file.fileno()).st_size:
-                self.offset = self._start = 0
-            if encoding == "utf-8-sig":
-                self.offset = max(self.offset, 3)
-            if self.offset:
+            if self.offset and resumable and self.offset <= self.path.stat().st_size:
                 file.seek(self.offset)
+            else:
+                self._start, self.offset = 0, len(file.read(3)) if encoding == "utf-8-sig" else 0
             readline = file.readline if resumable else _as_utf8(file, encoding)
             for line in iter(partial(readline, MAX_LINE_BYTES), b""):
                 self.number += 1
@@ -125,7 +135,7 @@ class JsonLines:
                     self.skip(f"longer than the limit of {MAX_LINE_BYTES // 2**20} MB")
                 elif not line.isspace():
                     try:
-                        row = _decode_leniently(decode, line)
+                        row = decode_leniently(decode, line)
                     except msgspec.ValidationError as error:
                         self.skip(f"not the expected shape: {error}")
                     except RecursionError:
@@ -148,7 +158,7 @@ def _as_utf8(file: BinaryIO, encoding: str) -> Callable[[int], bytes]:
     return lambda limit: text.readline(limit).encode()
 
 
-def _decode_leniently(decode: Callable[[bytes], Row], line: bytes) -> Row:
+def decode_leniently(decode: Callable[[bytes], Row], line: bytes) -> Row:
     try:
         return decode(line)
     except msgspec.ValidationError:

@@ -1,7 +1,7 @@
 """Read requests from files: one body, a list of them, or JSON Lines; bare, wrapped or as fingerprints."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +75,7 @@ def read_entry(entry: object) -> Request:
     raise NotARequest("not a request body: it has no `messages`, `input` or `contents`")
 
 
-def logged(layers: list[Mapping[str, Any]], keys: tuple[str, ...]) -> str | None:
+def logged(layers: Sequence[Mapping[str, Any]], keys: tuple[str, ...]) -> str | None:
     values = (layer.get(key) for layer in layers for key in keys)
     return next((str(value) for value in values if isinstance(value, str | int) and value != ""), None)
 

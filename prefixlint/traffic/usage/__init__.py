@@ -1,0 +1,1 @@
+"""What the cache really did, read from the usage counters of transcripts and logged responses."""

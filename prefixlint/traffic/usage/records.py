@@ -1,0 +1,86 @@
+"""What is kept of a file. The records are small, as a home can hold a million and they cross processes."""
+
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+
+from prefixlint.core.transcripts import Skipped
+
+RebuildCause = Literal["model switch", "compaction", "expiry", "changed prefix"]
+
+
+class Reply(msgspec.Struct, array_like=True, gc=False):
+    """One billed request. `uncached`, `written` and `read` do not overlap, whichever provider reported them."""
+
+    id: str
+    model: str
+    uncached: int
+    written: int
+    written_long: int
+    """The part of `written` that has the longer lifetime."""
+    read: int
+    output: int
+    time: float | None = None
+    session: str = ""
+    cwd: str = ""
+    subagent: bool | None = None
+    group: str | None = None
+    """The value of the logged field to group by."""
+    compacted: bool = False
+    """The history was compacted just before it."""
+    # The rest is known only within a conversation.
+    floor: int | None = None
+    """The prompt tokens of the conversation's first request."""
+    first: bool = False
+    gap: float | None = None
+    long_lived: bool = False
+    lost: int = 0
+    cause: RebuildCause | None = None
+
+    @property
+    def prompt(self) -> int:
+        return self.uncached + self.written + self.read
+
+    def absorb(self, other: "Reply") -> None:
+        """Take in another row of the same reply. Counters only grow while it streams."""
+        if other.prompt > self.prompt or other.read > self.read:
+            self.uncached, self.written, self.read = other.uncached, other.written, other.read
+            self.written_long = other.written_long
+        self.output = max(self.output, other.output)
+
+
+class ToolResult(msgspec.Struct, array_like=True, gc=False):
+    id: str
+    tool: str
+    subject: str
+    tokens: int
+    position: int
+    """How many replies of its conversation precede it."""
+
+
+class Conversation(msgspec.Struct, array_like=True):
+    replies: list[Reply] = []
+    results: list[ToolResult] = []
+
+
+class FileUsage(msgspec.Struct, array_like=True):
+    conversations: list[Conversation]
+    skipped: Skipped
+    unknown_rows: int = 0
+    error: str | None = None
+
+
+def moment(value: object) -> float | None:
+    """Seconds since the epoch, from ISO 8601 or from seconds or milliseconds. A time with no zone is local."""
+    try:
+        if isinstance(value, str):
+            value = (
+                float(value) if value[:5].isdigit() and "T" not in value else datetime.fromisoformat(value).timestamp()
+            )
+        if isinstance(value, int | float):
+            seconds = value / 1000 if value > 1e11 else float(value)
+            return seconds if 1e6 < seconds < 1e11 else None
+    except (ValueError, OverflowError, OSError):
+        pass
+    return None
