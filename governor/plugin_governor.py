@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,13 +14,11 @@ from prefixlint.core.errors import UsageError
 from . import telemetry
 from .dormancy import clock, policy, recorder
 from .dormancy.database import LedgerFault
+from .dormancy.estimates import Estimates
 from .dormancy.ledger import OWN_AGENT, Ledger, storable
 from .dormancy.manifest_usage import ManifestUsage
 from .dormancy.places import ledger_path, project_key
 from .dormancy.signs import canonical
-from .files.documents import Unreadable
-from .lock import LOCK_PATH, parse_lock
-from .manifest import InvalidManifest, Manifest
 from .settings import find_root, load_settings
 
 _log = logging.getLogger("prefixlint")
@@ -49,7 +48,7 @@ class PluginGovernor:
         self._dry_run = not self._settings.enforce if dry_run is None else dry_run
         self._path = os.path.abspath(os.path.expanduser(ledger)) if ledger else ledger_path()
         self._telemetry = telemetry.Telemetry(self._root, self._settings, self._path)
-        self._indexed = _indexed_estimates(self._root)
+        self._estimate = Estimates(self._root).of
         self._lock = threading.Lock()
         self._ledger: Ledger | None = None
         self._process = os.getpid()
@@ -133,27 +132,24 @@ class PluginGovernor:
             item_id
             for item_id, days in idle.items()
             if days > settings.idle_threshold_days
-            and not policy.is_pinned((item_id, _own_id(by_id[item_id]), f"manifest:{item_id}"), settings)
+            and not (settings.pinned and policy.is_pinned(_pin_names(item_id), settings))
         ]
         tokens = {item_id: self._estimate(item_id, by_id[item_id]) for item_id in dormant}
         taxes = {key: policy.tax(tokens[key], idle[key], usage.weight(key), settings) for key in dormant}
 
+        rest = 0
+        for item_id, plugin in by_id.items() if dormant else ():
+            if rest > settings.token_budget:  # the floor is over budget whatever goes, so its size does not matter
+                break
+            rest += 0 if item_id in tokens else self._estimate(item_id, plugin)
+
         def floor_without(evicted: list[str]) -> int:
-            for item_id in by_id.keys() - tokens.keys():  # only a budget that is in doubt pays for the other estimates
-                tokens[item_id] = self._estimate(item_id, by_id[item_id])
-            return sum(tokens.values()) - sum(map(tokens.__getitem__, evicted))
+            return rest + sum(tokens.values()) - sum(map(tokens.__getitem__, evicted))
 
         return {
             item_id: policy.eviction_reason(idle[item_id], tokens[item_id], taxes[item_id], settings)
             for item_id in policy.choose_evicted(taxes, floor_without, settings)
         }
-
-    def _estimate(self, item_id: str, plugin: Plugin) -> int:
-        try:
-            return Manifest.parse(plugin).estimate(self._indexed.get(item_id))
-        except (InvalidManifest, RecursionError) as error:
-            _log.warning("prefixlint: manifest %r is counted as 0 tokens: %s", _own_id(plugin), error)
-            return 0
 
     def _open(self, patience: float) -> Ledger:
         if self._failures > 1:  # a lock that lasts must not be waited out on every call
@@ -191,13 +187,23 @@ _INHERITED: list[Ledger | None] = []
 
 
 def _own_id(plugin: Mapping[str, Any]) -> str:
-    return str(plugin.get("id", plugin.get("name")) or "")
+    own_id = plugin["id"] if "id" in plugin else plugin.get("name")
+    return "" if own_id is None else str(own_id)
 
 
 def _id_of(plugin: object) -> str:
     """Return "" for what has no id, which is always kept."""
-    own = _own_id(plugin) if isinstance(plugin, Mapping) else ""
-    return own and storable(canonical(own))
+    return _ledger_id(_own_id(plugin)) if type(plugin) is dict or isinstance(plugin, Mapping) else ""
+
+
+@lru_cache(maxsize=2**14)
+def _ledger_id(own_id: str) -> str:
+    return own_id and storable(canonical(own_id))
+
+
+def _pin_names(item_id: str) -> tuple[str, str]:
+    bare = item_id.removeprefix("manifest:")
+    return bare, f"manifest:{bare}"
 
 
 def _stub(plugin: Mapping[str, Any], reason: str, idle_days: int) -> dict[str, Any]:
@@ -211,14 +217,3 @@ def _stub(plugin: Mapping[str, Any], reason: str, idle_days: int) -> dict[str, A
         "idle_days": idle_days,
         "reason": reason,
     }
-
-
-def _indexed_estimates(root: Path) -> dict[str, int]:
-    try:
-        entries = parse_lock((root / LOCK_PATH).read_bytes()).manifests
-    except (FileNotFoundError, NotADirectoryError):
-        return {}
-    except (OSError, Unreadable, UsageError) as error:
-        _log.warning("prefixlint: the estimates in %s are not used: %s", LOCK_PATH, error)
-        return {}
-    return {canonical(name): entry.estimated_tokens for name, entry in entries.items()}

@@ -5,15 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-import msgspec
-
 from prefixlint.core.errors import UsageError
 from prefixlint.core.findings import FileError
 
 from ..items import Item
 from ..settings import Settings
 from . import clock, policy
-from .contribution import Idleness
 from .evidence import Evidence, gather
 from .signs import spellings
 from .sleep_record import VERSION, SleepRecord, command_for, read_record, record_path
@@ -68,9 +65,11 @@ def judge(
     days_ahead: int = 0,
 ) -> Assessment:
     """With `days_ahead`, judge as if there were a session and no use on each of so many more days."""
+    for item_id, date in team.woken.items():
+        evidence.reset(item_id, clock.to_day(date))
     standings, dormant_taxes = {}, {}
     for item in items:
-        idleness = _since_team_wake(evidence.idleness(item), item, team, evidence)
+        idleness = evidence.idleness(item)
         idle = tax = None
         status: Status = "unknown" if evidence.no_data or (item.observable and idleness is None) else "active"
         if idleness is not None:
@@ -96,16 +95,6 @@ def is_pinned(item: Item, settings: Settings) -> bool:
     if item.kind == "manifest":
         names += [item.id.removeprefix("manifest:"), *spellings(item.id)]
     return policy.is_pinned(names, settings)
-
-
-def _since_team_wake(idleness: Idleness | None, item: Item, team: SleepRecord, evidence: Evidence) -> Idleness | None:
-    woken = team.woken.get(item.id)
-    if idleness is None or woken is None or evidence.newest is None or clock.to_day(woken) > clock.today() + 1:
-        return idleness
-    days = max((evidence.newest - woken).days, 0)
-    return msgspec.structs.replace(
-        idleness, idle_days=min(idleness.idle_days, days), session_days=min(idleness.session_days, days)
-    )
 
 
 def _why_asleep(item: Item, team: SleepRecord, local: SleepRecord) -> tuple[str, str | None]:

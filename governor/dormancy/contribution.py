@@ -17,7 +17,7 @@ VERSION = 1
 _Days = Annotated[int, msgspec.Meta(ge=0, le=100_000)]
 
 
-class Idleness(msgspec.Struct, frozen=True, omit_defaults=True):
+class Idleness(msgspec.Struct, frozen=True):
     used: bool
     idle_days: _Days
     session_days: _Days

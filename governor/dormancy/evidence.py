@@ -31,6 +31,8 @@ class Evidence:
     """What is missing or left out, such as a Redis that is down. Reports print each one."""
     errors: list[FileError] = field(default_factory=list)
     """Usage files and sleep records that cannot be read."""
+    resets: dict[str, int] = field(default_factory=dict)
+    """Days of wakes that no contribution may show yet."""
 
     @property
     def contributors(self) -> int:
@@ -72,8 +74,19 @@ class Evidence:
             else:
                 self.contributions.append(found)
 
+    def reset(self, item_id: str, day: int) -> None:
+        if day <= clock.horizon() // clock.DAY_MS:
+            self.resets[item_id] = max(day, self.resets.get(item_id, day))
+
     def idleness(self, item: Item) -> Idleness | None:
         """Return None where nothing can be said."""
+        found = self._reported(item)
+        if found is None or item.id not in self.resets:
+            return found
+        days = max(max(each.day for each in self.contributions) - self.resets[item.id], 0)
+        return Idleness(True, min(found.idle_days, days), min(found.session_days, days), found.weight)
+
+    def _reported(self, item: Item) -> Idleness | None:
         if self.no_data or not item.observable:
             return None
         accounts = [found.items[item.id] for found in self.contributions if item.id in found.items]
@@ -108,7 +121,11 @@ def gather(root: Path, settings: Settings, items: Sequence[Item], personal: bool
         evidence.source += " and the local ledger"
         try:
             with Ledger(root, scratch=True) as ledger:
-                if own := read_account(ledger, root, items).contribution(items):
+                account = read_account(ledger, root, items)
+                for item in items:
+                    if day := account.history.last_use(item):
+                        evidence.reset(item.id, day)
+                if own := account.contribution(items):
                     shared = found.get(ledger.identity())
                     found[ledger.identity()] = own.merge(shared) if shared and not shared.from_the_future else own
         except LedgerFault as fault:

@@ -24,7 +24,7 @@ class History:
     """The last day on which an item was found installed."""
 
     @classmethod
-    def read(cls, ledger: Ledger) -> "History":
+    def read(cls, ledger: Ledger, *, with_sessions: bool = True) -> "History":
         def rows(query: str) -> list[tuple[str, int]]:
             return ledger.db.execute(query, {"project": ledger.project, "horizon": clock.horizon()}).fetchall()
 
@@ -39,12 +39,11 @@ class History:
             f"""SELECT item_id, at FROM wakes JOIN owners USING (plugin_id)
             WHERE project = :project AND at BETWEEN :horizon - {clock.YEAR_DAYS * clock.DAY_MS} AND :horizon"""
         )
-        sessions = rows("SELECT client, day FROM sessions WHERE project = :project ORDER BY day")
-        last_day = clock.horizon() // clock.DAY_MS
+        past = f"SELECT client, day FROM sessions WHERE project = :project AND day <= :horizon / {clock.DAY_MS}"
         return cls(
             last_used,
             _grouped(wakes),
-            _grouped(row for row in sessions if row[1] <= last_day),
+            _grouped(rows(f"{past} ORDER BY day") if with_sessions else ()),
             dict(rows("SELECT item_id, since FROM installed WHERE project = :project")),
             dict(rows("SELECT item_id, seen FROM installed WHERE project = :project AND seen IS NOT NULL")),
         )

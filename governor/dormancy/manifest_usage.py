@@ -11,7 +11,7 @@ class ManifestUsage:
     def __init__(self, ledger: Ledger) -> None:
         with ledger.transaction(write=False):
             self._stamp = _stamp(ledger)
-            self.history = History.read(ledger)
+            self.history = History.read(ledger, with_sessions=False)
             teammates = read_teammates(ledger)
         self.today = self._stamp[0]
         self._last_used = dict(self.history.last_used)

@@ -83,6 +83,14 @@ def test_the_estimate_is_the_declared_one_else_the_indexs_else_the_formulas(repo
     assert evicted(PluginGovernor().filter_manifest({**one, "schema": schema} for one in manifests)) == ["formula"]
 
 
+def test_the_tax_goes_by_a_manifest_as_it_is_now(me):
+    me.seed_plain_table(("old", 45, 1))
+    governor, manifest = PluginGovernor(), {"id": "old", "schema": {}, "handler": print}
+    assert evicted(governor.filter_manifest([manifest])) == []
+    manifest["schema"]["description"] = "x" * 3500
+    assert evicted(governor.filter_manifest([manifest])) == ["old"]
+
+
 def test_odd_manifests_are_kept(me):
     odd = [{}, {"id": "x", "tools": 7}, {"id": "\ud800"}, {"id": 3}, None]
     assert PluginGovernor().filter_manifest(odd) == odd

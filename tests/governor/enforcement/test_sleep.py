@@ -61,7 +61,7 @@ def test_a_personal_server_sleeps_by_denial(repo, me):
         b"",
         b'{"permissions":{"allow":["Bash(ls)"],"deny":[]},"x":1.50}',
         '\ufeff{\r\n\t"env": {"A": "é\\u00e9"},\r\n\t"skillOverrides": {\r\n\t\t"release": "on"\r\n\t}\r\n}'.encode(),
-        b'{\n    "enabledPlugins": { "kit@acme": true },\n    "permissions": {\n        "deny": ["Bash"]\n    }\n}\n',
+        b'{\n    "enabledPlugins": {"kit@acme": true},\n    "permissions": {\n        "deny": ["Bash(x)"]\n    }\n}\n',
     ],
 )
 def test_waking_gives_back_the_first_bytes_and_a_second_apply_leaves_it(repo, me, idle_project, first):

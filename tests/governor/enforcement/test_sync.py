@@ -38,7 +38,7 @@ def test_the_usage_file_holds_only_a_date_and_idleness_of_shared_items(repo, me,
     assert json.loads(usage_file(repo).read_text()) == {
         "version": 1,
         "date": repo.calendar.now.date().isoformat(),
-        "items": {"agent:infra": {"used": True, "idle_days": 45, "session_days": 10}},
+        "items": {"agent:infra": {"used": True, "idle_days": 45, "session_days": 10, "weight": 1}},
     }
 
 
