@@ -31,6 +31,15 @@ def read_account(ledger: Ledger, root: Path, items: Sequence[Item]) -> Account:
     return Account(history, installed)
 
 
+def ask_git(folder: Path, *arguments: str) -> str:
+    """Return nothing without git, a repository or a commit."""
+    command = ["git", "-c", "core.fsmonitor=false", "--literal-pathspecs", *arguments]
+    try:
+        return os.fsdecode(subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout)
+    except (OSError, ValueError, subprocess.CalledProcessError):
+        return ""
+
+
 def _commit_days(root: Path, items: Sequence[Item]) -> dict[str, int]:
     days = {}
     paths = sorted({_tracked_path(root, item) for item in items if item.kind not in _DECLARING_FILES} - {""})
@@ -60,13 +69,9 @@ def _tracked_path(root: Path, item: Item) -> str:
 def _latest_commits(root: Path, selector: str, paths: list[str]) -> dict[str, int]:
     """Go by when a change reached this branch, not by when it was written."""
     options = ["--first-parent", "-m", "--no-renames", "--no-show-signature", "--relative", "--pickaxe-regex"]
-    command = ["git", "--literal-pathspecs", "log", *options, "--name-only", "-z", "--format=%x01%ct", selector]
-    try:
-        log = subprocess.run([*command, "--", *paths], cwd=root, capture_output=True, check=True).stdout
-    except (OSError, ValueError, subprocess.CalledProcessError):  # without git or a commit, items count from today
-        return {}
+    log = ask_git(root, "log", *options, "--name-only", "-z", "--format=%x01%ct", selector, "--", *paths)
     days: dict[str, int] = {}
-    for commit in os.fsdecode(log).split("\x01")[1:]:
+    for commit in log.split("\x01")[1:]:
         seconds, *names = commit.split("\0")
         for name in names:
             days.setdefault(name.removeprefix("\n"), int(seconds) * 1000 // clock.DAY_MS)

@@ -10,6 +10,8 @@ from . import documents
 from .places import LOCAL_RECORD, TEAM_RECORD
 
 VERSION = 1
+_TABLES = (("enabledPlugins",), ("skillOverrides",))
+_LISTS = (("permissions", "deny"), ("disabledMcpjsonServers",), ("deniedMcpServers",))
 
 
 class Edit(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -20,6 +22,11 @@ class Edit(msgspec.Struct, frozen=True, omit_defaults=True):
     append: bool = False
     previous: bool | str | None = None
 
+    def __post_init__(self) -> None:
+        """The team's record comes with the repository, and must not make a wake write to any other setting."""
+        if not (self.key in _LISTS if self.append else self.key[:-1] in _TABLES):
+            raise ValueError(f"{'.'.join(self.key)!r} is not a setting that puts an item to sleep")
+
 
 class Sleep(msgspec.Struct, frozen=True, omit_defaults=True):
     date: datetime.date
@@ -27,6 +34,8 @@ class Sleep(msgspec.Struct, frozen=True, omit_defaults=True):
     edit: Edit
     commands: tuple[str, ...] = ()
     """What a user might type to reach it. One that ends in `:` or `__` is a prefix."""
+    untold: bool = False
+    """The hook did it as a session ended, and the user has yet to hear of it."""
 
 
 class SleepRecord(msgspec.Struct, omit_defaults=True):

@@ -20,7 +20,7 @@ from .ledger import CLAUDE_CODE, Ledger, storable
 _BATCH = 2000
 _MARK_BYTES = 512
 _TAGGED_COMMAND = re.compile(r"\s*(?:<command-message>[^<]*</command-message>\s*)?<command-name>([^<]+)</command-name>")
-_BARE_COMMAND = re.compile(r"/([\w.:-]+)(?:\s|$)")  # how a skill that runs in a fork is written down
+_BARE_COMMAND = re.compile(r"/([\w.:-]+)(?:\s|$)")
 
 
 class _Row(msgspec.Struct, rename="camel"):
@@ -33,7 +33,6 @@ class _Row(msgspec.Struct, rename="camel"):
     session_id: Any = None
     prompt_id: Any = None
     is_meta: Any = None
-    is_sidechain: Any = None
     agent_setting: Any = None
     message: msgspec.Raw = msgspec.Raw(b"null")
     attachment: msgspec.Raw = msgspec.Raw(b"null")
@@ -130,6 +129,7 @@ class _Transcript:
         # The folder's name is lossy, so it decides only until a row names its working directory.
         self.ours = re.sub(r"[^A-Za-z0-9]", "-", str(project.root)) in path.parts
         self.agent = None if offset else _sub_agent(path)
+        self.after_caveat = False
         self.uses: list[tuple[str, int, list[str]]] = []
         self.days: set[int] = set()
         self.listed: dict[str, int] = {}
@@ -174,9 +174,21 @@ class _Transcript:
         content = message.content if isinstance(message, _Message) else message
         for index, block in enumerate([content] if isinstance(content, str) else content or ()):
             block = _Block("text", text=block) if isinstance(block, str) else block
-            if sign := (signs.of_tool(block.name, block.input) if block.type == "tool_use" else _typed(row, block)):
+            if sign := (
+                signs.of_tool(block.name, block.input) if block.type == "tool_use" else self._typed(row, block)
+            ):
                 key = block.id or row.prompt_id or f"{row.uuid or at} {index}"
                 self.uses.append((sign, at, [str(key)]))
+
+    def _typed(self, row: _Row, block: _Block) -> str | None:
+        """A command counts only at the start of what was typed: prompts and tool results quote them too."""
+        if row.type != "user" or block.type != "text" or not isinstance(block.text, str):
+            return None
+        # A skill that runs in a fork is written untagged, like an unknown command, but after this caveat.
+        pattern = _BARE_COMMAND if self.after_caveat and block.text.startswith("/") else _TAGGED_COMMAND
+        self.after_caveat = block.text.startswith("<local-command-caveat>")
+        match = None if row.is_meta else pattern.match(block.text)
+        return signs.of_command(match[1]) if match else None
 
     def _store(self) -> None:
         """Save the bookmark with what was read up to it, so that an interrupted run loses nothing."""
@@ -199,14 +211,6 @@ def _milliseconds(timestamp: object) -> int | None:
     except (ValueError, OverflowError):
         return None
     return at if at > 0 else None
-
-
-def _typed(row: _Row, block: _Block) -> str | None:
-    """A command counts only at the start of what was typed: prompts and tool results quote them too."""
-    if row.type != "user" or row.is_meta or block.type != "text" or not isinstance(block.text, str):
-        return None
-    match = _TAGGED_COMMAND.match(block.text) or (None if row.is_sidechain else _BARE_COMMAND.match(block.text))
-    return signs.of_command(match[1]) if match else None
 
 
 def _listed(attachment: _Attachment | None) -> list[str]:

@@ -4,17 +4,18 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ..dormancy.sleep_record import command_for, read_record
+from .checkouts import checkouts
 from .settings_file import SettingsFile
 
 _LISTED = 8
 
 
 def about_typed_command(root: str, typed: str) -> str | None:
-    local, team = read_record(Path(root), False), read_record(Path(root), True)
-    for for_team, record in ((False, local), (True, team)):
-        for item_id, sleep in record.asleep.items():
+    overrides = read_record(Path(root), False).overrides
+    for checkout, for_team in [*((folder, False) for folder in checkouts(Path(root))), (Path(root), True)]:
+        for item_id, sleep in read_record(checkout, for_team).asleep.items():
             named = any(typed.startswith(c) if c.endswith((":", "__")) else typed == c for c in sleep.commands)
-            if named and item_id not in local.overrides and SettingsFile(Path(root), for_team).holds(sleep.edit):
+            if named and item_id not in overrides and SettingsFile(checkout, for_team).holds(sleep.edit):
                 how = f"To wake it for your next session: {command_for('wake', item_id)}"
                 return f"prefixlint: {item_id} is asleep ({sleep.reason}). {how}"
     return None
@@ -32,7 +33,7 @@ def about_coming_sleep(idle_days: Mapping[str, int | None], enforce: bool) -> st
 
 def about_recent_sleep(ids: list[str]) -> str:
     lines = [f"{item_id}. To wake it: {command_for('wake', item_id)}" for item_id in ids]
-    return "\n".join(["prefixlint: lately put to sleep:", *_shortened(lines)])
+    return "\n".join(["prefixlint: put to sleep when your last session ended:", *_shortened(lines)])
 
 
 def _shortened(lines: list[str]) -> list[str]:

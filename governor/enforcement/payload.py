@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 
 from ..dormancy import signs
-from ..dormancy.places import LOCAL_RECORD, TEAM_RECORD, checkout_root
+from ..dormancy.places import LOCAL_RECORD, TEAM_RECORD, checkout_root, project_key
 
 Payload = Mapping[str, object]
 
@@ -45,7 +45,8 @@ def wake_hint(payload: Payload) -> str | None:
     if payload.get("hook_event_name") != "UserPromptSubmit" or not isinstance(prompt, str) or prompt[:1] != "/":
         return None
     root = checkout_root(folder_of(payload))
-    if not any(os.path.exists(os.path.join(root, record)) for record in (LOCAL_RECORD, TEAM_RECORD)):
+    records = [(root, LOCAL_RECORD), (root, TEAM_RECORD), (project_key(root), LOCAL_RECORD)]
+    if not any(os.path.exists(os.path.join(*record)) for record in records):
         return None
     from .notices import about_typed_command
 

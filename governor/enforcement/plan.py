@@ -39,9 +39,9 @@ class Plan:
     def floor_after(self) -> int:
         return self.floor.tokens_without([item.id for item in self.to_sleep])
 
-    def carry_out(self, dry_run: bool) -> None:
+    def carry_out(self, dry_run: bool, *, untold: bool = False) -> None:
         if not dry_run and self.to_sleep:
-            sleep.put_to_sleep(self.root, self.to_sleep, self.team)
+            sleep.put_to_sleep(self.root, self.to_sleep, self.team, untold=untold)
         if not dry_run and self.to_wake:
             sleep.wake(self.root, self.settings, self.to_wake, self.team)
         judged = [item.id for item in self.floor.items if item.observable and not item.asleep]
@@ -71,6 +71,11 @@ def plan_for_me(
     return _filled(plan)
 
 
+def floor_warnings(floor: Floor) -> list[str]:
+    said = [f"{error.path} is left out: {error.message}" for error in floor.errors]
+    return said if floor.exact else [*said, "the tokenizer is not available, so token counts are estimates"]
+
+
 def _judge_own(root: Path, settings: Settings, floor: Floor, account: Account, days_ahead: int = 0) -> Assessment:
     evidence = Evidence("the local ledger")
     if own := account.contribution(floor.items):
@@ -82,6 +87,7 @@ def _judge_own(root: Path, settings: Settings, floor: Floor, account: Account, d
 def _filled(plan: Plan) -> Plan:
     items = {item.id: item for item in plan.floor.items}
     file = SettingsFile(plan.root, plan.team)
+    plan.warnings += floor_warnings(plan.floor)
     unreadable = ", ".join(error.path for error in plan.assessment.evidence.errors)
     for item_id in plan.assessment.evicted:
         item, standing = items[item_id], plan.assessment.standings[item_id]

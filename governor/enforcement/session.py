@@ -1,21 +1,24 @@
 """What the installed hook does when a session starts and when it ends."""
 
 import os
-import subprocess
 import time
 from pathlib import Path
+
+import msgspec
 
 from ..dormancy import clock
 from ..dormancy.contribution import Account
 from ..dormancy.ledger import CLAUDE_CODE, Ledger, storable
 from ..dormancy.policy import NOTICE_DAYS
 from ..dormancy.recorder import PATIENCE_SECONDS
+from ..dormancy.sleep_record import read_record
 from ..items import Item
 from ..settings import find_root, load_settings
 from . import notices, sleep, switches
+from .checkouts import tracks_local_settings
 from .payload import Payload, folder_of
 from .plan import Plan, plan_for_me
-from .settings_file import SettingsFile, settings_path
+from .settings_file import SettingsFile, exclusive, settings_path
 
 _CACHE_LIFETIME_SECONDS = 3600
 
@@ -30,7 +33,7 @@ def start(payload: Payload, enforce: bool) -> str | None:
         return None
     plan = plan_for_me(root, load_settings(root))
     said = []
-    if recent := _slept_since_last_session(plan):
+    if recent := _take_untold(root):
         said.append(notices.about_recent_sleep(recent))
     if coming := coming_sleep(plan):
         said.append(notices.about_coming_sleep(coming, enforce))
@@ -41,7 +44,7 @@ def end(payload: Payload, enforce: bool) -> str | None:
     root = find_root(Path(folder_of(payload)))
     settings = load_settings(root)
     others_open = _close_session(root, _transcript(payload))
-    acting = enforce and not others_open and not is_tracked(root)
+    acting = enforce and not others_open and not tracks_local_settings(root)
     if acting:
         file = SettingsFile(root, team=False)
         # What the user switched back on in the client is a wake, not something to switch off again.
@@ -49,8 +52,8 @@ def end(payload: Payload, enforce: bool) -> str | None:
             sleep.wake(root, settings, by_hand)
     plan = plan_for_me(root, settings)
     plan.to_sleep = due_now(plan)
-    plan.carry_out(dry_run=not acting)
-    if enforce and plan.to_sleep and is_tracked(root):
+    plan.carry_out(dry_run=not acting, untold=True)
+    if enforce and plan.to_sleep and tracks_local_settings(root):
         return f"prefixlint: nothing was put to sleep, because git tracks {settings_path(False)}."
     return None
 
@@ -75,21 +78,15 @@ def due_now(plan: Plan) -> dict[Item, str]:
     return {item: reason for item, reason in plan.to_sleep.items() if item.id in announced}
 
 
-def is_tracked(root: Path) -> bool:
-    """Follows a link, as a write would."""
-    path = Path(os.path.realpath(root / settings_path(False)))
-    try:
-        command = ["git", "--literal-pathspecs", "ls-files", "--error-unmatch", "--", path.name]
-        return subprocess.run(command, cwd=path.parent, capture_output=True, check=False).returncode == 0
-    except OSError:
-        return False
-
-
-def _slept_since_last_session(plan: Plan) -> list[str]:
-    days = plan.account.history.sessions.get(CLAUDE_CODE, []) if plan.account else []
-    since = clock.to_date(max((day for day in days if day < clock.today()), default=0))
-    file = SettingsFile(plan.root, team=False)
-    return [key for key, asleep in file.record.asleep.items() if asleep.date >= since and file.holds(asleep.edit)]
+def _take_untold(root: Path) -> list[str]:
+    if not any(asleep.untold for asleep in read_record(root, False).asleep.values()):
+        return []
+    with exclusive(root):
+        file = SettingsFile(root, team=False)
+        untold = {item_id: asleep for item_id, asleep in file.record.asleep.items() if asleep.untold}
+        file.record.asleep |= {key: msgspec.structs.replace(asleep, untold=False) for key, asleep in untold.items()}
+        file.save_record()
+    return [item_id for item_id, asleep in untold.items() if file.holds(asleep.edit)]
 
 
 def _close_session(root: Path, transcript: str) -> bool:

@@ -113,6 +113,9 @@ class SettingsFile:
         if content != self._found or self.record != self._found_record or self.record == SleepRecord(VERSION):
             self._write_record(self.record)
 
+    def save_record(self) -> None:
+        self._write_record(self.record)
+
     def _wrong_shape(self) -> str | None:
         if not isinstance(values := self.get(()), dict):
             return "expected a JSON object"

@@ -15,6 +15,7 @@ from ..items import Item
 from ..settings import Settings
 from ..telemetry import Telemetry
 from . import switches
+from .checkouts import checkouts
 from .settings_file import SettingsFile, exclusive
 
 
@@ -26,7 +27,7 @@ class Woken:
     notes: list[str] = field(default_factory=list)
 
 
-def put_to_sleep(root: Path, reasons: Mapping[Item, str], team: bool) -> None:
+def put_to_sleep(root: Path, reasons: Mapping[Item, str], team: bool, *, untold: bool = False) -> None:
     with exclusive(root):
         file = SettingsFile(root, team)
         for item, reason in reasons.items():
@@ -35,7 +36,7 @@ def put_to_sleep(root: Path, reasons: Mapping[Item, str], team: bool) -> None:
             edit = switches.sleep_edit(item)
             if edit and not file.holds(edit):
                 today = clock.to_date(clock.today())
-                file.record.asleep[item.id] = Sleep(today, reason, file.make(edit), switches.commands_of(item))
+                file.record.asleep[item.id] = Sleep(today, reason, file.make(edit), switches.commands_of(item), untold)
                 file.record.woken.pop(item.id, None)
         file.save()
 
@@ -43,14 +44,15 @@ def put_to_sleep(root: Path, reasons: Mapping[Item, str], team: bool) -> None:
 def wake(root: Path, settings: Settings, ids: Sequence[str], team: bool = False) -> Woken:
     """Undo our edits for these ids, if there are any, and reset their idle time."""
     woken = Woken()
-    with exclusive(root):
-        asleep_for_team = {} if team else read_record(root, True).asleep
-        # An id that only needs its idle time reset must not depend on a readable settings file.
-        if team or not {*asleep_for_team, *read_record(root, False).asleep}.isdisjoint(ids):
-            file = SettingsFile(root, team)
-            for item_id in ids:
-                _wake_in(file, item_id, asleep_for_team.get(item_id), woken)
-            file.save()
+    for checkout in [root] if team else checkouts(root):
+        with exclusive(checkout):
+            asleep_for_team = read_record(root, True).asleep if checkout == root and not team else {}
+            # An id that only needs its idle time reset must not depend on a readable settings file.
+            if team or not {*asleep_for_team, *read_record(checkout, False).asleep}.isdisjoint(ids):
+                file = SettingsFile(checkout, team)
+                for item_id in ids:
+                    _wake_in(file, item_id, asleep_for_team.get(item_id), woken)
+                file.save()
     woken.notes = reset_idle_time(root, settings, ids)
     return woken
 

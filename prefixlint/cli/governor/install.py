@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from governor.dormancy.database import LedgerFault
 from governor.dormancy.sleep_record import command_for
 from governor.enforcement import hooks, session
+from governor.enforcement.checkouts import tracks_local_settings
 from governor.enforcement.plan import plan_for_me
 from governor.enforcement.settings_file import settings_path
 from governor.settings import find_root, load_settings
@@ -25,7 +26,7 @@ def run(args: Namespace) -> int:
         say("When a session ends, evicted items go to sleep. `prefixlint governor uninstall` undoes it all.")
     else:
         say("They record use and put nothing to sleep. `prefixlint governor install --enforce` changes that.")
-    if session.is_tracked(root):
+    if tracks_local_settings(root):
         warn([f"git tracks {settings_path(False)}, so the hooks will never edit it."])
     # The first reading of the transcripts can be long, and is better done here than inside a hook.
     try:

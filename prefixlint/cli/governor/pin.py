@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from governor.dormancy.assess import is_pinned
 from governor.dormancy.sleep_record import command_for, read_record
+from governor.enforcement.checkouts import asleep_for_me
 from governor.enforcement.pins import add_pin
 from governor.enforcement.sleep import wake
 from governor.floor.measure import measure_floor
@@ -23,7 +24,7 @@ def run(args: Namespace) -> int:
         if not is_pinned(item, settings):
             add_pin(root, item.id)
         say(f"{item.id} is pinned in {SETTINGS_PATH}.")
-        if item.id in read_record(root, False).asleep:
+        if item.id in asleep_for_me(root):
             warn(wake(root, settings, [item.id]).notes)
             say(f"Woke {item.id}, from the next new session on.")
         if item.id in read_record(root, True).asleep:

@@ -24,7 +24,9 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     root = find_root()
     settings = load_settings(root)
-    shared = measure_floor(root, settings).items
+    floor = measure_floor(root, settings)
+    shared = floor.items
+    warn([f"{error.path} is left out: {error.message}" for error in floor.errors])
     # Both, because a personal item can hide a shared one of the same name.
     items = {item.id: item for item in (*measure_floor(root, settings, personal=True).items, *shared)}
     with Ledger(root) as ledger:

@@ -1,11 +1,13 @@
-"""Remove our hooks, wake all that we put to sleep for you, and list the files that remain."""
+"""Remove our hooks, wake all that we put to sleep for you in any worktree, and list the files that remain."""
 
 import os
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from governor.dormancy import places
-from governor.dormancy.sleep_record import command_for, read_record
+from governor.dormancy.sleep_record import VERSION, SleepRecord, command_for, read_record
 from governor.enforcement import hooks
+from governor.enforcement.checkouts import checkouts
 from governor.enforcement.settings_file import SettingsFile, exclusive
 from governor.enforcement.sleep import reset_idle_time, wake_all
 from governor.settings import Settings, find_root, load_settings
@@ -21,11 +23,13 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     root = find_root()
-    with exclusive(root):
-        file = SettingsFile(root, team=False)
-        removed, woken = hooks.remove_from(file), wake_all(file)
-        file.save()
-    say(f"Removed {plural(removed, 'hook')} from {file.name}.")
+    woken, faults = [], []
+    for checkout in checkouts(root):
+        try:
+            woken += _leave(checkout, root)
+        except (UsageError, OSError) as fault:
+            faults.append(f"in {checkout}: {fault}")
+    woken = list(dict.fromkeys(woken))
     for item_id in woken:
         say(f"Woke {item_id}.")
     try:
@@ -34,7 +38,7 @@ def run(args: Namespace) -> int:
         settings = Settings()
     if woken:
         warn(reset_idle_time(root, settings, woken))
-    for item_id in sorted(read_record(root, True).asleep.keys() - file.record.overrides.keys()):
+    for item_id in sorted(read_record(root, True).asleep.keys() - read_record(root, False).overrides.keys()):
         say(f"{item_id} is asleep for the whole team. To wake it: {command_for('wake --team', item_id)}")
     ledger = places.ledger_path()
     log = audit.configured_path(ledger)
@@ -43,4 +47,19 @@ def run(args: Namespace) -> int:
     say("These files remain:" if remaining else "No file of ours remains.")
     for name in remaining:
         say(f"  {name}")
+    if faults:
+        raise UsageError("; ".join(faults))
     return 0
+
+
+def _leave(checkout: Path, root: Path) -> list[str]:
+    with exclusive(checkout):
+        file = SettingsFile(checkout, team=False)
+        removed, woken = hooks.remove_from(file), wake_all(file)
+        file.save()
+        if not file.record.overrides:  # what is left in objects that we added is the user's own
+            file.record = SleepRecord(VERSION)
+            file.save_record()
+    if removed or checkout == root:
+        say(f"Removed {plural(removed, 'hook')} from {file.name if checkout == root else checkout / file.name}.")
+    return woken

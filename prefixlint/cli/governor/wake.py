@@ -7,6 +7,7 @@ from governor.dormancy.history import History
 from governor.dormancy.ledger import Ledger
 from governor.dormancy.signs import canonical
 from governor.dormancy.sleep_record import command_for, read_record, record_path
+from governor.enforcement.checkouts import asleep_for_me
 from governor.enforcement.settings_file import settings_path
 from governor.enforcement.sleep import find_item, wake
 from governor.floor.measure import measure_floor
@@ -42,7 +43,7 @@ def run(args: Namespace) -> int:
 
 def _resolve(name: str, root: Path, settings: Settings, team: bool) -> str:
     """Our records come first: what has been deleted since it went to sleep can still be woken."""
-    ours = read_record(root, True).asleep.keys() | (() if team else read_record(root, False).asleep.keys())
+    ours = read_record(root, True).asleep.keys() | (() if team else asleep_for_me(root).keys())
     if name in ours:
         return name
     items = measure_floor(root, settings, personal=not team).items

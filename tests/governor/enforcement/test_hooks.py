@@ -106,6 +106,7 @@ def test_the_hook_is_a_dry_run_unless_installed_to_enforce(repo, me, idle_agent,
     fire("SessionEnd")
     assert is_asleep(repo)
     assert "prefixlint governor wake agent:infra" in fire("SessionStart", source="startup")
+    assert not fire("SessionStart", source="startup")
     assert repo.project.git("status", "--porcelain") == "?? .claude/settings.local.json\n"
 
 
@@ -192,6 +193,17 @@ def test_uninstall_leaves_nothing_asleep_and_the_users_hooks_as_they_were(repo, 
     me.run("apply")
     assert str(me.ledger) in me.run("uninstall").out
     assert repo.files() == before
+
+
+def test_wake_and_uninstall_reach_every_worktree(repo, me, idle_agent, monkeypatch):
+    tree = repo.root.parent / "second tree é"
+    repo.project.git("worktree", "add", "-q", "--detach", str(tree))
+    me.run("apply")
+    monkeypatch.chdir(tree)
+    assert "Woke agent:infra" in me.run("wake", "agent:infra").out and not repo.local.exists()
+    me.run("sleep", "agent:infra")
+    monkeypatch.chdir(repo.root)
+    assert "Woke agent:infra" in me.run("uninstall").out and not (tree / ".claude/settings.local.json").exists()
 
 
 def test_our_hooks_add_nothing_to_the_floor(repo, me, idle_agent):

@@ -131,7 +131,8 @@ def test_each_kind_of_use_is_read(me):
     me.uses("mcp:my_db", 1)
     tagged = "<command-message>go</command-message>\n<command-name>/kit:go</command-name>"
     prompt = [{"type": "text", "text": "<command-name>/mcp__wiki__greet</command-name>"}]
-    me.log(me.row(1, tagged), me.row(1, prompt), me.row(1, "/forked now"))
+    me.log(me.row(1, tagged), me.row(1, prompt))
+    me.log(me.row(1, "<local-command-caveat>Run directly.", isMeta=True), me.row(1, "/forked now"))
     me.log({"type": "agent-setting", "agentSetting": "main", "sessionId": "s"}, me.row(1, "hi"), name="other")
     folder = me.transcript().with_suffix("") / "subagents"
     folder.mkdir(parents=True)
@@ -146,7 +147,7 @@ def test_mentions_listings_and_mtimes_are_no_use(repo, me, idle_agent):
     quoted = "<command-name>/release</command-name>"
     me.log(
         me.row(0, f"What does {quoted} mean?"),
-        me.row(0, "/usr/bin/env fails"),
+        me.row(0, "/unknown command"),
         me.row(0, [{"type": "tool_result", "content": quoted}]),
         me.row(
             0, [{"type": "tool_use", "id": "t", "name": "ToolSearch", "input": {"query": "mcp__db__x"}}], "assistant"
