@@ -64,7 +64,7 @@ def _prose(paragraph: str) -> str:
 def _plain(token: "Token") -> str:
     if token.type == "text":
         return token.content
-    is_literal = token.type == "text_special" and (token.info == "entity" or token.markup == "\\ ")
+    is_literal = token.type == "text_special" and (token.info == "entity" or token.content == token.markup)
     return token.markup if is_literal else "\n"
 
 

@@ -22,7 +22,8 @@ def bundled_skills(survey: Survey, sources: list[Source]) -> dict[str, client.Bu
         if name in taken or (settings.value("disableBundledSkills") and name != client.ALWAYS_BUNDLED):
             continue
         if state in ("on", "name-only"):
-            remaining[name] = entry if state == "on" else client.Bundled(len(name) + 2, survey.count(f"- {name}\n"))
+            width = min(entry.width, len(f"- {name}: ") + settings.skill_text_limit) if state == "on" else len(name) + 2
+            remaining[name] = client.Bundled(width, round(entry.tokens * width / entry.width))
     return remaining
 
 
@@ -34,7 +35,7 @@ def read_adjustments(survey: Survey, sources: list[Source]) -> list[Adjustment]:
 def _from_names(survey: Survey, sources: list[Source]) -> Iterator[Adjustment]:
     remaining = sum(entry.tokens for entry in bundled_skills(survey, sources).values())
     whole = sum(entry.tokens for entry in client.BUNDLED_SKILLS.values())
-    yield Adjustment("bundled skills replaced or switched off", remaining - whole)
+    yield Adjustment("bundled skills replaced, cut or switched off", remaining - whole)
     ids = {source.item.id for source in sources}
     for name, tokens in client.BUILT_IN_AGENTS.items():
         if f"agent:{name}" in ids or survey.settings.denies_agent(name):

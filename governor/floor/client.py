@@ -48,6 +48,8 @@ BUNDLED_SKILLS = {
     "security-review": Bundled(90, 17),
 }
 ALWAYS_BUNDLED = "plugin-authoring"
+DROPPABLE_BUNDLED = ("init", "security-review")
+"""These come last in the listing, and lose their descriptions as a project's entries do."""
 COMMIT_CHECK_SKILLS = {"verify": 21, "simplify": 22}
 """A project skill of one of these names adds a line to the shell tool's description."""
 

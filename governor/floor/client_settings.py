@@ -13,6 +13,7 @@ from prefixlint.core.transcripts import config_directory
 
 from ..files.documents import mapping, sequence, strings
 from ..files.reader import Reader
+from . import client
 
 _MAX_STATE_BYTES = 128 * 2**20  # the client keeps history in its state file
 _OVERRIDES = ("on", "name-only", "user-invocable-only", "off")
@@ -96,6 +97,10 @@ class ClientSettings:
     @cached_property
     def skill_overrides(self) -> dict[str, str]:
         return self.table("skillOverrides")
+
+    @property
+    def skill_text_limit(self) -> int:
+        return int(self.value("skillListingMaxDescChars", client.MAX_SKILL_TEXT))
 
     @property
     def _model(self) -> str:

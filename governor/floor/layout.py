@@ -38,6 +38,8 @@ class Layout:
     count: Callable[[str], int]
     listing_room: int
     """The listing's budget, less what the client's own skills take."""
+    droppable: list[Piece]
+    """The client's own entries that can lose their description. Each short form has the tokens that this saves."""
     deferral_size: float
     """The size of all deferrable schemas together from which they are deferred."""
     adjustments: list[Adjustment]
@@ -72,6 +74,7 @@ class Layout:
 
     def _listing(self, entries: list[Placed]) -> list[Placed]:
         """Names always stay. Descriptions are kept whole, in order, while they fit."""
+        entries = [*entries, *(Placed("", piece) for piece in self.droppable)]
         room = self.listing_room - sum((piece.short or piece).width + 1 for _, piece in entries)
         listed = []
         for owner, piece in entries:
@@ -79,7 +82,7 @@ class Layout:
             fits = piece.width - short.width <= room
             room -= piece.width - short.width if fits else 0
             listed.append(Placed(owner, piece if fits else short))
-        return listed
+        return [placed for placed in listed if placed.piece.text]
 
 
 def _one_style(styles: list[Placed]) -> list[Placed]:

@@ -25,9 +25,9 @@ from .layout import Layout, Placed
 from .manifests import read_manifests
 from .plugins import read_plugins
 from .servers import read_servers
-from .skills import read_skills
+from .skills import bare_entry, read_skills
 from .styles import read_style
-from .survey import Probe, Source, Survey, counted
+from .survey import Piece, Probe, Source, Survey, counted
 
 
 @dataclass(frozen=True)
@@ -132,14 +132,23 @@ def is_missing(probe: Probe) -> bool:
 
 def _layout(survey: Survey, sources: list[Source]) -> Layout:
     settings = survey.settings
-    bundled_width = sum(entry.width + 1 for entry in bundled_skills(survey, sources).values()) - 1
+    bundled = bundled_skills(survey, sources)
+    droppable = [_droppable(survey, name, bundled.pop(name)) for name in client.DROPPABLE_BUNDLED if name in bundled]
+    bundled_width = sum(entry.width + 1 for entry in bundled.values()) - 1
     threshold = settings.context_window * settings.deferral_percent / 100 * client.TOOL_CHARACTERS_PER_TOKEN
     return Layout(
         survey.count,
         settings.listing_budget - bundled_width,
+        droppable,
         threshold - client.BUILT_IN_DEFERRED_SIZE,
         read_adjustments(survey, sources),
     )
+
+
+def _droppable(survey: Survey, name: str, entry: client.Bundled) -> Piece:
+    bare = bare_entry(survey, name)
+    dropped = counted("skills", bare.tokens - entry.tokens, f"the description of {name} dropped", width=bare.width)
+    return Piece("skills", 0, "", short=dropped, width=entry.width)
 
 
 def _total(placed: list[Placed]) -> int:

@@ -88,7 +88,7 @@ def listing_entry(survey: Survey, skill: Skill) -> list[Piece]:
     when = page.fields.get("when_to_use", "")
     parts = (page.text("description").strip() or _first_line(skill), when if isinstance(when, str) else ",".join(when))
     text = _INVISIBLE.sub(" ", " - ".join(filter(None, parts))).replace("<", "&lt;").replace(">", "&gt;")
-    limit = survey.settings.value("skillListingMaxDescChars", client.MAX_SKILL_TEXT)
+    limit = survey.settings.skill_text_limit
     shows_alias = skill.alias != skill.name and _PLAIN_NAME.fullmatch(skill.alias)
     label = f"{skill.name} ({skill.alias})" if shows_alias else skill.name
     line = f"- {label}: {cut(text, limit, limit - 1, '…')}"

@@ -36,5 +36,6 @@ def styles_in(survey: Survey, reader: Reader, files: list[Path], prefix: str = "
         if page := reader.page(path):
             name = prefix + (page.text("name") or path.stem)
             reminder = f"{name} output style is active. Remember to follow the specific guidelines for this style."
-            piece = survey.piece("style", f"# Output Style: {name}\n{page.body.strip()}\n\n{reminder}\n\n")
+            text = f"# Output Style: {name}\n{page.body.strip()}\n\n"
+            piece = survey.piece("style", f"{text}{reminder}\n\n" if survey.settings.value("outputStyle") else text)
             yield Style(name, path, piece, page.flag("force-for-plugin"))

@@ -3,12 +3,12 @@
 import logging
 import tempfile
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
-from typing import IO, Any, TextIO, cast
+from contextlib import asynccontextmanager, suppress
+from typing import IO, Any, NamedTuple, TextIO, cast
 
 import anyio
 import httpx2
-from mcp import ClientSession, StdioServerParameters, stdio_client, types
+from mcp import ClientSession, MCPError, StdioServerParameters, stdio_client, types
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
@@ -29,35 +29,58 @@ _LOG_TAIL_BYTES = 2000
 logging.getLogger("mcp").addHandler(logging.NullHandler())
 
 
+class _Offer(NamedTuple):
+    instructions: str
+    resources: bool
+    tools: list[types.Tool]
+
+
 def measure_server(probe: Probe, launch: Launch) -> lock.ServerEntry:
     """The entry's tools are in the order in which the server listed them."""
     with tempfile.TemporaryFile() as log:
         try:
-            greeting, tools = anyio.run(_ask, probe.config, launch, log)
+            offer = anyio.run(_ask, probe.config, launch, log)
         except Exception as error:  # the SDK, its HTTP client and the system each raise their own
             raise launch.failure(_explain(error, launch.timeout) + _last_words(log)) from None
     name = probe.id.removeprefix("mcp:")
-    instructions = launch.portable(greeting.instructions or "")
+    instructions = launch.portable(offer.instructions)
     instruction_tokens = count(f"## {name}\n{_capped(instructions)}\n\n") if instructions else 0
-    measured = {tool.name: _measure_tool(name, tool, launch) for tool in tools}
+    measured = {tool.name: _measure_tool(name, tool, launch) for tool in offer.tools}
     return lock.ServerEntry(
         settings=probe.settings,
         estimated_tokens=instruction_tokens + sum(tool.tokens for tool in measured.values()),
         tokenizer_version=TOKENIZER,
         instruction_tokens=instruction_tokens,
-        resources=greeting.capabilities.resources is not None,
+        resources=offer.resources,
         tools=measured,
     )
 
 
-async def _ask(
-    config: Mapping[str, Any], launch: Launch, log: IO[bytes]
-) -> tuple[types.InitializeResult, list[types.Tool]]:
+async def _ask(config: Mapping[str, Any], launch: Launch, log: IO[bytes]) -> _Offer:
+    # Servers offer more tools to a client that has roots and elicitation, as the real one does.
+    async def roots(context: object) -> types.ListRootsResult:
+        return types.ListRootsResult.model_validate({"roots": [{"uri": launch.folder.as_uri()}]})
+
+    async def decline(context: object, params: object) -> types.ElicitResult:
+        return types.ElicitResult(action="decline")
+
     with anyio.fail_after(launch.timeout):
-        async with _connect(config, launch, log) as (incoming, outgoing), ClientSession(incoming, outgoing) as session:
-            greeting = await session.initialize()
+        async with (
+            _connect(config, launch, log) as (incoming, outgoing),
+            ClientSession(incoming, outgoing, list_roots_callback=roots, elicitation_callback=decline) as session,
+        ):
+            greeting = await _greet(session)
             tools = await _list_tools(session) if greeting.capabilities.tools is not None else []
-    return greeting, tools
+    return _Offer(greeting.instructions or "", greeting.capabilities.resources is not None, tools)
+
+
+async def _greet(session: ClientSession) -> types.InitializeResult | types.DiscoverResult:
+    try:
+        return await session.initialize()
+    except MCPError as refusal:  # the newest protocol has no handshake
+        with suppress(MCPError):
+            return await session.discover()
+        raise refusal from None
 
 
 async def _list_tools(session: ClientSession) -> list[types.Tool]:
