@@ -12,7 +12,7 @@ from prefixlint.cli.output import add_report_options, finish
 from prefixlint.core import providers
 from prefixlint.core.errors import UsageError
 from prefixlint.traffic.diff import diff_files
-from prefixlint.traffic.source_lines import find_root
+from prefixlint.traffic.root import find_root
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -14,12 +14,13 @@ from prefixlint.core.errors import UsageError
 from prefixlint.core.formats import json
 from prefixlint.core.terminal import console, progress
 from prefixlint.core.transcripts import Project, config_directory
-from prefixlint.traffic.source_lines import find_root
+from prefixlint.traffic.root import find_root
 from prefixlint.traffic.usage import text
-from prefixlint.traffic.usage.collect import Period, collect, find_files
+from prefixlint.traffic.usage.collect import collect, find_files
 from prefixlint.traffic.usage.costs import Pricer
 from prefixlint.traffic.usage.measures import GROUPINGS, midnight
 from prefixlint.traffic.usage.reader import Scope
+from prefixlint.traffic.usage.records import Period
 from prefixlint.traffic.usage.report import Questions, build_report
 
 
@@ -42,9 +43,9 @@ def run(args: Namespace) -> int:
     root = find_root()
     pricer = Pricer(providers.load(root, args.prices))
     project = None if args.paths or args.all_projects else Project(root)
-    scope = Scope(project, None if args.by in GROUPINGS else args.by)
+    scope = Scope(Period(args.since, args.until), project, None if args.by in GROUPINGS else args.by)
     with progress("Reading") as update:
-        collection = collect(_files(args.paths), scope, Period(args.since, args.until), pricer, update)
+        collection = collect(_files(args.paths), scope, pricer, update)
     report = build_report(collection, pricer, root, Questions(args.by, args.compare, args.min_hit_ratio))
     if args.format == "json":
         print(json.render(report))

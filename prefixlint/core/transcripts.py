@@ -13,7 +13,7 @@ import msgspec
 
 MAX_LINE_BYTES = 64 * 2**20
 """Twice the largest request that the Messages API takes, as a row can hold a tool's result twice."""
-_CHUNK = 2**20
+_CHUNK = 2**18
 _NAMED_LINES = 20
 
 Row = TypeVar("Row")
@@ -119,7 +119,7 @@ class JsonLines:
         """Yield what `decode`, such as a `msgspec.json.Decoder(...).decode`, makes of each line. Raises OSError."""
         with io.BufferedReader(self._open(), _CHUNK) as file:
             encoding = json.detect_encoding(file.peek(4)[:4])
-            resumable = encoding.startswith("utf-8")
+            resumable = encoding not in ("utf-16", "utf-32")  # as PowerShell writes, with a byte order mark
             if self.offset and resumable and self.offset <= self.path.stat().st_size:
                 file.seek(self.offset)
             else:
@@ -127,26 +127,32 @@ class JsonLines:
             readline = file.readline if resumable else _as_utf8(file, encoding)
             for line in iter(partial(readline, MAX_LINE_BYTES), b""):
                 self.number += 1
-                self.line, size, ended = line, len(line), line.endswith(b"\n")
-                if size >= MAX_LINE_BYTES and not ended:
+                self.line, size = line, len(line)
+                if size >= MAX_LINE_BYTES and not line.endswith(b"\n"):
                     self.line = line = b""
-                    while not ended and (rest := readline(_CHUNK)):
-                        size, ended = size + len(rest), rest.endswith(b"\n")
                     self.skip(f"longer than the limit of {MAX_LINE_BYTES // 2**20} MB")
-                elif not line.isspace():
+                    while not line.endswith(b"\n") and (line := readline(_CHUNK)):
+                        size += len(line)
+                    rows: tuple[Row, ...] = ()
+                else:
                     try:
-                        row = decode_leniently(decode, line)
-                    except msgspec.ValidationError as error:
-                        self.skip(f"not the expected shape: {error}")
-                    except RecursionError:
-                        self.skip("nested too deeply")
-                    except (msgspec.DecodeError, ValueError):
-                        self.skip("cut off, or not JSON")
-                    else:
-                        ended = True
-                        yield row
-                if ended and resumable:
+                        rows = (decode(line),)
+                    except (msgspec.DecodeError, ValueError, RecursionError):
+                        rows = self._salvage(decode)
+                yield from rows
+                if resumable and (rows or line.endswith(b"\n")):
                     self.offset += size
+
+    def _salvage(self, decode: Callable[[bytes], Row]) -> tuple[Row, ...]:
+        try:
+            return () if self.line.isspace() else (decode_leniently(decode, self.line),)
+        except msgspec.ValidationError as error:
+            self.skip(f"not the expected shape: {error}")
+        except RecursionError:
+            self.skip("nested too deeply")
+        except (msgspec.DecodeError, ValueError):
+            self.skip("cut off, or not JSON")
+        return ()
 
     def skip(self, why: str) -> None:
         """Count the current line as unusable."""

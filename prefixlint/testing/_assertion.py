@@ -96,7 +96,8 @@ def _explain(conversations: list[list[Request]]) -> str:
 
     from prefixlint.core.formats import text
     from prefixlint.traffic.report import build_report
-    from prefixlint.traffic.source_lines import Sources, find_root
+    from prefixlint.traffic.root import find_root
+    from prefixlint.traffic.source_lines import Sources
 
     root = find_root()
     data = providers.load(root)

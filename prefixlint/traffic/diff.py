@@ -8,7 +8,8 @@ from prefixlint.core.findings import FileError, Report
 from prefixlint.core.providers import Providers
 from prefixlint.core.terminal import plural
 from prefixlint.core.transcripts import Skipped
-from prefixlint.traffic.logs import BadFile, read_document, read_requests
+from prefixlint.traffic.documents import BadFile, read_document
+from prefixlint.traffic.logs import read_requests
 from prefixlint.traffic.report import build_report
 from prefixlint.traffic.request import Request
 from prefixlint.traffic.review import review
@@ -25,7 +26,7 @@ def diff_files(paths: list[Path], root: Path, providers: Providers, *, consecuti
     else:
         stream = (request for path in paths for request in files.read(path))
     result = review(stream, providers, consecutive=consecutive)
-    report = build_report(result, Sources(root, frozenset(path.resolve() for path in paths)))
+    report = build_report(result, Sources(root, frozenset(Path(os.path.realpath(path)) for path in paths)))
     report.errors = files.errors
     if consecutive and len(result.keys) > 1:
         report.errors.append(FileError(files.label(paths[-1]), "fingerprints made with another key cannot be compared"))

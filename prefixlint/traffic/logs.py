@@ -1,44 +1,19 @@
 """Read requests from files: one body, a list of them, or JSON Lines; bare, wrapped or as fingerprints."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from prefixlint.core.transcripts import MAX_LINE_BYTES, JsonLines, Skipped
+from prefixlint.core.transcripts import JsonLines, Skipped
 from prefixlint.traffic.bodies import is_body, read_body
+from prefixlint.traffic.documents import CONVERSATION_KEYS, SESSION_KEYS, BadFile, logged
 from prefixlint.traffic.fingerprints import VERSION_KEY, NewerFingerprint, read_fingerprint
 from prefixlint.traffic.request import NotARequest, Request
 
 _WRAPPERS = ("request", "body", "request_body", "params", "kwargs", "json", "fingerprint", "input", "inputBodyJson")
-CONVERSATION_KEYS = ("conversation_id", "conversationId", "conversation", "thread_id", "threadId")
-SESSION_KEYS = ("session_id", "sessionId", "session")
-
-
-class BadFile(Exception):
-    """The whole file is unusable, for the reason given."""
-
-
-def read_document(path: Path) -> Any | None:
-    """The file's one JSON value, or None if it is JSON Lines."""
-    if path.suffix.lower() in (".jsonl", ".ndjson") or not path.is_file():
-        return None
-    if path.stat().st_size > MAX_LINE_BYTES:
-        if path.suffix.lower() == ".json":
-            raise BadFile(f"larger than the limit of {MAX_LINE_BYTES // 2**20} MB; write long logs as JSON Lines")
-        return None
-    data = path.read_bytes()
-    try:
-        return json.loads(data)
-    except RecursionError:
-        raise BadFile("nested too deeply") from None
-    except ValueError as error:
-        several = isinstance(error, json.JSONDecodeError) and error.msg == "Extra data"
-        if several or path.suffix.lower() != ".json" or not data.strip():
-            return None
-        raise BadFile(f"not valid JSON: {error}") from None
 
 
 def read_requests(path: Path, document: Any | None, label: str, skipped: Skipped) -> Iterator[Request]:
@@ -73,11 +48,6 @@ def read_entry(entry: object) -> Request:
         if len(layers) < 20:
             layers += filter(None, (_unwrapped(layer.get(key)) for key in _WRAPPERS))
     raise NotARequest("not a request body: it has no `messages`, `input` or `contents`")
-
-
-def logged(layers: Sequence[Mapping[str, Any]], keys: tuple[str, ...]) -> str | None:
-    values = (layer.get(key) for layer in layers for key in keys)
-    return next((str(value) for value in values if isinstance(value, str | int) and value != ""), None)
 
 
 def _unwrapped(value: object) -> Mapping[str, Any] | None:

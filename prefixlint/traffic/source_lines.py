@@ -52,17 +52,6 @@ class SourceLine(NamedTuple):
     column: int
 
 
-def find_root() -> Path:
-    """The nearest directory with prefixlint's settings or `.git`, else the working directory."""
-    start = Path.cwd().resolve()
-    return next((folder for folder in (start, *start.parents) if _is_root(folder)), start)
-
-
-def _is_root(folder: Path) -> bool:
-    marked = os.path.exists(folder / ".git") or os.path.exists(folder / "prefixlint.toml")
-    return marked or "[tool.prefixlint" in _read(folder / "pyproject.toml")
-
-
 class Sources:
     def __init__(self, root: Path, logs: frozenset[Path] = frozenset()) -> None:
         self.root, self._logs = root, logs

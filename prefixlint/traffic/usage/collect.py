@@ -5,6 +5,7 @@ import signal
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import msgspec
@@ -13,20 +14,13 @@ from prefixlint.core.findings import FileError
 from prefixlint.core.transcripts import Skipped
 from prefixlint.traffic.usage.costs import Pricer
 from prefixlint.traffic.usage.reader import Scope, read_file
-from prefixlint.traffic.usage.records import Conversation, FileUsage, Reply, ToolResult
+from prefixlint.traffic.usage.records import FileUsage, Period, Reply
+from prefixlint.traffic.usage.rereads import Reread, charge_rereads
 
 _PARALLEL_BYTES = 64 * 2**20
 _BATCH_BYTES = 8 * 2**20
 _MOST_WORKERS = 3
 """Each costs about 25 MB."""
-_KEPT_RESULTS = 2000
-
-
-@dataclass(slots=True)
-class Reread:
-    result: ToolResult
-    count: int = 0
-    cost: float = 0
 
 
 @dataclass
@@ -41,26 +35,13 @@ class Collection:
     errors: list[FileError] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class Period:
-    start: float | None = None
-    end: float | None = None
-
-    def __contains__(self, time: float | None) -> bool:
-        if time is None:
-            return self.start is None and self.end is None
-        return (self.start is None or self.start <= time) and (self.end is None or time < self.end)
-
-
 def find_files(directory: Path) -> list[Path]:
     """Transcripts and logs, with the file in which the client records its compaction calls."""
     found = (Path(folder, name) for folder, _, names in os.walk(directory) for name in names)
     return sorted(path for path in found if path.name.endswith((".jsonl", ".ndjson", ".jsonl.record")))
 
 
-def collect(
-    paths: list[Path], scope: Scope, period: Period, pricer: Pricer, progress: Callable[[int, int], None]
-) -> Collection:
+def collect(paths: list[Path], scope: Scope, pricer: Pricer, progress: Callable[[int, int], None]) -> Collection:
     # A sub-agent's file can replay its parent's replies, which are the parent's.
     paths = sorted(
         {os.path.realpath(path): path for path in paths}.values(), key=lambda path: "subagents" in path.parts
@@ -73,50 +54,23 @@ def collect(
         if usage.error:
             collection.errors.append(FileError(path.as_posix(), usage.error))
         for conversation in usage.conversations:
-            counted = [_count(reply, known, period, collection) for reply in conversation.replies]
-            _charge_rereads(conversation, counted, pricer, collection.rereads)
-        if len(collection.rereads) > 2 * _KEPT_RESULTS:
-            costliest = sorted(collection.rereads.items(), key=lambda item: rank(item[1]))
-            collection.rereads = dict(costliest[:_KEPT_RESULTS])
+            counted = _count(conversation.replies, known, scope.period, collection)
+            charge_rereads(conversation, counted, pricer, collection.rereads)
     return collection
 
 
-def rank(reread: Reread) -> tuple[float, int]:
-    return -reread.cost, -reread.count * reread.result.tokens
-
-
-def _count(reply: Reply, known: dict[str, Reply], period: Period, collection: Collection) -> bool:
-    first = known.setdefault(reply.id, reply) if reply.id else reply
-    if first is not reply:
-        first.absorb(reply)
-        return False
-    if reply.time not in period:
-        collection.undated += reply.time is None
-        return False
-    collection.replies.append(reply)
-    return True
-
-
-def _charge_rereads(
-    conversation: Conversation, counted: list[bool], pricer: Pricer, rereads: dict[str, Reread]
-) -> None:
-    """A result is written by the next request, and read by each one after that until a compaction."""
-    if not conversation.results:
-        return
-    replies = conversation.replies
-    later = [(0, 0.0)] * (len(replies) + 1)
-    for index in range(len(replies) - 1, 0, -1):
-        reply = replies[index]
-        if not reply.compacted:
-            count, price = later[index]
-            prices = pricer.prices(reply) if counted[index] else None
-            later[index - 1] = (count + counted[index], price + (prices.read if prices else 0))
-    for result in conversation.results:
-        count, price = later[result.position]
-        if count and not replies[result.position].compacted:
-            reread = rereads.get(result.id) or rereads.setdefault(result.id, Reread(result))
-            reread.count += count
-            reread.cost += price * result.tokens / 1e6
+def _count(replies: list[Reply], known: dict[str, Reply], period: Period, collection: Collection) -> list[bool]:
+    """Add the replies that are new and in the period, and say which those are."""
+    counted, bounded = [], period != Period()
+    for reply in replies:
+        first = known.setdefault(reply.id, reply) if reply.id else reply
+        if first is not reply:
+            first.absorb(reply)
+        elif bounded and reply.time is None:
+            collection.undated += 1
+        counted.append(first is reply and (not bounded or reply.time in period))
+    collection.replies += compress(replies, counted)
+    return counted
 
 
 def _read_all(

@@ -1,5 +1,6 @@
 """Add up replies, in tokens and in money."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
@@ -19,26 +20,26 @@ class Pricer:
         model = self.model(reply.model)
         return model.prices_at(reply.prompt) if model.surcharge else model.prices
 
-    def by_prices(self, replies: Iterable[Reply]) -> dict[Prices | None, list[Reply]]:
-        """Replies that are billed alike can be summed before they are priced."""
-        by_model: dict[str, list[Reply]] = {}
+    def batches(self, replies: Iterable[Reply]) -> dict[tuple[str, Prices | None], list[Reply]]:
+        """By model and prices. Replies that are billed alike can be summed before they are priced."""
+        by_model: defaultdict[str, list[Reply]] = defaultdict(list)
         for reply in replies:
-            by_model.setdefault(reply.model, []).append(reply)
-        groups: dict[Prices | None, list[Reply]] = {}
+            by_model[reply.model].append(reply)
+        batches: defaultdict[tuple[str, Prices | None], list[Reply]] = defaultdict(list)
         for name, members in by_model.items():
             if self.model(name).surcharge is None:
-                groups.setdefault(self.model(name).prices, []).extend(members)
+                batches[name, self.model(name).prices] = members
                 continue
             for reply in members:
-                groups.setdefault(self.prices(reply), []).append(reply)
-        return groups
+                batches[name, self.prices(reply)].append(reply)
+        return batches
 
 
 def totals(replies: list[Reply], pricer: Pricer) -> dict[str, Any]:
     tokens = dict.fromkeys(("uncached", "written", "read", "output"), 0)
     costs = dict.fromkeys(tokens, 0.0)
-    groups = pricer.by_prices(replies)
-    for prices, members in groups.items():
+    unpriced = 0
+    for (_, prices), members in pricer.batches(replies).items():
         sums = {
             "uncached": sum([reply.uncached for reply in members]),
             "written": sum([reply.written for reply in members]),
@@ -47,14 +48,15 @@ def totals(replies: list[Reply], pricer: Pricer) -> dict[str, Any]:
         }
         for kind, count in sums.items():
             tokens[kind] += count
-        if prices is not None:
+        if prices is None:
+            unpriced += len(members)
+        else:
             long = sum([reply.written_long for reply in members])
             costs["uncached"] += sums["uncached"] * prices.input
             costs["written"] += (sums["written"] - long) * prices.writing() + long * prices.writing(long_lived=True)
             costs["read"] += sums["read"] * prices.read
             costs["output"] += sums["output"] * prices.output
     prompt = tokens["uncached"] + tokens["written"] + tokens["read"]
-    unpriced = len(groups.get(None, ()))
     priced = unpriced < len(replies)
     return {
         "requests": len(replies),

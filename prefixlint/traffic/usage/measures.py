@@ -8,7 +8,7 @@ from statistics import median_low
 from typing import Any
 
 from prefixlint.core.transcripts import Project
-from prefixlint.traffic.usage.collect import Collection, rank
+from prefixlint.traffic.usage.collect import Collection
 from prefixlint.traffic.usage.commits import count_commits
 from prefixlint.traffic.usage.costs import Pricer, dollars, totals
 from prefixlint.traffic.usage.rebuilds import FIVE_MINUTES, HOUR
@@ -90,22 +90,17 @@ def lifetime(replies: list[Reply], pricer: Pricer) -> Json:
     """Replay the observed gaps under each of Claude's two lifetimes. Only the cached tokens' cost is compared."""
     short = long = 0.0
     gaps = between = 0
-    for prices, members in pricer.by_prices(replies).items():
-        if prices is None:
+    for (model, prices), members in pricer.batches(replies).items():
+        if prices is None or pricer.model(model).provider != "anthropic":
             continue
-        write, write_long = prices.writing(), prices.writing(long_lived=True)
-        for reply in members:
-            if reply.floor is None or pricer.model(reply.model).provider != "anthropic":
-                continue
-            saved = expired = 0
-            if reply.gap is not None:
-                gaps += 1
-                if FIVE_MINUTES < reply.gap <= HOUR:
-                    between += 1
-                    saved = min(reply.lost, reply.written) if reply.cause == "expiry" else 0
-                    expired = reply.read if reply.long_lived else 0
-            short += (reply.written + expired) * write + (reply.read - expired) * prices.read
-            long += (reply.written - saved) * write_long + (reply.read + saved) * prices.read
+        traced = [reply for reply in members if reply.floor is not None]
+        pauses = [reply for reply in traced if reply.gap is not None and FIVE_MINUTES < reply.gap <= HOUR]
+        gaps, between = gaps + sum([reply.gap is not None for reply in traced]), between + len(pauses)
+        saved = sum(min(reply.lost, reply.written) for reply in pauses if reply.cause == "expiry")
+        expired = sum(reply.read for reply in pauses if reply.long_lived)
+        written, read = sum([reply.written for reply in traced]), sum([reply.read for reply in traced])
+        short += (written + expired) * prices.writing() + (read - expired) * prices.read
+        long += (written - saved) * prices.writing(long_lived=True) + (read + saved) * prices.read
     if not gaps:
         raise NoData("it needs two timed replies from one conversation with a priced Claude model")
     costs = {"five_minutes_usd": dollars(short), "one_hour_usd": dollars(long)}
@@ -145,7 +140,9 @@ def rereads(collection: Collection) -> list[Json]:
             "rereads": reread.count,
             "cost_usd": round(reread.cost, 8) or None,
         }
-        for reread in nsmallest(_LISTED, collection.rereads.values(), key=rank)
+        for reread in nsmallest(
+            _LISTED, collection.rereads.values(), key=lambda r: (-r.cost, -r.count * r.result.tokens)
+        )
     ]
 
 
@@ -154,8 +151,12 @@ def largest_cost(replies: list[Reply], pricer: Pricer, sums: Json) -> Json:
     if sums["cost_usd"] is None:
         raise NoData("no model has a price")
     floor = None
-    for prices, members in pricer.by_prices(replies).items():
-        later = [min(reply.floor, reply.prompt) for reply in members if reply.floor is not None and not reply.first]
+    for (_, prices), members in pricer.batches(replies).items():
+        later = [
+            min(reply.floor, reply.uncached + reply.written + reply.read)
+            for reply in members
+            if reply.floor is not None and not reply.first
+        ]
         firsts = totals([reply for reply in members if reply.first], pricer)
         if prices is not None and firsts["requests"] + len(later):
             opening = firsts["cost_usd"] - firsts["costs_usd"]["output"] if firsts["requests"] else 0

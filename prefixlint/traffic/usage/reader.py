@@ -1,6 +1,7 @@
 """Read the replies in one file, whether a transcript or a log of responses."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,14 +9,16 @@ from typing import Any
 import msgspec
 
 from prefixlint.core.transcripts import JsonLines, Project, Skipped, decode_leniently
-from prefixlint.traffic.logs import BadFile, read_document
+from prefixlint.traffic.documents import BadFile, read_document
 from prefixlint.traffic.usage.rebuilds import trace_conversation
-from prefixlint.traffic.usage.records import Conversation, FileUsage, Reply, ToolResult, moment
+from prefixlint.traffic.usage.records import Conversation, FileUsage, Period, Reply, ToolResult, moment
+from prefixlint.traffic.usage.rereads import heaviest_results
 from prefixlint.traffic.usage.responses import BadCounter, field_text, read_response
-from prefixlint.traffic.usage.rows import QUIET_TYPES, Part, ResultPart, Row, ToolInput, Usage
+from prefixlint.traffic.usage.rows import QUIET_TYPES, Message, Part, ResultPart, Row, ToolInput, Usage
 
 _BYTES_PER_TOKEN = 4
 _SMALLEST_RESULT_BYTES = 1000
+_LARGEST_INPUT = 20_000
 _TRANSCRIPT_TYPES = frozenset({"assistant", "user", "system", "attachment"})
 _REPORTED_CALL = re.compile(r"<tool-use-id>([^<]*)")
 
@@ -26,6 +29,7 @@ _decode_parts = msgspec.json.Decoder(list[ResultPart]).decode
 
 @dataclass(frozen=True)
 class Scope:
+    period: Period
     project: Project | None = None
     """Only rows whose working directory is in it count."""
     field: str | None = None
@@ -54,7 +58,7 @@ class _Reader:
     def __init__(self, path: Path, scope: Scope) -> None:
         self.path, self.scope = path, scope
         self.lines = JsonLines(path)
-        self.conversations: dict[str, Conversation] = {}
+        self.conversations: defaultdict[str, Conversation] = defaultdict(Conversation)
         self.replies: dict[str, Reply] = {}
         self.calls: dict[str, tuple[str, bytes]] = {}
         self.compacted: set[str] = set()
@@ -64,13 +68,14 @@ class _Reader:
         self.ours = self.theirs = False
         self.unknown_rows = 0
         self.side_model = "unknown"
+        self.last = Message()
         self.streaming: Reply | None = None
 
     def read(self) -> None:
         document = None if self.path.suffix == ".record" else read_document(self.path)
         if document is not None:
             self.lines = JsonLines.of_values(self.path, document if isinstance(document, list) else [document])
-        project = self.scope.project
+        wanted = False
         for row in self.lines.rows(_decode):
             if row is None:
                 self._other()
@@ -81,12 +86,10 @@ class _Reader:
             if kind not in _TRANSCRIPT_TYPES:
                 self._other()
                 continue
-            self.is_transcript |= row.session_id is not None
-            self.cwd = row.cwd or self.cwd
-            if project is not None and self.cwd not in project:
-                self.theirs = True
+            if row.cwd != self.cwd or not row.cwd:
+                wanted = self._enter(row)
+            if not wanted:
                 continue
-            self.ours = True
             if kind == "assistant":
                 self._assistant(row)
             elif kind == "user":
@@ -96,12 +99,25 @@ class _Reader:
             elif row.attachment and row.attachment.type == "model_call":
                 self._side_call(row)
 
+    def _enter(self, row: Row) -> bool:
+        """Follow the session into a row's directory, and say whether that is in scope."""
+        self.is_transcript |= row.session_id is not None
+        self.cwd = row.cwd or self.cwd
+        wanted = self.scope.project is None or self.cwd in self.scope.project
+        self.ours |= wanted
+        self.theirs |= not wanted
+        return wanted
+
     def usage(self, error: str | None = None) -> FileUsage:
         if self.theirs and not self.ours:  # another project's damaged lines are not this report's business
             return FileUsage([], Skipped(), error=error)
         for name, conversation in self.conversations.items():
             if name:
                 trace_conversation(conversation.replies)
+            conversation.results = heaviest_results(conversation, self.scope.period)
+            for result in conversation.results:
+                result.tool, arguments = self.calls.get(result.call_id, ("unknown", b""))
+                result.subject = _subject(arguments)
         return FileUsage(list(self.conversations.values()), self.lines.skipped, self.unknown_rows, error)
 
     def _assistant(self, row: Row) -> None:
@@ -112,7 +128,10 @@ class _Reader:
         if type(message.content) is list:
             for part in message.content:
                 if type(part) is Part and part.type == "tool_use":
-                    self.calls[part.id] = (part.name, bytes(part.input))
+                    self.calls[part.id] = (part.name, bytes(part.input) if len(part.input) < _LARGEST_INPUT else b"")
+        if message.id and message.id == self.last.id and message.usage == self.last.usage:
+            return  # each content block has a row of its own
+        self.last = message
         if message.model != "<synthetic>":  # the client's own error notices
             reply = self._reply(row, message.id or row.request_id or row.uuid, message.model, message.usage)
             self._add(reply, _thread(row))
@@ -157,13 +176,8 @@ class _Reader:
         if thread in self.compacted:
             self.compacted.remove(thread)
             reply.compacted = True
-        self._conversation(thread).replies.append(reply)
+        self.conversations[thread].replies.append(reply)
         return reply
-
-    def _conversation(self, thread: str) -> Conversation:
-        if thread not in self.conversations:
-            self.conversations[thread] = Conversation()
-        return self.conversations[thread]
 
     def _user(self, row: Row) -> None:
         content = row.message and row.message.content
@@ -176,12 +190,10 @@ class _Reader:
             self._result(row, row.uuid or "", call[1] if call else "", len(content.encode()))
 
     def _result(self, row: Row, result_id: str, call_id: str, size: int) -> None:
-        if size < _SMALLEST_RESULT_BYTES:
-            return
-        tool, arguments = self.calls.get(call_id, ("unknown", b""))
-        conversation = self._conversation(_thread(row))
-        tokens, position = size // _BYTES_PER_TOKEN, len(conversation.replies)
-        conversation.results.append(ToolResult(result_id, tool, _subject(arguments), tokens, position))
+        if size >= _SMALLEST_RESULT_BYTES:
+            conversation = self.conversations[_thread(row)]
+            result = ToolResult(result_id, size // _BYTES_PER_TOKEN, len(conversation.replies), call_id)
+            conversation.results.append(result)
 
     def _whole_row(self) -> Any:
         return decode_leniently(msgspec.json.decode, self.lines.line)

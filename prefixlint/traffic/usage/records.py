@@ -52,11 +52,12 @@ class Reply(msgspec.Struct, array_like=True, gc=False):
 
 class ToolResult(msgspec.Struct, array_like=True, gc=False):
     id: str
-    tool: str
-    subject: str
     tokens: int
     position: int
     """How many replies of its conversation precede it."""
+    call_id: str
+    tool: str = "unknown"
+    subject: str = ""
 
 
 class Conversation(msgspec.Struct, array_like=True):
@@ -71,16 +72,24 @@ class FileUsage(msgspec.Struct, array_like=True):
     error: str | None = None
 
 
+class Period(msgspec.Struct, frozen=True):
+    start: float | None = None
+    end: float | None = None
+
+    def __contains__(self, time: float | None) -> bool:
+        if time is None:
+            return self.start is None and self.end is None
+        return (self.start is None or self.start <= time) and (self.end is None or time < self.end)
+
+
 def moment(value: object) -> float | None:
     """Seconds since the epoch, from ISO 8601 or from seconds or milliseconds. A time with no zone is local."""
     try:
         if isinstance(value, str):
-            value = (
-                float(value) if value[:5].isdigit() and "T" not in value else datetime.fromisoformat(value).timestamp()
-            )
-        if isinstance(value, int | float):
-            seconds = value / 1000 if value > 1e11 else float(value)
-            return seconds if 1e6 < seconds < 1e11 else None
+            value = datetime.fromisoformat(value).timestamp() if "-" in value else float(value)
+        if not isinstance(value, (float, int)):
+            return None
+        seconds = value / 1000 if value > 1e11 else float(value)
+        return seconds if 1e6 < seconds < 1e11 else None
     except (ValueError, OverflowError, OSError):
-        pass
-    return None
+        return None

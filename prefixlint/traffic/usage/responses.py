@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from prefixlint.traffic.logs import CONVERSATION_KEYS, SESSION_KEYS, logged
+from prefixlint.traffic.documents import CONVERSATION_KEYS, SESSION_KEYS, logged
 from prefixlint.traffic.usage.records import Reply, moment
 
 Json = dict[str, Any]
