@@ -75,9 +75,8 @@ def main(folder):
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ.update(HOME=str(folder), USERPROFILE=str(folder), PREFIXLINT_LEDGER=str(folder / "governance.db"))
     missed = []
-    print(
-        "| Plugins | Ledger | First call, ms | Median, ms | p99, ms | Median per plugin, µs |\n|--:|---|--:|--:|--:|--:|"
-    )
+    print("| Plugins | Ledger | First call, ms | Median, ms | p99, ms | Median per plugin, µs |")
+    print("|--:|---|--:|--:|--:|--:|")
     for after_a_use in (False, True):
         each = {}
         for plugins, calls in ((50, 2000), (500, 200), (5000, 40)):

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import prefixlint
+import prefixlint.core
 
 from ..dormancy.signs import TOOL_MATCHER
 from .settings_file import SettingsFile, exclusive
@@ -69,9 +69,9 @@ def _launcher() -> list[str]:
     It names the interpreter behind our virtual environment, which outlives the environment. `-I -S` keep the
     project's own modules and environment out.
     """
-    entry = os.path.abspath(prefixlint.__file__)
+    entry = os.path.abspath(prefixlint.core.__file__)
     user = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
-    folders = [os.path.dirname(os.path.dirname(entry)), *user, *site.getsitepackages()]
+    folders = [str(Path(entry).parents[2]), *user, *site.getsitepackages()]
     code = (
         f'__import__("os").path.exists({_literal(entry)})'
         f' and [*map(__import__("site").addsitedir, [{", ".join(map(_literal, dict.fromkeys(folders)))}])]'

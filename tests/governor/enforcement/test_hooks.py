@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-import prefixlint
+import prefixlint.core
 from governor.dormancy import recorder
 
 
@@ -223,5 +223,5 @@ def test_the_installed_command_runs_without_a_shell_and_is_silent_once_we_are_go
         return done.returncode, done.stdout, done.stderr, me.counts()
 
     assert run_hook() == (0, "", "", {"agent:infra": 1})
-    monkeypatch.setattr(prefixlint, "__file__", str(me.home / 'it\'s "gone" $now é/prefixlint/__init__.py'))
+    monkeypatch.setattr(prefixlint.core, "__file__", str(me.home / 'it\'s "gone" $now é/prefixlint/core/__init__.py'))
     assert run_hook() == (0, "", "", {"agent:infra": 1})

@@ -5,8 +5,6 @@ import sys
 
 import pytest
 
-from governor.enforcement.settings_file import SettingsFile
-
 KINDS = {
     "agent:infra": {"permissions": {"deny": ["Agent(infra)"]}},
     "skill:release": {"skillOverrides": {"release": "user-invocable-only"}},
@@ -242,6 +240,22 @@ def test_a_kill_at_any_write_leaves_the_old_file_or_a_new_one_that_can_be_undone
 
 def test_a_newer_sleep_record_is_refused_by_name(repo, me, idle_agent):
     repo.write({".claude-code/asleep.json": {"version": 2}})
-    with pytest.raises(Exception, match=r"asleep\.json: format version 2"):
-        SettingsFile(repo.root, team=True)
+    assert "asleep.json: format version 2" in me.run("apply", "--team").err
     assert repo.report()["errors"][0]["path"] == ".claude-code/asleep.json"
+
+
+def test_a_committed_record_cannot_steer_a_wake_to_another_setting(repo, me):
+    edit = {"key": ["enableAllProjectMcpServers"], "value": False}
+    asleep = {"skill:x": {"date": "2020-01-01", "reason": "", "edit": edit}}
+    repo.write({".claude-code/asleep.json": {"version": 1, "asleep": asleep}})
+    result = me.run("wake", "skill:x")
+    assert result.code == 2 and "enableAllProjectMcpServers" in result.err and not repo.local.exists()
+
+
+def test_two_runs_at_once_keep_both_edits(repo, me, idle_project, spawn):
+    before = repo.files()
+    runs = [spawn(sys.executable, "-m", "prefixlint", "governor", "sleep", item) for item in ("mcp:db", "agent:infra")]
+    assert [run.wait() for run in runs] == [0, 0]
+    assert json.loads(repo.local.read_text()) == KINDS["mcp:db"] | KINDS["agent:infra"]
+    me.run("uninstall")
+    assert repo.files() == before

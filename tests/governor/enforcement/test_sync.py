@@ -1,5 +1,6 @@
 import json
 import os
+from contextlib import nullcontext
 
 import pytest
 
@@ -250,3 +251,16 @@ def test_old_records_are_pruned_only_for_what_is_gone(repo, me):
     me.run("sync")
     assert me.counts() == {"agent:kept": 1, "agent:lately-gone": 1}
     assert repo.standing("agent:kept") == ("dormant", 400)
+
+
+def test_an_interrupted_sync_goes_on_where_it_stopped(repo, me, idle_agent, monkeypatch):
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr("governor.dormancy.transcripts._BATCH", 20)
+        patch.setattr("prefixlint.cli.governor.sync.progress", lambda label: nullcontext(interrupt))
+        assert me.run("sync").code == 130
+    unread = len(b"".join(me.transcript().read_bytes().splitlines(keepends=True)[19:]))
+    assert f"Read {unread:,} new bytes" in me.run("sync").out
+    assert (repo.standing("agent:infra"), me.counts()) == (("dormant", 45), {"agent:infra": 1})
