@@ -177,7 +177,7 @@ class _Transcript:
             if sign := (
                 signs.of_tool(block.name, block.input) if block.type == "tool_use" else self._typed(row, block)
             ):
-                key = block.id or row.prompt_id or f"{row.uuid or at} {index}"
+                key = block.id or (not row.is_meta and row.prompt_id) or f"{row.uuid or at} {index}"
                 self.uses.append((sign, at, [str(key)]))
 
     def _typed(self, row: _Row, block: _Block) -> str | None:
@@ -187,7 +187,8 @@ class _Transcript:
         # A skill that runs in a fork is written untagged, like an unknown command, but after this caveat.
         pattern = _BARE_COMMAND if self.after_caveat and block.text.startswith("/") else _TAGGED_COMMAND
         self.after_caveat = block.text.startswith("<local-command-caveat>")
-        match = None if row.is_meta else pattern.match(block.text)
+        preloaded = "<skill-format>true<" in block.text  # by an agent's `skills`, which a sleep would silently break
+        match = pattern.match(block.text) if preloaded or not row.is_meta else None
         return signs.of_command(match[1]) if match else None
 
     def _store(self) -> None:

@@ -1,5 +1,6 @@
 """Change a client settings file together with our record of the change."""
 
+import codecs
 import hashlib
 import json
 import os
@@ -24,6 +25,7 @@ from ..floor.client_settings import read_client_settings
 from . import json_text
 
 _NEW_FILE = "{}\n"
+_BLANK = "\ufeff \t\r\n"
 _LOCK_SECONDS = 20
 _LISTS = ("disabledMcpjsonServers", "deniedMcpServers")
 
@@ -42,12 +44,14 @@ class SettingsFile:
         self._found = self._read()
         self._found_record = read_record(root, team)
         self.record = read_record(root, team)
+        # The two that the client reads. Neither codec drops a byte order mark, so it is written back.
+        self._encoding = "utf-16-le" if (self._found or b"").startswith(codecs.BOM_UTF16_LE) else "utf-8"
         try:
-            self.text = (self._found or b"").decode()
-            self._first_text = self.text = self.text if self.text.strip("\ufeff \t\r\n") else self.text + _NEW_FILE
+            self.text = (self._found or b"").decode(self._encoding)
+            self._first_text = self.text = self.text if self.text.strip(_BLANK) else self.text + _NEW_FILE
             fault = self._wrong_shape() or self._refused_by_client()
         except UnicodeDecodeError:
-            fault = "not UTF-8, the only encoding that the client reads"
+            fault = "not saved as UTF-8"
         except (ValueError, RecursionError) as error:
             fault = f"not valid JSON: {error}"
         if fault:
@@ -163,12 +167,11 @@ class SettingsFile:
         if self.get(()) == {} and () in self.record.created:
             return None
         if self.get(()) == {} and self.record.blank:
-            return self.text.removesuffix(_NEW_FILE).encode()
-        return self.text.encode()
+            return self.text.removesuffix(_NEW_FILE).encode(self._encoding)
+        return self.text.encode(self._encoding)
 
-    @staticmethod
-    def _is_blank(content: bytes) -> bool:
-        return not content.decode("utf-8-sig").strip()
+    def _is_blank(self, content: bytes) -> bool:
+        return not content.decode(self._encoding).strip(_BLANK)
 
     def _read(self) -> bytes | None:
         try:

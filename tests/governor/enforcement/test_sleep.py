@@ -57,6 +57,7 @@ def test_a_personal_server_sleeps_by_denial(repo, me):
     [
         b"{}",
         b"",
+        '\ufeff{"env": {"A": "é"}}\r\n'.encode("utf-16-le"),
         b'{"permissions":{"allow":["Bash(ls)"],"deny":[]},"x":1.50}',
         '\ufeff{\r\n\t"env": {"A": "é\\u00e9"},\r\n\t"skillOverrides": {\r\n\t\t"release": "on"\r\n\t}\r\n}'.encode(),
         b'{\n    "enabledPlugins": {"kit@acme": true},\n    "permissions": {\n        "deny": ["Bash(x)"]\n    }\n}\n',
@@ -169,7 +170,7 @@ def test_sleep_says_why_not(repo, me, idle_project, name, message):
         b'{"skillOverrides": {"x": "sleep"}}',
         b'{"permissions": {"deny": "Bash"}}',
         b'{"skillOverrides": null}',
-        "{}".encode("utf-16"),
+        '{"a": "é"}'.encode("latin-1"),
         b"[" * 20_000,
     ],
     ids=lambda content: repr(content[:30]),

@@ -144,6 +144,15 @@ def test_each_kind_of_use_is_read(me):
     assert me.counts() == dict.fromkeys(used.split(), 1)
 
 
+def test_a_skill_that_an_agent_preloads_is_used(me):
+    tags = "<command-message>{0}</command-message>\n<command-name>{0}</command-name>"
+    preloaded = tags.format("release") + "\n<skill-format>true</skill-format>"
+    for text in (preloaded, preloaded, tags.format("quoted")):
+        me.log(me.row(1, [{"type": "text", "text": text}], isMeta=True, isSidechain=True, promptId="p"))
+    me.run("sync")
+    assert me.counts() == {"command:release": 2}
+
+
 def test_mentions_listings_and_mtimes_are_no_use(repo, me, idle_agent):
     quoted = "<command-name>/release</command-name>"
     me.log(
