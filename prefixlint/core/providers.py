@@ -137,7 +137,7 @@ def _plain_id(name: str) -> str:
 def _overlay(base: Providers, changes: object) -> Providers:
     if not isinstance(changes, dict):
         raise ValueError('expected an object such as {"version": 1, "models": {...}}')
-    if (version := changes.get("version", VERSION)) != VERSION:
+    if isinstance(version := changes.get("version"), int | float) and version != VERSION:
         raise ValueError(f"provider data of version {version!r}, but this prefixlint reads version {VERSION}")
     _require_known(changes, Providers)
     given = msgspec.convert({**msgspec.structs.asdict(base), **changes}, Providers)

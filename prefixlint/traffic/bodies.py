@@ -54,7 +54,7 @@ _BILLING_LINE = "x-anthropic-billing-header:"
 def is_body(value: object) -> bool:
     if not isinstance(value, Mapping) or value.get("object") == "response":
         return False
-    if "messages" in value or "contents" in value:
+    if value.get("messages") is not None or value.get("contents") is not None:
         return True
     return isinstance(value.get("input"), str | list | tuple) and ("model" in value or "instructions" in value)
 
@@ -179,7 +179,7 @@ class _Reader:
             sys.intern(where),
             role,
             kind,
-            digest(f"{role}\0{text}"),
+            sys.intern(digest(f"{role}\0{text}")),
             len(text.encode(errors="surrogatepass")),
             sys.intern(text),  # a log repeats its history in every request
             marker=_marker(fields) or next(filter(None, map(_marker, _listed(fields.get("content")))), None),

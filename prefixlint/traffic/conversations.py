@@ -111,6 +111,8 @@ def _similar(old: Request, new: Request) -> bool:
     """The same agent's prompt, as far as that can be told."""
     if (old.model, old.key_id) != (new.model, new.key_id):
         return False
+    if (system := [b.digest for b in old.tier("system")]) and system == [b.digest for b in new.tier("system")]:
+        return True
     was, now = (sorted(request.tier("tools"), key=lambda b: b.name) + request.tier("system") for request in (old, new))
     if len(was) == len(now) and all(
         a.digest == b.digest or alike(a, b, "loose") for a, b in zip(was, now, strict=True)

@@ -8,7 +8,7 @@ from prefixlint.core.findings import FileError, Report
 from prefixlint.core.providers import Providers
 from prefixlint.core.terminal import plural
 from prefixlint.core.transcripts import Skipped
-from prefixlint.traffic.documents import BadFile, read_document
+from prefixlint.traffic.documents import LINE_SUFFIXES, BadFile, read_document
 from prefixlint.traffic.logs import read_requests
 from prefixlint.traffic.report import build_report
 from prefixlint.traffic.request import Request
@@ -19,7 +19,7 @@ from prefixlint.traffic.source_lines import Sources
 def diff_files(paths: list[Path], root: Path, providers: Providers, *, consecutive: bool = False) -> Report:
     """Files that each hold one request are consecutive turns. Anything else is read as one log."""
     files = _Files(root)
-    if len(paths) > 1 and all(path.suffix.lower() not in (".jsonl", ".ndjson") for path in paths):
+    if len(paths) > 1 and all(path.suffix.lower() not in LINE_SUFFIXES for path in paths):
         requests = [list(files.read(path)) for path in paths]
         consecutive |= all(len(found) <= 1 for found in requests)
         stream: Iterator[Request] = (request for found in requests for request in found)

@@ -7,6 +7,7 @@ from typing import Any
 
 from prefixlint.core.transcripts import MAX_LINE_BYTES
 
+LINE_SUFFIXES = (".jsonl", ".ndjson", ".record")
 CONVERSATION_KEYS = ("conversation_id", "conversationId", "conversation", "thread_id", "threadId")
 SESSION_KEYS = ("session_id", "sessionId", "session")
 
@@ -17,7 +18,7 @@ class BadFile(Exception):
 
 def read_document(path: Path) -> Any | None:
     """The file's one JSON value, or None if it is JSON Lines."""
-    if path.suffix.lower() in (".jsonl", ".ndjson") or not path.is_file():
+    if not path.is_file() or (path.suffix.lower() in LINE_SUFFIXES and not _opens_a_list(path)):
         return None
     if path.stat().st_size > MAX_LINE_BYTES:
         if path.suffix.lower() == ".json":
@@ -33,6 +34,11 @@ def read_document(path: Path) -> Any | None:
         if several or path.suffix.lower() != ".json" or not data.strip():
             return None
         raise BadFile(f"not valid JSON: {error}") from None
+
+
+def _opens_a_list(path: Path) -> bool:
+    with path.open("rb", buffering=0) as file:
+        return file.read(1) == b"["
 
 
 def logged(layers: Sequence[Mapping[str, Any]], keys: tuple[str, ...]) -> str | None:

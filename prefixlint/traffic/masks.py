@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from prefixlint.traffic.request import digest
+from prefixlint.traffic.request import LONGEST_TEXT, digest
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
 _WEEKDAY = r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6}"
@@ -62,4 +62,4 @@ MASKS: dict[str, Callable[[str], str]] = {
 @lru_cache(maxsize=2048)
 def masked(name: str, text: str) -> str:
     """A digest of the text under one mask. Cached, as tools and system text come again with every request."""
-    return digest(MASKS[name](text))
+    return digest(MASKS[name](text) if len(text) <= LONGEST_TEXT else text)

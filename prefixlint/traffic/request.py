@@ -13,6 +13,8 @@ Tier = Literal["tools", "system", "messages"]
 Lifetime = Literal["5m", "1h"]
 TIERS: tuple[Tier, ...] = ("tools", "system", "messages")
 
+LONGEST_TEXT = 4 * 2**20
+"""About a million tokens. A longer block is compared, but neither searched for causes nor tokenized."""
 _PROVIDER_OF_API = {"anthropic": "anthropic", "openai-chat": "openai", "openai-responses": "openai"}
 
 

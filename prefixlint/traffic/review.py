@@ -105,9 +105,16 @@ class _Reviewer:
         rule = miss.cause.rule
         if miss.harmless or (rule == "breakpoint-misuse" and not one_shots) or miss.where == "prompt_cache_key":
             return None
-        if rule in _ORDER_RULES or (one_shots and rule in _ONE_SHOT_RULES):
+        if rule in _ORDER_RULES or (one_shots and (rule in _ONE_SHOT_RULES or _only_tools_differ(miss))):
             return miss
         return miss.as_note("each conversation may keep its own cache, but the two cannot share one")
+
+
+def _only_tools_differ(miss: Miss) -> bool:
+    """Under one system text, another tool list is the same agent's and not another agent's."""
+    assert miss.earlier is not None
+    before, after = ([block.digest for block in request.tier("system")] for request in (miss.earlier, miss.later))
+    return miss.tier == "tools" and bool(before) and before == after
 
 
 def _shrinks(earlier: Request, later: Request) -> bool:

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from prefixlint.core import tokens
 from prefixlint.core.providers import Model
-from prefixlint.traffic.request import Block
+from prefixlint.traffic.request import LONGEST_TEXT, Block
 
 _BYTES_PER_TOKEN = 4
 _FRAMING_TOKENS = 8
@@ -14,6 +14,8 @@ _TOOL_PROMPT_TOKENS = 350
 
 @lru_cache(maxsize=8192)
 def count(text: str) -> int:
+    if len(text) > LONGEST_TEXT:
+        return len(text) // _BYTES_PER_TOKEN
     return tokens.count_or_estimate(text.encode(errors="replace").decode())
 
 

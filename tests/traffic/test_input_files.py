@@ -81,12 +81,13 @@ def test_a_huge_line_is_passed_over_by_name(transcripts, monkeypatch):
         (b'{"messages": [', "not valid JSON"),
         (b"", "NO DATA"),
         (b'{"id": 1}', "not a request body"),
+        (b'{"messages": null}', "not a request body"),
         (b'{"messages": 3}', "not a list"),
         (b'{"messages": [3]}', "messages[0] is not an object"),
         (DEEP, "nested too deeply"),
         (b'{"messages": [{"content": [{"a": ' + b"[" * 600 + b"]" * 600 + b"}]}]}", "nested too deeply"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_file_is_named_and_the_others_are_still_compared(project, pair, content, cause):
     project.write({"bad.json": content, "a.json": pair[0], "b.json": pair[1]})
@@ -94,6 +95,12 @@ def test_a_bad_file_is_named_and_the_others_are_still_compared(project, pair, co
     (error,) = result.json["errors"]
     assert (result.code, error["path"], len(result.json["findings"])) == (1, "bad.json", 1)
     assert cause in error["message"]
+
+
+def test_a_list_saved_under_the_name_of_a_log(project, pair, transcripts):
+    project.write({"log.jsonl": json.dumps(pair, indent=1), "t.jsonl": json.dumps([transcripts.reply("a")], indent=1)})
+    assert "volatile-time" in project.run("diff", "log.jsonl").out
+    assert transcripts.usage("t.jsonl")["totals"]["requests"] == 1
 
 
 def test_missing_and_unreadable_files(project, transcripts):

@@ -82,6 +82,12 @@ def test_tool_order_that_differs_between_processes(log, bodies):
     assert log([first, bodies.anthropic(turns=["two"])]).json["findings"] == []
 
 
+def test_one_shot_calls_of_one_agent_must_share_their_tools(log, bodies):
+    first = bodies.anthropic(turns=["one"])
+    assert log([first, bodies.anthropic(turns=["two"], tools=["read"])]).failing == ["dynamic-tools"]
+    assert log([first, bodies.anthropic("You review code.", ["two"], ["read"])]).failing == []
+
+
 def test_logged_ids_and_the_flag_settle_what_follows_what(diff, bodies):
     pair = [bodies.chat(turns=talk("a", 1)), bodies.chat(turns=talk("b", 1))]
     assert diff(*pair, log=True).failing == []

@@ -37,6 +37,7 @@ def usage(project, transcripts):
             },
             200,
         ),
+        ({"usage": {"inputTokens": 300, "cacheReadInputTokens": 700, "outputTokens": 50, "cacheDetails": 1}}, 0),
         ({"usage": {**CHAT, "prompt_tokens_details": DETAILS}}, 200),
         ({"object": "response", "output": [], "usage": {**OPEN, "input_tokens_details": DETAILS}}, 200),
         ({"usage": {**CHAT, "cache_creation_input_tokens": 200, "cache_read_input_tokens": 700}}, 200),

@@ -72,7 +72,7 @@ class _Reader:
         self.streaming: Reply | None = None
 
     def read(self) -> None:
-        document = None if self.path.suffix == ".record" else read_document(self.path)
+        document = read_document(self.path)
         if document is not None:
             self.lines = JsonLines.of_values(self.path, document if isinstance(document, list) else [document])
         wanted = False

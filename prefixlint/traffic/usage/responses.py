@@ -56,8 +56,8 @@ def _counters(usage: Json, key: str) -> tuple[int, int, int, int, int] | None:
 
     hour = count("cache_creation.ephemeral_1h_input_tokens")
     if "inputTokens" in usage:  # Bedrock Converse
-        details = [detail for detail in usage.get("cacheDetails") or () if isinstance(detail, dict)]
-        long = sum(_count(detail, "inputTokens") for detail in details if detail.get("ttl") == "1h")
+        details = usage["cacheDetails"] if isinstance(usage.get("cacheDetails"), list) else []
+        long = sum(_count(detail, "inputTokens") for detail in details if field(detail, "ttl") == "1h")
         written = count("cacheWriteInputTokens")
         return count("inputTokens"), written, min(long, written), count("cacheReadInputTokens"), count("outputTokens")
     if "prompt_tokens" in usage:  # OpenAI chat, DeepSeek, and LiteLLM even where it uses Anthropic's names
