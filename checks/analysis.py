@@ -1,0 +1,64 @@
+"""What the rules ask about one language's code."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from prefixlint.core.providers import Providers
+
+from .flow.frames import Frame
+from .flow.walk import Walk
+from .prompts import markers, modelled, seeds
+from .prompts.exposures import Exposure, exposures_of
+from .prompts.layout import Prompt
+
+
+@dataclass
+class Analysis:
+    walk: Walk
+    language: str
+    providers: Providers
+    provider: str = ""
+    """The user's setting, for sinks that do not name their own."""
+    calls: list[modelled.ModelledCall] = field(default_factory=list)
+    prompts: list[Prompt] = field(default_factory=list)
+
+    def frames(self, *topics: str) -> Iterator[Frame]:
+        """An open frame for each function that a text search found for one of the topics."""
+        project = self.walk.project
+        for file in project.files.values():
+            if file.seeds and file.language == self.language:
+                wanted = (
+                    topic
+                    for topic in topics
+                    if topic != seeds.TEMPLATES or project.mentioning(modelled.CHAT_TEMPLATE, file)
+                )
+                for unit in sorted({unit for topic in wanted for unit in file.seeds.get(topic, ())}):
+                    for routine in project.routines(file, unit):
+                        self.walk.begin()
+                        yield self.walk.open(routine)
+
+    def find_prompts(self) -> None:
+        for frame in self.frames(seeds.SINKS, seeds.TEMPLATES):
+            decorations = list(modelled.decorations(frame))
+            candidates = (index for index in frame.routine.calls if index not in frame.routine.function.decorators)
+            calls = list(filter(None, (modelled.modelled_call(frame, index) for index in candidates)))
+            found = {call.index: prompt for call in calls if (prompt := modelled.prompt_of_call(call))}
+            self.calls += [*decorations, *calls]
+            self.prompts += [*filter(None, map(modelled.prompt_of_decoration, decorations)), *found.values()]
+            if not any(not call.sink.tool for call in decorations):
+                self.prompts += markers.prompts_in(frame, set(found))
+        for prompt in self.prompts:
+            prompt.provider = prompt.provider or (self.provider if prompt.is_request else "")
+
+    @cached_property
+    def exposures(self) -> list[Exposure]:
+        return exposures_of(self.prompts, self.providers)
+
+    def exposed(self, *kinds: str) -> list[Exposure]:
+        """Sources of these kinds in a cached prefix."""
+        return [exposure for exposure in self.exposures if exposure.kind in kinds and exposure.tier != "cache key"]
+
+    @property
+    def requests(self) -> list[Prompt]:
+        return [prompt for prompt in self.prompts if prompt.is_request]

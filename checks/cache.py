@@ -1,0 +1,85 @@
+"""Outlines and lowered code from earlier runs, keyed by content and by the version of the code that made them."""
+
+import os
+import zlib
+from contextlib import suppress
+from hashlib import sha1
+from importlib.util import find_spec
+from pathlib import Path
+
+import msgspec
+
+from prefixlint import __version__
+
+DIRECTORY_VARIABLE = "PREFIXLINT_CACHE_DIR"
+
+
+class FileIndex(msgspec.Struct, array_like=True, gc=False):
+    """All that is known of a file without parsing it again."""
+
+    digest: bytes
+    outline: bytes = b""
+    words: bytes = b""
+    seeds: dict[str, list[int]] = {}
+    error: str = ""
+    skipped: str = ""
+
+
+class Contents(msgspec.Struct, array_like=True):
+    files: dict[str, FileIndex] = {}
+    units: dict[bytes, bytes] = {}
+    """Lowered functions by the digest of their text."""
+
+
+def digest(*parts: bytes) -> bytes:
+    hashed = sha1(usedforsecurity=False)
+    for part in parts:
+        hashed.update(part)
+    return hashed.digest()
+
+
+def _code_version() -> bytes:
+    """Changes with any edit to this package or upgrade of a parser, so that a cache is never stale."""
+    files = [path for pattern in ("*.py", "*.yaml") for path in Path(__file__).parent.rglob(pattern)]
+    specs = filter(None, map(find_spec, ("libcst", "tree_sitter_python", "tree_sitter_typescript")))
+    files += [Path(spec.origin) for spec in specs if spec.origin]
+    return repr((__version__, sorted((stat.st_mtime_ns, stat.st_size) for stat in map(os.stat, files)))).encode()
+
+
+class Cache:
+    """One file for each project. It is replaced whole, so two runs at once cannot corrupt it."""
+
+    def __init__(self, root: Path, settings_key: bytes, *, is_enabled: bool) -> None:
+        self.old = Contents()
+        self._path = _directory() / f"{digest(os.fsencode(root)).hex()}.msgpack" if is_enabled else None
+        self._key = digest(_code_version(), settings_key) if is_enabled else b""
+        if self._path:
+            with suppress(OSError, msgspec.MsgspecError):
+                data = memoryview(self._path.read_bytes())
+                if data[:24] == self._header(data[24:]):
+                    self.old = msgspec.msgpack.decode(data[24:], type=Contents)
+
+    def _header(self, body: bytes | memoryview) -> bytes:
+        return self._key + zlib.crc32(body).to_bytes(4)
+
+    def save(self, contents: Contents) -> None:
+        if self._path is None or (contents.files == self.old.files and contents.units.keys() <= self.old.units.keys()):
+            return
+        scratch = self._path.with_suffix(f".{os.getpid()}")
+        with suppress(OSError, UnicodeEncodeError):  # a cache that cannot be written only costs time
+            body = msgspec.msgpack.encode(contents)
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            try:
+                with scratch.open("wb") as file:
+                    file.writelines((self._header(body), body))
+                scratch.replace(self._path)
+            finally:
+                scratch.unlink(missing_ok=True)
+
+
+def _directory() -> Path:
+    if named := os.environ.get(DIRECTORY_VARIABLE):
+        return Path(named, "check")
+    from platformdirs import user_cache_path
+
+    return user_cache_path("prefixlint") / "check"

@@ -1,0 +1,1 @@
+"""The IR, and the walk from a sink back to its sources."""

@@ -1,0 +1,126 @@
+"""Who calls a function: found by text search, then confirmed by resolving each call."""
+
+import re
+from dataclasses import dataclass
+
+from . import calls, classes
+from .frames import Arguments, Frame
+from .ir import CONSTRUCTOR, NONE, Node
+from .project import Class, File, Routine
+from .syntax import imported_name, last_name
+from .values import ClassRef, Func, atoms, one, ready
+from .walk import Walk, remembered
+
+MAX_CALLING_UNITS = 10
+_USED = re.compile(rb"\s*[(,)<]|\n")
+_CALLED = re.compile(rb"\s*(?:<[^()\n]*>)?\(")
+_NOT_DEFINED = re.compile(rb"(?<!def )(?<!function )\Z")
+
+
+@dataclass(frozen=True)
+class CallSite:
+    frame: Frame
+    index: int
+    arguments: Arguments
+
+    @property
+    def node(self) -> Node:
+        return self.frame.routine.nodes[self.index]
+
+
+@remembered([])
+def callers_of(walk: Walk, routine: Routine) -> list[CallSite]:
+    if routine.function.kind in ("statement", "property") or not walk.may_leave_function():
+        return []
+    if routine.parent:
+        return _sites(walk, routine, routine.siblings, {routine.name}) + _decorated_by_factory(walk, routine)
+    if routine.name == CONSTRUCTOR and routine.cls:
+        heirs = [routine.cls, *classes.descendants(walk, routine.cls)]
+        users = [cls for cls in heirs if classes.definer(walk, cls, CONSTRUCTOR) is routine.cls]
+        places = [place for cls in users for place in _places(walk, cls.file, cls.name, _CALLED)]
+        places += [(cls.file, unit) for cls in heirs[1:] for unit in cls.units_binding(CONSTRUCTOR)]
+        names = {CONSTRUCTOR, *(cls.name for cls in users)}
+    else:
+        places, names = _places(walk, routine.file, routine.name, _USED), {routine.name}
+    return _sites(walk, routine, _nearest(walk, places, routine.file, routine.cls), names)
+
+
+@remembered([])
+def makers_of(walk: Walk, cls: Class, field: str) -> list[CallSite]:
+    """The calls of a class that has no constructor of its own."""
+    places = _places(walk, cls.file, cls.name, _CALLED)
+    if len(places) > 3:  # a class that is made in many places is given its fields by name
+        places = [(file, unit) for file, unit in places if field.encode() in file.text_of(unit)]
+    return [
+        CallSite(frame, index, Arguments.of(frame, index))
+        for frame in map(walk.open, _nearest(walk, places, cls.file, cls))
+        for index, node in enumerate(frame.routine.nodes)
+        if node.op == "call" and last_name(frame.routine, node.args[0]) == cls.name
+        if any(ref.cls is cls for ref in atoms(frame[node.args[0]], ClassRef))
+    ]
+
+
+def _places(walk: Walk, home: File, name: str, after: re.Pattern[bytes]) -> list[tuple[File, int]]:
+    found = []
+    for file in walk.project.mentioning(name, home):
+        renamed = [local for local, (_, member) in file.outline.imports.items() if member == name != local]
+        found += [(file, unit) for word in (name, *renamed) for unit in file.units_with(word, after, _NOT_DEFINED)]
+    return found
+
+
+def _nearest(walk: Walk, places: list[tuple[File, int]], home: File, cls: Class | None) -> list[Routine]:
+    places = list(dict.fromkeys(places))
+    if len(places) > MAX_CALLING_UNITS:
+        walk.project.cuts["callers"] += 1
+        near = [place for place in places if place[0] is home or (cls and place[0].mentions(cls.name))]
+        places = near if len(near) <= MAX_CALLING_UNITS else [place for place in near if place[0] is home]
+    return [routine for file, unit in places[:MAX_CALLING_UNITS] for routine in walk.project.routines(file, unit)]
+
+
+def _sites(walk: Walk, target: Routine, candidates: list[Routine], names: set[str]) -> list[CallSite]:
+    found = []
+    for routine in candidates:
+        frame = walk.open(routine)
+        for index in routine.calls:
+            node = routine.nodes[index]
+            # A function may also be handed to another that calls it: `to_thread(work, prompt)`.
+            for place, callee in enumerate(node.args[:2]):
+                if routine.nodes[callee].op in ("const", "call") or not _is_named(routine, callee, names):
+                    continue
+                if place and walk.models.behaviour(imported_name(routine, node.args[0])) not in ("apply", "partial"):
+                    continue
+                if any(function.routine is target for function in calls.functions_behind(frame, callee)):
+                    found.append(CallSite(frame, index, Arguments.of(frame, index).after(place)))
+        found += [
+            _decoration(frame, index)
+            for index in routine.function.decorators
+            if routine.nodes[index].op != "call" and _is_named(routine, index, names)
+        ]
+    return found
+
+
+def _is_named(routine: Routine, index: int, names: set[str]) -> bool:
+    node = routine.nodes[index]
+    if node.op == "get":
+        return node.value in names
+    return imported_name(routine, index).rpartition(".")[2] in names
+
+
+def _decoration(frame: Frame, decorator: int) -> CallSite:
+    step = frame.routine.step(frame.routine.nodes[decorator], "is registered here")
+    return CallSite(frame, decorator, Arguments(step, [ready(one(Func(frame.routine, frame.closure)))]))
+
+
+def _decorated_by_factory(walk: Walk, inner: Routine) -> list[CallSite]:
+    """`@register("name")` calls the function that `register` returns."""
+    assert inner.parent
+    if len(inner.function.parameters) != 1 or inner.parent.function.result == NONE or inner.parent.parent:
+        return []
+    if not any(
+        function.routine is inner for function in atoms(walk.open(inner.parent)[inner.parent.function.result], Func)
+    ):
+        return []
+    sites = callers_of(walk, inner.parent)
+    return [
+        _decoration(site.frame, site.index) for site in sites if site.index in site.frame.routine.function.decorators
+    ]

@@ -1,0 +1,189 @@
+"""Calls. A project's function is entered with its own call's arguments; any other is looked up in the models."""
+
+from . import classes, heap, hints, library, members, mutations
+from .frames import Arguments, Call, Frame
+from .ir import CONSTRUCTOR, NONE, Node
+from .project import Class, Routine
+from .syntax import constant, last_name, spelling
+from .trails import ONCE, UNPROVEN
+from .values import (
+    NOTHING,
+    UNKNOWN,
+    Atom,
+    ClassRef,
+    Func,
+    Instance,
+    Module,
+    Partial,
+    Rec,
+    Unknown,
+    Value,
+    atoms,
+    has,
+    one,
+    shapes,
+    union,
+    via,
+)
+from .walk import Walk, remembered
+
+MAX_DEPTH = 12
+PROPERTY_DEPTH = MAX_DEPTH - 6
+
+
+def call(frame: Frame, index: int, node: Node) -> Value:
+    routine, walk = frame.routine, frame.walk
+    arguments, callee = Arguments.of(frame, index), routine.nodes[node.args[0]]
+    written = spelling(routine, node.args[0])
+    if (message := library.message(walk, written, arguments)) is not None:
+        return message
+    if callee.op != "get":
+        return invoke(frame, frame[node.args[0]], arguments, written)
+    if callee.value == "get" and len(node.args) > 1:
+        if members.is_relayed_content(frame, callee.args[0], str(constant(routine, node.args[1]))):
+            return UNKNOWN
+    method, receiver = str(callee.value), frame[callee.args[0]]
+    if (rendered := library.own_template(frame, receiver, method, arguments)) is not None:
+        return rendered
+    callees, rest = resolve_method(frame, callee, receiver)
+    results = [invoke(frame, callees, arguments, written)] if callees else []
+    if rest or not results:
+        results.append(library.method(Call(frame, written, arguments, rest or UNKNOWN)))
+    elif (source := library.wherever_defined(frame, written, arguments)) is not None:
+        results.append(source)
+    return union(results)
+
+
+def resolve_method(frame: Frame, callee: Node, receiver: Value) -> tuple[Value, Value]:
+    """Split a receiver into the callables that it has under the name, and the options that are plain data."""
+    walk, routine, name = frame.walk, frame.routine, str(callee.value)
+    if routine.nodes[callee.args[0]].op == "super":
+        owner = routine.siblings[0].cls
+        found = classes.inherited(walk, classes.lineage(walk, owner)[1:], name) if owner else None
+        return tuple((Func(method.routine, None, receiver), None) for method in atoms(found or (), Func)), NOTHING
+    callees, rest = [], []
+    for option in receiver:
+        found = members.member(walk, (option,), name) if _may_hold(walk, option[0], name) else NOTHING
+        if found := tuple(part for part in found if _is_callable(part[0])):
+            callees.append(found)
+        else:
+            rest.append(option)
+    if callees:  # a typed option explains an unknown one
+        return union(callees), tuple(option for option in shapes(tuple(rest)) if not isinstance(option[0], Unknown))
+    guessed = _guessed_methods(walk, routine, receiver, name)
+    return guessed, NOTHING if guessed else receiver
+
+
+def _is_callable(atom: Atom) -> bool:
+    return isinstance(atom, Func | ClassRef | Partial) or (isinstance(atom, Unknown) and atom.is_import)
+
+
+def _may_hold(walk: Walk, atom: Atom, name: str) -> bool:
+    if isinstance(atom, Rec) and atom.cls is None:
+        return name in atom.fields or not walk.models.behaviour(f"?.{name}")
+    return isinstance(atom, Rec | Instance | ClassRef | Module) or (isinstance(atom, Unknown) and atom.is_import)
+
+
+def _guessed_methods(walk: Walk, routine: Routine, receiver: Value, name: str) -> Value:
+    if not any(isinstance(atom, Unknown) and not atom.name for atom, _ in receiver):
+        return NOTHING
+    if walk.models.behaviour(f"?.{name}") or walk.models.source(f"?.{name}"):
+        return NOTHING
+    owners = classes.guessed_owners(walk, routine.file, name)
+    methods = union(members.member(walk, heap.any_instance(walk, cls), name) for cls in owners if _is_method(cls, name))
+    return tuple(option for option in methods if isinstance(option[0], Func))
+
+
+def _is_method(cls: Class, name: str) -> bool:
+    return cls.file.outline.units[cls.units_binding(name)[0]].is_function
+
+
+def functions_behind(frame: Frame, callee: int) -> list[Func]:
+    """The project's functions that calling this node may run; for a class, its constructor."""
+    node, walk = frame.routine.nodes[callee], frame.walk
+    value = resolve_method(frame, node, frame[node.args[0]])[0] if node.op == "get" else frame[callee]
+    made = (classes.inherited(walk, classes.lineage(walk, ref.cls), CONSTRUCTOR) for ref in atoms(value, ClassRef))
+    return atoms(union([value, *filter(None, made)]), Func)
+
+
+def invoke(frame: Frame, callees: Value, arguments: Arguments, written: str = "?") -> Value:
+    walk, results = frame.walk, []
+    for atom, trail in shapes(callees) or UNKNOWN:
+        if isinstance(atom, Func):
+            declared = library.declared(frame, atom.routine, arguments)
+            results.append(enter(walk, atom, arguments, frame.depth + 1) if declared is None else declared)
+        elif isinstance(atom, ClassRef):
+            results.append(_construct(walk, atom.cls, arguments, frame.depth + 1))
+        elif isinstance(atom, Partial):
+            results.append(invoke(frame, atom.callee, atom.arguments.then(arguments), written))
+        elif isinstance(atom, Unknown) and atom.is_import:
+            results.append(library.function(Call(frame, atom.name, arguments)))
+        elif (cls := members.class_of(one(atom))) and classes.definer(walk, cls, "__call__"):
+            results.append(invoke(frame, members.member(walk, one(atom, trail), "__call__"), arguments, written))
+        elif not has(callees, (Func, ClassRef)):
+            results.append(library.function(Call(frame, f"?.{written.rpartition('.')[2]}", arguments)))
+    return union(results)
+
+
+def bound_frame(walk: Walk, function: Func, arguments: Arguments, depth: int) -> Frame | None:
+    """The frame of one call, or None where a cap forbids entering."""
+    routine, receiver = function.routine, function.receiver
+    if depth > MAX_DEPTH:
+        walk.project.cuts["depth"] += 1
+        return None
+    if not walk.may_leave_function():
+        return None
+    if routine.has_receiver and receiver is None and arguments.positional:  # Base.method(self)
+        receiver, arguments = arguments.positional[0](), arguments.after(1)
+    if arguments.all():
+        return Frame(walk, routine, arguments, receiver, function.closure, depth)
+    # With no arguments every call gives the same result, so the function is read once.
+    key = (bound_frame, routine, function.closure, *((atom, trail and trail.flags) for atom, trail in receiver or ()))
+    frame: Frame = walk.memos.setdefault(key, Frame(walk, routine, arguments, receiver, function.closure, depth))
+    return frame
+
+
+def enter(walk: Walk, function: Func, arguments: Arguments, depth: int) -> Value:
+    routine = function.routine
+    is_recursive = sum(active is routine for active in walk.entered) > 1
+    frame = None if is_recursive else bound_frame(walk, function, arguments, depth)
+    if frame is None:
+        doubt = arguments.step.flagged(UNPROVEN)
+        return NOTHING if is_recursive else one(Unknown(inputs=arguments.all()), doubt)
+    walk.entered.append(routine)
+    try:
+        result = frame[routine.function.result]
+    finally:
+        walk.entered.pop()
+    result = hints.refined(frame, result or UNKNOWN, routine.function.result_annotation)
+    return via(result, arguments.step.flagged(ONCE if _is_memoised(walk, routine) else 0, "comes back here"))
+
+
+@remembered(False)
+def _is_memoised(walk: Walk, routine: Routine) -> bool:
+    return any(walk.models.says("memoises", last_name(routine, node)) for node in routine.function.decorators)
+
+
+def _construct(walk: Walk, cls: Class, arguments: Arguments, depth: int) -> Value:
+    blank = one(Rec({}, one(Instance(cls, is_exact=True, arguments=arguments)), cls=cls, step=arguments.step))
+    if classes.definer(walk, cls, CONSTRUCTOR):
+        return mutations.after_method(walk, blank, CONSTRUCTOR, arguments, depth)
+    names = heap.field_names(walk, cls)
+    given = {**dict(zip(names, arguments.positional, strict=False)), **arguments.keywords}
+    for read in arguments.spread_keys:
+        blank = one(Rec({}, blank, spread=read, cls=cls))
+    made = one(Rec(given, blank, cls=cls, step=arguments.step), arguments.step)
+    for hook in ("__post_init__", "model_post_init"):
+        if classes.definer(walk, cls, hook):
+            made = mutations.after_method(walk, made, hook, Arguments(arguments.step), depth)
+    return made
+
+
+def run_open(walk: Walk, function: Func) -> Value:
+    """What a callback returns when a framework calls it."""
+    routine = function.routine
+    if routine.function.result == NONE:
+        return NOTHING
+    is_plain = function.receiver is None and function.closure in (None, walk.open(routine).closure)
+    frame = walk.open(routine) if is_plain else Frame(walk, routine, None, function.receiver, function.closure)
+    return frame[routine.function.result]

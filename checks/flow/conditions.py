@@ -1,0 +1,120 @@
+"""Branches: one that a constant rules out is dropped, and any other remembers its condition."""
+
+from . import callers, parameters
+from .frames import Frame, Ref
+from .ir import AFTER_EXIT, CONSTRUCTOR, NONE, Constant, Node
+from .syntax import guards
+from .values import NOTHING, Choice, ClassRef, Module, Rec, Value, constants, has, one, shapes, union
+
+_SOMETHING = "<not None>"
+_MAX_HOPS = 4
+
+
+def choice(frame: Frame, index: int, node: Node) -> Value:
+    condition, then, otherwise = node.args
+    holds = truth(frame, condition)
+    if holds is not None:
+        return frame[then if holds else otherwise]
+    sides = frame[then], frame[otherwise]
+    if condition == NONE or sides[0] is sides[1]:
+        return union(sides)
+    return union([*sides, one(Choice(Ref(frame, condition), sides, frame.routine.step(node, "decides this branch")))])
+
+
+def tested(frame: Frame, index: int, node: Node) -> Value:
+    """What a guard's own conditions are computed from."""
+    chain = [node, *(guard for _, guard in guards(frame.routine, node))]
+    own = [
+        guard for guard in chain if guard.value in ("if", "unless") and (guard is node or AFTER_EXIT not in guard.names)
+    ]
+    return union(frame[guard.args[0]] for guard in own) if own else NOTHING
+
+
+def truth(frame: Frame, index: int) -> bool | None:
+    """Whether a condition holds, where constants alone decide it."""
+    if index == NONE:
+        return None
+    node = frame.routine.nodes[index]
+    if node.op == "guard":
+        chain = [node, *(guard for _, guard in guards(frame.routine, node))]
+        return _all([_guard_truth(frame, guard) for guard in chain])
+    if node.op == "bind" or (node.op == "operator" and node.value == "test"):
+        return truth(frame, node.args[0])
+    if node.op != "operator":
+        values = _literals(frame, index, _MAX_HOPS)
+        return None if values is None or _SOMETHING in values else _agreed([bool(value) for value in values])
+    if node.value == "not":
+        return _negated(truth(frame, node.args[0]))
+    if node.value == "and":
+        return _all([truth(frame, operand) for operand in node.args])
+    if node.value == "or":
+        return _negated(_all([_negated(truth(frame, operand)) for operand in node.args]))
+    if node.value in ("==", "is", "!=", "is not") and len(node.args) == 2:
+        rights = _literals(frame, node.args[1], _MAX_HOPS)
+        lefts = rights and _literals(frame, node.args[0], _MAX_HOPS)
+        if lefts and rights and (rights == [None] or _SOMETHING not in (*lefts, *rights)):
+            equal = _agreed([left == right for left in lefts for right in rights])
+            return equal if node.value in ("==", "is") else _negated(equal)
+    return None
+
+
+def _guard_truth(frame: Frame, guard: Node) -> bool | None:
+    if guard.value not in ("if", "unless"):
+        return None
+    holds = truth(frame, guard.args[0])
+    return holds if guard.value == "if" else _negated(holds)
+
+
+def _negated(holds: bool | None) -> bool | None:
+    return None if holds is None else not holds
+
+
+def _all(parts: list[bool | None]) -> bool | None:
+    return False if False in parts else None if None in parts else True
+
+
+def _agreed(outcomes: list[bool]) -> bool | None:
+    return outcomes[0] if len(set(outcomes)) == 1 else None
+
+
+def _literals(frame: Frame, index: int, hops: int) -> list[Constant] | None:
+    """The constants that a node may be, found without following any call."""
+    routine, node = frame.routine, frame.routine.nodes[index]
+    if node.op == "const":
+        return [node.value]
+    if node.op in ("bind", "typed", "touch") and node.args[0] != NONE:
+        return _literals(frame, node.args[0], hops)
+    if node.op in ("text", "list", "record"):
+        return [_SOMETHING]
+    if node.op == "name":
+        return constants(frame[index])
+    if node.op == "get" and routine.nodes[node.args[0]].op in ("name", "param"):
+        if routine.nodes[node.args[0]].op == "param" and frame.arguments is None:
+            return None
+        owners = shapes(frame[node.args[0]])
+        is_known = owners and all(isinstance(atom, ClassRef | Module | Rec) for atom, _ in owners)
+        return constants(frame[index]) if is_known and not has(owners, Choice) else None
+    return _arguments(frame, index, hops - 1) if node.op == "param" and hops else None
+
+
+def _arguments(frame: Frame, index: int, hops: int) -> list[Constant] | None:
+    routine = frame.routine
+    declared, position = parameters.declaration(routine, index)
+    if declared.kind in ("rest", "keywords") or position == -1:
+        return None
+    if frame.arguments is not None:
+        calls = [frame.arguments]
+    elif routine.name == CONSTRUCTOR or hops < _MAX_HOPS - 1:
+        return None  # a library's users set its options, whatever the library itself passes
+    else:
+        calls = [site.arguments for site in callers.callers_of(frame.walk, routine)]
+    found: list[Constant] = []
+    for arguments in calls:
+        given = arguments.given(declared.name, position)
+        if given is None and declared.default != NONE and not (arguments.spread or arguments.spread_keys):
+            given = Ref(frame, declared.default)
+        values = _literals(given.frame, given.node, hops) if isinstance(given, Ref) else None
+        if values is None:
+            return None
+        found += values
+    return found or None

@@ -1,0 +1,367 @@
+"""What built-in functions and methods do to lists, sets and mappings."""
+
+from collections.abc import Callable
+from functools import partial
+from math import inf
+
+from . import calls, members, mutations, named, sequences
+from .frames import Arguments, Behaviour, Call, Ref
+from .syntax import last_name
+from .trails import ITERATED, Step
+from .values import (
+    NOTHING,
+    NUMBER,
+    ORDER_KINDS,
+    SHORT,
+    UNKNOWN,
+    VOLATILE_KINDS,
+    Choice,
+    Const,
+    Func,
+    Item,
+    Listing,
+    Rec,
+    Seq,
+    Taint,
+    Text,
+    Thunk,
+    Unknown,
+    Value,
+    atoms,
+    constant_text,
+    constants,
+    has,
+    is_number,
+    lazy,
+    one,
+    ready,
+    riders,
+    shapes,
+    union,
+    via,
+    without,
+)
+from .walk import Walk
+
+_UNORDERED = ORDER_KINDS | {"set"}
+
+
+def iterated(call: Call, value: Value) -> Listing:
+    """A collection's entries, with any disorder marked as taking effect at this call."""
+    items, carried = sequences.listing(call.walk, value)
+    step = call.step.flagged(ITERATED, "is iterated here")
+    ordered = [
+        via(one(Taint("order", atom.step), trail), step)
+        if isinstance(atom, Taint) and atom.kind in ORDER_KINDS
+        else one(atom, trail)
+        for atom, trail in without(carried, frozenset({"set"}))
+    ]
+    return Listing(items, union(ordered))
+
+
+def _each(call: Call, value: Value, convert: Callable[[Thunk], Value]) -> Value:
+    def load() -> Listing:
+        items, carried = iterated(call, value)
+        return Listing(
+            tuple(item._replace(value=lazy(partial(convert, item.read)), trail=None) for item in items), carried
+        )
+
+    return one(Seq(load))
+
+
+def _tuple(call: Call, *parts: Thunk) -> Value:
+    return sequences.listed(call.walk, [(part, False, None) for part in parts])
+
+
+def _list(call: Call) -> Value:
+    return one(Seq(lambda: iterated(call, call.subject)))
+
+
+def _chain(call: Call) -> Value:
+    return sequences.listed(call.walk, [(read, True, None) for read in call.operands])
+
+
+def _flatten(call: Call) -> Value:
+    def load() -> Listing:
+        inner = sequences.listing(call.walk, sequences.element(call.walk, call.subject))
+        items = tuple(item._replace(repeats=inf, is_optional=True) for item in inner.items)
+        return Listing(items, union([inner.riders, iterated(call, call.subject).riders]))
+
+    return one(Seq(load))
+
+
+def _sorted(call: Call) -> Value:
+    def load() -> Listing:
+        items, carried = sequences.listing(call.walk, call.subject)
+        return Listing(items, without(carried, _UNORDERED))
+
+    return one(Seq(load))
+
+
+def _as_set(call: Call, value: Value) -> Value:
+    """Integers hash to themselves, and one element has only one order."""
+    found = sequences.listing(call.walk, value)
+    plain = one(Seq(lambda: Listing(found.items, without(found.riders, _UNORDERED))))
+    step = call.step.flagged(0, "this set has no fixed order")
+    is_harmless = sum(item.repeats for item in found.items) <= 1 or all(is_number(item.read()) for item in found.items)
+    return plain + one(Taint("set" if is_harmless else "order", step))
+
+
+def _length(call: Call) -> Value:
+    subject = call.operands[0] if call.receiver is None and call.operands else None
+    name = last_name(subject.frame.routine, subject.node) if isinstance(subject, Ref) else ""
+    return counted(call.walk, call.step, tuple(call.operands[:1]), name)
+
+
+def counted(walk: Walk, step: Step, inputs: tuple[Thunk, ...], name: str) -> Value:
+    count = one(Unknown("int", inputs, size=SHORT, clears=VOLATILE_KINDS | {"identity"}))
+    if not walk.models.says("history", name):
+        return count
+    return count + one(Taint("state", step.flagged(0, f"the length of `{name}` grows with each turn")))
+
+
+def _number(call: Call) -> Value:
+    taints = union(without(riders(read()), _UNORDERED) for read in call.operands[:1])
+    return one(Unknown("int", tuple(call.operands), size=SHORT, clears=ORDER_KINDS)) + taints
+
+
+def _test(call: Call) -> Value:
+    return one(Unknown("bool", tuple(call.operands), size=SHORT, clears=VOLATILE_KINDS))
+
+
+def _pick(call: Call) -> Value:
+    """`min`, `max` and `next` give one element, or one of their arguments."""
+    values = [read() for read in call.operands]
+    return (
+        union(
+            [
+                sequences.element(call.walk, values[0]) if has(values[0], Seq) else without(values[0], _UNORDERED),
+                *values[1:],
+            ]
+        )
+        if values
+        else UNKNOWN
+    )
+
+
+def _range(call: Call) -> Value:
+    bounds = [(constants(read()) or [None])[0] for read in call.operands]
+    numbers = [bound for bound in bounds if isinstance(bound, int)]
+    if not bounds or len(numbers) != len(bounds) or len(numbers) > 2:
+        return sequences.many(ready(NUMBER))
+    count = max(numbers[-1] - (numbers[0] if len(numbers) == 2 else 0), 0)
+    return one(Seq(lambda: Listing((Item(ready(NUMBER), call, repeats=count),))))
+
+
+def _zip(call: Call) -> Value:
+    others = [lazy(lambda read=read: sequences.element(call.walk, read())) for read in call.operands[1:]]  # type: ignore[misc]
+    return _each(call, call.subject, lambda read: _tuple(call, read, *others))
+
+
+def _list_and_callback(call: Call) -> tuple[Value, Value]:
+    first, second = call.operand(0), call.operand(1)
+    return (first, second) if call.receiver is not None else (second, first)
+
+
+def _apply(call: Call, callback: Value, read: Thunk) -> Value:
+    return calls.invoke(
+        call.frame, callback, Arguments(call.step, [read, ready(NUMBER)][: 1 + (call.receiver is not None)])
+    )
+
+
+def _map(call: Call) -> Value:
+    value, callback = _list_and_callback(call)
+    return _each(call, value, partial(_apply, call, callback))
+
+
+def _flat_map(call: Call) -> Value:
+    return _flatten(Call(call.frame, call.name, Arguments(call.step), _map(call)))
+
+
+def _filter(call: Call) -> Value | None:
+    value, callback = _list_and_callback(call)
+    if call.receiver is not None and not has(value, Seq) and not has(callback, Func):
+        return None
+
+    def load() -> Listing:
+        items, carried = iterated(call, value)
+        if has(callback, Func):
+            test = lazy(lambda: _apply(call, callback, lambda: sequences.element(call.walk, value)))
+            carried += one(Choice(test, (value, NOTHING), call.step))
+        return Listing(tuple(item._replace(is_optional=True) for item in items), carried)
+
+    return one(Seq(load))
+
+
+def _slice(call: Call) -> Value:
+    return sequences.slice_of(call.walk, call.subject, call.operand(1) or None, call.operand(2) or None)
+
+
+def _at(call: Call) -> Value:
+    return members.subscript(call.walk, call.subject, call.operand(1), call.step)
+
+
+def _mapping(call: Call) -> Value:
+    source = call.subject
+    if has(source, Seq):
+        pair = lazy(lambda: sequences.element(call.walk, source))
+        key, value = (lazy(lambda at=at: sequences.at_position(call.walk, pair(), at)) for at in (0, 1))  # type: ignore[misc]
+        order = union(
+            one(Taint("key-order", atom.step), trail)
+            for atom, trail in iterated(call, source).riders
+            if isinstance(atom, Taint) and atom.kind == "order"
+        )
+        source = one(Rec({}, entry=(key, value))) + order
+    return _updated(source, call.rest if call.operands else call.arguments)
+
+
+def _updated(target: Value, arguments: Arguments) -> Value:
+    record, carried = shapes(target), [riders(target)]
+    for read in (*arguments.positional, *arguments.spread_keys):
+        record = one(Rec({}, record, spread=read, cls=members.class_of(record)))
+    layer = Rec(dict(arguments.keywords), record, cls=members.class_of(record), step=arguments.step)
+    return one(layer, arguments.step.flagged(0, "")) + union(carried)
+
+
+def _view(call: Call, pick: Callable[[Thunk, Thunk], Thunk]) -> Value | None:
+    value = call.subject
+    if not has(value, Rec):
+        return None if not has(value, Seq) else _list(call)
+
+    def load() -> Listing:
+        items = (
+            Item(
+                pick(sequences.key_reader(key), read), key, repeats=1 if isinstance(key, str) else inf, is_optional=True
+            )
+            for key, read in members.entries(call.walk, value).items()
+        )
+        return Listing(tuple(items), iterated(call, riders(value)).riders)
+
+    return one(Seq(load))
+
+
+def _lookup(call: Call) -> Value | None:
+    target, key = call.subject, call.operand(1)
+    name = constant_text(key)
+    if not key:
+        return sequences.element(call.walk, target) if has(target, Seq) else None
+    if name is None and not has(target, (Rec, Seq)):
+        return None
+    found = members.subscript(call.walk, target, key, call.step)
+    is_certain = name is not None and all(isinstance(atom, Rec) and name in atom.fields for atom, _ in shapes(target))
+    if name is not None:
+        found = named.by_name(call.walk, call.step.place, found, name)
+    return found if is_certain else union([found, call.operand(2)])
+
+
+def _fields(call: Call) -> Value:
+    """An object as a mapping, in the order of its class."""
+    value = call.subject
+    if members.class_of(value):
+        return one(Rec({}, shapes(value)))
+    return value if has(value, Rec) else one(Unknown(inputs=(ready(value),), clears=frozenset({"json"})))
+
+
+def mutated(call: Call) -> Value:
+    """The receiver after a method whose result is dropped."""
+    assert call.receiver is not None
+    change = MUTATORS.get(call.walk.models.behaviour(call.name) or "")
+    return change(call, call.receiver) if change else call.receiver
+
+
+def _grow(call: Call, before: Value, reads: list[Thunk], *, is_spread: bool = False, in_front: bool = False) -> Value:
+    step = call.step.flagged(0, "is added here")
+    old = [(ready(without(before, _UNORDERED)), True, None)]
+    new = [(read, is_spread, step) for read in reads] + [(read, True, step) for read in call.arguments.spread]
+    grown = sequences.listed(call.walk, [*new, *old] if in_front else [*old, *new])
+    unordered = tuple(option for option in before if isinstance(option[0], Taint) and option[0].kind in _UNORDERED)
+    return grown + unordered
+
+
+def _insert(call: Call, before: Value) -> Value:
+    return _grow(call, before, call.operands[2:], in_front=constants(call.operand(1)) == [0])
+
+
+def _add(call: Call, before: Value, *, is_spread: bool = False) -> Value:
+    sets = [atom for atom in atoms(before, Taint) if atom.kind in _UNORDERED]
+    if not sets:
+        return before
+    grown = _grow(call, before, call.operands[1:], is_spread=is_spread)
+    if is_number(sequences.element(call.walk, grown)):
+        return grown
+    return without(grown, _UNORDERED) + one(Taint("order", sets[0].step))
+
+
+def _update(call: Call, before: Value) -> Value:
+    return _add(call, before, is_spread=True) if has(before, Seq) else _updated(before, call.arguments)
+
+
+def _store(call: Call, before: Value) -> Value:
+    if len(call.operands) < 3:
+        return before
+    stored = mutations.put(call.walk, before, call.operand(1), call.operands[2], call.step.flagged(0, "is stored here"))
+    return union([stored, before]) if call.last_name == "setdefault" else stored
+
+
+def _remove(call: Call, before: Value) -> Value:
+    name = constant_text(call.operand(1))
+    if name is not None and not has(before, Seq):
+        return one(Rec({name: ready(one(Const(None)))}, shapes(before), cls=members.class_of(before))) + riders(before)
+    return sequences.slice_of(call.walk, before, UNKNOWN, None)
+
+
+def _write(call: Call, before: Value) -> Value:
+    return (
+        one(Text((before, call.operand(1)), (None, call.step.flagged(0, "is added here"))))
+        if has(before, Text)
+        else before
+    )
+
+
+def shuffled(before: Value, step: Step) -> Value:
+    return before + one(Taint("random", step.flagged(0, "the order is shuffled here")))
+
+
+MUTATORS: dict[str, Callable[[Call, Value], Value]] = {
+    "append": lambda call, before: _grow(call, before, call.operands[1:]),
+    "prepend": lambda call, before: _grow(call, before, call.operands[1:], in_front=True),
+    "extend": lambda call, before: _grow(call, before, call.operands[1:], is_spread=True),
+    "insert": _insert,
+    "add": _add,
+    "update": _update,
+    "store": _store,
+    "sort": lambda call, before: _sorted(call),
+    "clear": lambda call, before: sequences.listed(call.walk, []) if has(before, Seq) else one(Rec({})),
+    "remove": _remove,
+    "write": _write,
+}
+BEHAVIOURS: dict[str, Behaviour] = {
+    **dict.fromkeys(MUTATORS, lambda call: None),
+    "list": _list,
+    "chain": _chain,
+    "flatten": _flatten,
+    "sort": _sorted,
+    "set": lambda call: _as_set(call, call.subject),
+    "set_algebra": lambda call: _as_set(call, _chain(call)),
+    "length": _length,
+    "number": _number,
+    "test": _test,
+    "pick": _pick,
+    "range": _range,
+    "enumerate": lambda call: _each(call, call.subject, partial(_tuple, call, ready(NUMBER))),
+    "zip": _zip,
+    "map": _map,
+    "flat_map": _flat_map,
+    "filter": _filter,
+    "slice": _slice,
+    "at": _at,
+    "mapping": _mapping,
+    "empty_mapping": lambda call: one(Rec({})),
+    "keys": lambda call: _view(call, lambda key, value: key),
+    "values": lambda call: _view(call, lambda key, value: value),
+    "items": lambda call: _view(call, lambda key, value: partial(_tuple, call, key, value)),
+    "lookup": _lookup,
+    "store": _lookup,
+    "remove": _lookup,
+    "fields": _fields,
+}

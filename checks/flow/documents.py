@@ -1,0 +1,169 @@
+"""Prompt files that the code reads, and data that it serialises."""
+
+import json
+from posixpath import commonprefix, normpath
+
+from . import members, sequences, templates
+from .frames import Behaviour, Call, Ref
+from .project import File
+from .syntax import words_in
+from .trails import ITERATED, Place, Step
+from .values import (
+    NOTHING,
+    UNKNOWN,
+    Const,
+    Rec,
+    Seq,
+    Taint,
+    Template,
+    Text,
+    Thunk,
+    Unknown,
+    Value,
+    atoms,
+    constants,
+    has,
+    lazy,
+    one,
+    ready,
+    shapes,
+    union,
+    via,
+)
+from .walk import Walk, remembered
+
+_GAP = "\0"
+_MAX_SPELLINGS = 4
+_MAX_DEPTH = 3
+
+
+def _spellings(value: Value) -> list[str]:
+    """The ways that a path may be spelled, with a gap for each part that is not known."""
+    found = []
+    for atom, _ in shapes(value):
+        if isinstance(atom, Text):
+            starts = [""]
+            for part in filter(None, atom.parts[-12:]):
+                starts = [start + end for start in starts for end in _spellings(part)][:_MAX_SPELLINGS]
+            found += starts
+        else:
+            found.append(str(atom.value) if isinstance(atom, Const) else _GAP)
+    return found[:_MAX_SPELLINGS] or [_GAP]
+
+
+@remembered(None)
+def _by_name(walk: Walk) -> dict[str, list[str]] | None:
+    found: dict[str, list[str]] = {}
+    for path in sorted(walk.project.all_paths):
+        found.setdefault(path.rpartition("/")[2], []).append(path)
+    return found
+
+
+def content(walk: Walk, reader: File, path: Value) -> Value:
+    """The text of the project file whose path ends as this one does; the nearest, if several do."""
+    found = []
+    for spelling in _spellings(path):
+        tail = normpath("/" + spelling.rpartition(_GAP)[2].replace("\\", "/"))
+        paths = [path for path in (_by_name(walk) or {}).get(tail.rpartition("/")[2], ()) if f"/{path}".endswith(tail)]
+        nearest = max(paths, key=lambda path: len(commonprefix([path, reader.path])), default=None)
+        file = walk.project.text_file(nearest) if nearest else None
+        found.append(one(Const(file.source.decode(), Step(Place(file, 0, 0), ""))) if file else one(Unknown()))
+    return union(found)
+
+
+def _read(call: Call) -> Value:
+    return content(call.walk, call.frame.routine.file, call.subject)
+
+
+def _template_file(call: Call) -> Value:
+    return one(Template(content(call.walk, call.frame.routine.file, call.arguments.at(0, "name")), "jinja"))
+
+
+def _render_file(call: Call) -> Value:
+    return templates.fill(call.walk, Template(_read(call), "jinja", (call.rest,)), call.step)
+
+
+def _parse(call: Call) -> Value:
+    """A file's order is fixed, and any other text keeps its origin."""
+    found = []
+    for atom, trail in call.subject:
+        if isinstance(atom, Const) and isinstance(atom.value, str):
+            found.append(via(_from_data(call.walk, _load(call.name, atom.value), atom.step, 0), trail))
+        else:
+            found.append(
+                one(atom, trail) if not isinstance(atom, Text) else one(Unknown(inputs=(ready(one(atom, trail)),)))
+            )
+    return union(found)
+
+
+def _load(parser: str, text: str) -> object:
+    import tomllib
+
+    import yaml
+
+    try:
+        if "yaml" in parser.lower():
+            return yaml.safe_load(text)
+        return tomllib.loads(text) if "toml" in parser else json.loads(text)
+    except (ValueError, yaml.YAMLError, RecursionError):
+        return ...
+
+
+def _from_data(walk: Walk, data: object, step: Step | None, depth: int) -> Value:
+    """Entries are converted on demand, and only so deep, which keeps an alias bomb folded."""
+
+    def later(entry: object) -> Thunk:
+        return lazy(lambda: _from_data(walk, entry, step, depth + 1))
+
+    if isinstance(data, str | int | float | None):
+        return one(Const(data, step))
+    if depth > _MAX_DEPTH:
+        return UNKNOWN
+    if isinstance(data, dict):
+        return one(Rec({str(key): later(entry) for key, entry in data.items()}))
+    return (
+        sequences.listed(walk, [(later(entry), False, None) for entry in data]) if isinstance(data, list) else UNKNOWN
+    )
+
+
+def _dump(call: Call) -> Value:
+    sorts = "yaml" in call.name.lower() and call.frame.routine.file.language == "python"
+    if given := call.arguments.given("sort_keys"):
+        sorts = constants(given()) != [False]
+    sorts = sorts or any("SORT_KEYS" in word for word in _option_words(call))
+    step = call.step.flagged(0, "is serialised here")
+    if sorts:
+        return one(Text((call.subject,), (step,), clears=frozenset({"key-order"})))
+    origin = _outside_origin(call.walk, call.subject, 0)
+    unsorted = (
+        one(Taint("json", origin.flagged(0, "this mapping comes from outside the program")), step.flagged(ITERATED))
+        if origin
+        else NOTHING
+    )
+    return one(Text((union([call.subject, unsorted]),), (step,)))
+
+
+def _option_words(call: Call) -> list[str]:
+    option = call.arguments.given("option")
+    return words_in(option.frame.routine, option.node) if isinstance(option, Ref) else []
+
+
+def _outside_origin(walk: Walk, value: Value, depth: int) -> Step | None:
+    """The call that brought in the mapping, or one that it directly holds."""
+    if members.class_of(value):
+        return None
+    for atom in atoms(value, Unknown):
+        if atom.origin and "json" not in atom.clears and atom.name not in ("int", "bool"):
+            return atom.origin
+    if depth == 0 and has(value, Seq):
+        return _outside_origin(walk, sequences.element(walk, value), depth + 1)
+    return None
+
+
+BEHAVIOURS: dict[str, Behaviour] = {
+    "read": _read,
+    "parse": _parse,
+    "dump": _dump,
+    "template_file": _template_file,
+    "render_file": _render_file,
+}

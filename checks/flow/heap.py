@@ -1,0 +1,198 @@
+"""Attributes and module variables that outlive a call: what any part of the project may have written there."""
+
+import re
+from collections.abc import Iterator
+
+from . import callers, classes, hints, loops, members, parameters, scopes, sequences
+from .frames import Frame
+from .ir import CONSTRUCTOR, NONE
+from .project import Class, File, Routine
+from .syntax import constant, unwrap
+from .syntax import loops as loops_around
+from .trails import ITERATED, STORED, UNPROVEN, Step, Trail
+from .values import NOTHING, UNKNOWN, Func, Instance, Rec, Seq, Value, has, lazy, one, ready, union, via
+from .walk import Walk, remembered
+
+MAX_WRITERS = 10
+FEW_MAKERS = 4
+_INITIALISERS = (CONSTRUCTOR, "__post_init__", "model_post_init")
+_CHANGED = rb"(?:\[[^\n]*\])*\.(?:append|extend|insert|add|update|setdefault|push|unshift|set|appendleft)\(|\[[^\n]*\]\s*\+?=(?!=)"
+_MUTATED = re.compile(_CHANGED)
+_ASSIGNED = re.compile(rb"\s*(?::[^=\n]+)?[-+|]?=(?!=)|\+\+|,[\w., ]+=(?!=)")
+_WRITTEN = re.compile(_CHANGED + b"|" + _ASSIGNED.pattern)
+_ON_SELF = re.compile(rb"\b(?:self|this|cls)\.\Z")
+_ON_OTHER = re.compile(rb"(?<!self)(?<!this)\.\Z")
+_DECLARED_OUTER = re.compile(rb"\bglobal [\w, ]*\Z|\n[ \t]+\Z")
+
+
+@remembered(NOTHING)
+def any_instance(walk: Walk, cls: Class) -> Value:
+    return one(Instance(cls))
+
+
+@remembered(NOTHING)
+def attribute(walk: Walk, cls: Class, key: str, is_exact: bool) -> Value:
+    """The attribute of an object that the walk did not see being given it."""
+    chain = classes.lineage(walk, cls)
+    declared = classes.inherited(walk, chain, key)
+    overrides = [] if is_exact else classes.overriders(walk, cls, key)
+    value = union([declared or NOTHING, *(scopes.own_member(walk, other, key) or NOTHING for other in overrides)])
+    if has(value, Func) or (is_exact and declared is not None):
+        return _per_object(value)
+    if not walk.may_leave_function():
+        return UNKNOWN
+    family = chain if is_exact else chain + classes.descendants(walk, cls)
+    value = _per_object(value)
+    writers = [routine for routine in _writers(walk, family, key) if routine.name in _INITIALISERS]
+    made = [_after(walk, routine, key, value) for routine in writers]
+    if declared is not None and not is_exact and _takes_fields(walk, cls):
+        made.append(_given_by_makers(walk, cls, key))
+    value = union(made) if writers and not _takes_fields(walk, cls) else union([value, *made])
+    return _with_writes(walk, cls, family, key, value) or UNKNOWN
+
+
+@remembered(NOTHING)
+def with_later_writes(walk: Walk, record: Rec, key: str) -> Value:
+    """The attribute of a known object that was stored, so that any of its methods may have run since."""
+    value = members.stored_member(walk, record, key)
+    assert record.cls
+    return _with_writes(walk, record.cls, classes.lineage(walk, record.cls), key, value)
+
+
+def with_module_writes(walk: Walk, file: File, name: str, value: Value) -> Value:
+    if has(value, Func) or not walk.may_leave_function():
+        return value
+    places = [(file, unit) for unit in file.units_with(name, _ASSIGNED, _DECLARED_OUTER) if _rebinds(file, unit, name)]
+    if has(value, (Seq, Rec)) and not members.class_of(value):
+        sharers = [file, *(other for other in walk.project.mentioning(name, file) if name in other.outline.imports)]
+        places += [(other, unit) for other in sharers for unit in other.units_with(name, _MUTATED)]
+    outcomes = [value]
+    for routine in _capped(walk, places):
+        is_function = routine.function.kind != "statement"
+        if name in routine.function.exits and (is_function or routine.file is not file):
+            frame = Frame(walk, routine, closure=walk.open(routine).closure, outer={name: value}.get)
+            written = via(frame[routine.function.exits[name]], Step(routine.place(routine.function.at), "", STORED))
+            outcomes.append(_grown(walk, routine, value, written))
+    return union(outcomes[1:]) if len(outcomes) > 1 else value
+
+
+def _rebinds(file: File, unit: int, name: str) -> bool:
+    return file.language != "python" or re.search(rb"\bglobal [\w, ]*" + name.encode(), file.text_of(unit)) is not None
+
+
+def _per_object(value: Value) -> Value:
+    """A field's factory runs for each object, though it is written in the class body."""
+    return tuple((atom, _without_once(trail)) for atom, trail in value)
+
+
+def _without_once(trail: Trail | None) -> Trail | None:
+    if trail and trail.halves and any(step.note == hints.FACTORY for step in trail.steps()):
+        return trail.halves[0]
+    return trail
+
+
+def _takes_fields(walk: Walk, cls: Class) -> bool:
+    return classes.definer(walk, cls, CONSTRUCTOR) is None
+
+
+def _capped(walk: Walk, places: list[tuple[File, int]]) -> Iterator[Routine]:
+    if len(places) > MAX_WRITERS:
+        walk.project.cuts["writers"] += 1
+    for file, unit in list(dict.fromkeys(places))[:MAX_WRITERS]:
+        yield from walk.project.routines(file, unit)
+
+
+def _writers(walk: Walk, family: list[Class], key: str) -> list[Routine]:
+    places = [
+        (cls.file, unit)
+        for cls in family
+        if cls.file.mentions(key)
+        for unit in cls.file.units_with(key, _WRITTEN, _ON_SELF)
+        if cls.file.outline.units[unit].owner == cls.index
+    ]
+    return [routine for routine in _capped(walk, places) if routine.cls and routine.has_receiver]
+
+
+def _after(walk: Walk, routine: Routine, key: str, before: Value) -> Value:
+    """The attribute when a method has run on an object that held `before`."""
+    receiver_name = routine.function.parameters[0].name
+    if receiver_name not in routine.function.exits:
+        return before
+    assert routine.cls
+    receiver = one(Rec({key: ready(before)}, any_instance(walk, routine.cls), cls=routine.cls))
+    final = Frame(walk, routine, receiver=receiver)[routine.function.exits[receiver_name]]
+    return via(members.stored_in(walk, final, key), Step(routine.place(routine.function.at), "", STORED))
+
+
+def _with_writes(walk: Walk, cls: Class, family: list[Class], key: str, value: Value) -> Value:
+    if not walk.may_leave_function():
+        return value
+    outcomes = [
+        _grown(walk, routine, value, _after(walk, routine, key, value))
+        for routine in _writers(walk, family, key)
+        if routine.name not in _INITIALISERS
+    ]
+    return (
+        union([*outcomes, _written_from_outside(walk, cls, key)])
+        if outcomes
+        else union([value, _written_from_outside(walk, cls, key)])
+    )
+
+
+def _grown(walk: Walk, writer: Routine, before: Value, after: Value) -> Value:
+    """A writer may run any number of times, in the order of the loops that call it."""
+
+    def order() -> Value:
+        return union(
+            via(
+                sequences.order_of(walk, site.frame[iterable]),
+                site.frame.routine.step(guard, "is iterated here", ITERATED),
+            )
+            for site in callers.callers_of(walk, writer)
+            for guard in (site.frame.routine.nodes[index] for index in loops_around(site.frame.routine, site.node))
+            if guard.value == "for" and (iterable := guard.args[0]) != NONE
+        )
+
+    return loops.grown(walk, before, after, lazy(order), is_kept=True)
+
+
+@remembered(NOTHING)
+def _written_from_outside(walk: Walk, cls: Class, key: str) -> Value:
+    """`other.key = value`, where `other` is known to be of the class."""
+    files = [file for file in walk.project.mentioning(key, cls.file) if file.mentions(cls.name) or len(key) > 8]
+    places = [(file, unit) for file in files for unit in file.units_with(key, _WRITTEN, _ON_OTHER)]
+    if len(places) > FEW_MAKERS:
+        walk.project.cuts["writers"] += 1
+        return NOTHING
+    found = []
+    for routine in _capped(walk, places):
+        frame = walk.open(routine)
+        for node in routine.nodes:
+            if node.op == "put" and constant(routine, node.args[1]) == key:
+                target = members.class_of(frame[node.args[0]])
+                is_plain_store = routine.nodes[unwrap(routine, node.args[2])].op != "get"
+                if target and is_plain_store and cls in classes.lineage(walk, target):
+                    found.append(via(frame[node.args[2]], routine.step(node, f"is stored in `{key}`", STORED)))
+    return union(found)
+
+
+def field_names(walk: Walk, cls: Class) -> list[str]:
+    """A data class's fields, in the order that its constructor takes them."""
+    chain = reversed(classes.lineage(walk, cls))
+    return list(dict.fromkeys(name for ancestor in chain for name in ancestor.field_names))
+
+
+def _given_by_makers(walk: Walk, cls: Class, key: str) -> Value:
+    """What the calls that make a data class pass for one field."""
+    if classes.definer(walk, cls, "role") and key != "role":  # each message is judged where it is built
+        return UNKNOWN
+    sites = callers.makers_of(walk, cls, key)
+    # With many makers, the object at hand may well come from another one.
+    flags = STORED | (UNPROVEN if len(sites) > FEW_MAKERS else 0)
+    names = field_names(walk, cls)
+    position = names.index(key) if key in names else None
+    given = (
+        via(parameters.argument(walk, site.arguments, key, position), site.arguments.step.flagged(flags))
+        for site in sites
+    )
+    return union(given) or UNKNOWN

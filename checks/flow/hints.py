@@ -1,0 +1,106 @@
+"""What a type annotation says about a value that the walk knows nothing else of."""
+
+import re
+from math import inf
+
+from . import heap, scopes
+from .frames import Frame
+from .ir import NONE
+from .syntax import last_name
+from .values import (
+    NOTHING,
+    NUMBER,
+    SHORT,
+    UNKNOWN,
+    ClassRef,
+    Instance,
+    Item,
+    Listing,
+    Rec,
+    Seq,
+    Taint,
+    Thunk,
+    Unknown,
+    Value,
+    atoms,
+    has,
+    is_number,
+    lazy,
+    one,
+    ready,
+    union,
+)
+
+FACTORY = "is the default of each new object"
+
+
+def refined(frame: Frame, value: Value, annotation: int) -> Value:
+    """Add the annotation's shape beside an unknown option."""
+    if annotation == NONE or not any(isinstance(atom, Unknown) for atom, _ in value):
+        return value
+    shape = described(frame, annotation)
+    if has(value, Taint) and has(shape, Taint):
+        shape = tuple(option for option in shape if not isinstance(option[0], Taint))
+    if is_number(shape):
+        return tuple((_as_number(atom) if isinstance(atom, Unknown) else atom, trail) for atom, trail in value)
+    return union([value, shape])
+
+
+def _as_number(unknown: Unknown) -> Unknown:
+    return Unknown("int", unknown.inputs, size=SHORT, clears=unknown.clears)
+
+
+def described(frame: Frame, annotation: int) -> Value:
+    """Any value of the type; nothing where the type says nothing useful."""
+    if annotation == NONE:
+        return NOTHING
+    frame = frame.walk.open(frame.routine) if frame.outer is None else frame
+    key = (described, frame, annotation)
+    if key not in frame.walk.memos:
+        frame.walk.memos[key] = NOTHING
+        frame.walk.memos[key] = _described(frame, annotation)
+    found: Value = frame.walk.memos[key]
+    return found
+
+
+def _described(frame: Frame, annotation: int) -> Value:
+    routine, node = frame.routine, frame.routine.nodes[annotation]
+    if node.op == "const":
+        names = re.findall(r"\w+", node.value) if isinstance(node.value, str) else []
+        is_plain = set(names[1:]) <= {"None"} or names[0] == "Optional"
+        return union(_instances(frame, scopes.outer_name(frame, name)) for name in names) if is_plain else NOTHING
+    if node.op == "operator":
+        return union(described(frame, part) for part in node.args)
+    inner: tuple[int, ...] = ()
+    generic = annotation
+    if node.op == "index":
+        generic, parameters = node.args[0], routine.nodes[node.args[1]]
+        inner = parameters.args if parameters.op == "list" else node.args[1:]
+    kind = frame.walk.models.type_kind(last_name(routine, generic))
+    if node.op == "get" and not kind and (kind := frame.walk.models.type_kind(last_name(routine, node.args[0]))):
+        quoted = lazy(lambda: _instances(frame, scopes.outer_name(frame, str(node.value))) or UNKNOWN)  # list["Name"]
+        return quoted() if kind in ("union", "wrapper") else _sequence(quoted)
+    element = lazy(
+        lambda: (described(frame, inner[-1 if kind == "mapping" else 0]) if inner else NOTHING) or one(Unknown())
+    )
+    if kind == "number":
+        return NUMBER
+    if kind in ("union", "wrapper"):
+        return union(described(frame, part) for part in (inner if kind == "union" else inner[:1]))
+    if kind == "class":
+        return union(scopes.class_ref(frame.walk, found.cls) for found in atoms(element(), Instance))
+    if kind == "set" and not is_number(element()):
+        return _sequence(element) + one(Taint("order", routine.step(node, "this is declared as a set")))
+    if kind in ("set", "sequence", "mapping"):
+        if not has(element(), (Instance, Taint, Seq)):
+            return NOTHING
+        return one(Rec({}, entry=(ready(UNKNOWN), element))) if kind == "mapping" else _sequence(element)
+    return NOTHING if kind else _instances(frame, frame[generic])
+
+
+def _sequence(element: Thunk) -> Value:
+    return one(Seq(lambda: Listing((Item(element, element, repeats=inf, is_optional=True),))))
+
+
+def _instances(frame: Frame, types: Value) -> Value:
+    return union(heap.any_instance(frame.walk, ref.cls) for ref in atoms(types, ClassRef))

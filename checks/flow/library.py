@@ -1,0 +1,177 @@
+"""Calls into code that the project does not hold: what the models say of them, else that they pass on their input."""
+
+from functools import cache, partial
+
+from ..models.schema import Source
+from . import clocks, containers, documents, invocations, members, named, templates, texts
+from .frames import Arguments, Behaviour, Call, Frame
+from .project import Routine
+from .trails import LOOKED_UP, Step
+from .values import (
+    CLOCK_KINDS,
+    NOTHING,
+    ORDER_KINDS,
+    SHORT,
+    UNKNOWN,
+    Const,
+    Instance,
+    Rec,
+    Taint,
+    Template,
+    Thunk,
+    Unknown,
+    Value,
+    atoms,
+    constant_text,
+    has,
+    one,
+    ready,
+    union,
+    via,
+)
+from .walk import Walk
+
+_WHAT_HAPPENS = {
+    "time": "the clock is read here",
+    "date": "the date is read here",
+    "random": "a fresh value is made here",
+    "order": "these come in no fixed order",
+    "identity": "an identity is read here",
+    "state": "changing state is read here",
+    "message": "the user's input is read here",
+}
+
+
+@cache
+def behaviours() -> dict[str, Behaviour]:
+    return {**containers.BEHAVIOURS, **documents.BEHAVIOURS, **invocations.BEHAVIOURS, **texts.BEHAVIOURS}
+
+
+def function(call: Call) -> Value:
+    return _modelled(call) or _behaved(call, call.walk.models.behaviour(call.name, as_method=False)) or opaque(call)
+
+
+def method(call: Call) -> Value:
+    assert call.receiver is not None
+    library_names = [atom.name for atom in atoms(call.receiver, Unknown) if "." in atom.name]
+    call.name = f"{library_names[0]}.{call.last_name}" if library_names else f"?.{call.name}"
+    readings = [(atom, trail) for atom, trail in call.receiver if isinstance(atom, Taint) and atom.kind in CLOCK_KINDS]
+    if readings:
+        results = [via(texts.on_clock(clock, call), trail) for clock, trail in readings]
+        call.receiver = tuple(option for option in call.receiver if option not in readings)
+        return union([*results, method(call) if call.receiver else NOTHING])
+    return _modelled(call) or _behaved(call, call.walk.models.behaviour(call.name)) or opaque(call)
+
+
+def declared(frame: Frame, routine: Routine, arguments: Arguments) -> Value | None:
+    """What the user's settings say of one of the project's own functions, which outranks its body."""
+    models = frame.walk.models.own
+    if models is None:
+        return None
+    call = Call(frame, qualified_name(routine), arguments)
+    if source := models.source(call.name):
+        return from_source(call, source)
+    return None if (cleared := models.sanitizer(call.name)) is None else _sanitized(call, cleared)
+
+
+def qualified_name(routine: Routine) -> str:
+    module = routine.file.path.rpartition(".")[0].removesuffix("/__init__").replace("/", ".")
+    return ".".join([module, *([routine.cls.name] if routine.cls else []), routine.name])
+
+
+def wherever_defined(frame: Frame, written: str, arguments: Arguments) -> Value | None:
+    """A source that its name gives away even where the project defines it, such as a search of memories."""
+    source = frame.walk.models.source(f"?.{written}")
+    return from_source(Call(frame, written, arguments), source) if source and source.anywhere else None
+
+
+def message(walk: Walk, written: str, arguments: Arguments) -> Value | None:
+    """A message object, as the mapping that it is sent as."""
+    model = walk.models.message(written)
+    role = arguments.at(0) if model and model.role is None and "role" not in arguments.keywords else NOTHING
+    if model is None or (
+        model.role is None and constant_text(role) not in ("system", "user", "assistant", "developer")
+    ):
+        return None
+    fields = {**arguments.keywords, "role": ready(one(Const(model.role)) if model.role else role)}
+    content = (arguments.given(*((key, None) if isinstance(key, str) else (None, key))) for key in model.content)
+    fields["content"] = next(filter(None, content), ready(UNKNOWN))
+    return one(Rec(fields, step=arguments.step), arguments.step.flagged(0, "is put in a message here"))
+
+
+def own_template(frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:
+    """A project's own `Template(text).render(...)` wraps a template engine that the walk could not see through."""
+    cls = members.class_of(receiver)
+    if cls is None or not cls.name.endswith("Template") or "render" not in name:
+        return None
+    pending = list(receiver)
+    for atom, _ in pending:
+        if isinstance(atom, Instance) and atom.arguments and atom.arguments.positional:
+            return templates.fill(frame.walk, Template(atom.arguments.at(0), "any", (arguments,)), arguments.step)
+        pending += atom.base if isinstance(atom, Rec) else ()
+    return None
+
+
+def from_source(call: Call, source: Source) -> Value:
+    step = call.step.flagged(0, source.about or _WHAT_HAPPENS[source.kind])
+    taint = Taint(source.kind, step)
+    if source.kind in CLOCK_KINDS:
+        if source.unless_argument is not None and call.arguments.given(None, source.unless_argument):
+            return NOTHING
+        if source.format is None:
+            return one(taint)
+        layout = constant_text(call.arguments.at(source.format)) if isinstance(source.format, int) else source.format
+        return clocks.formatted(taint, layout) if layout is not None else clocks.doubtful(taint)
+    if source.seeded_by and f"{source.seeded_by}(".encode() in call.frame.routine.file.source:
+        return UNKNOWN
+    inputs = call.arguments.all() if source.kind == "random" and call.arguments.positional else ()
+    return one(taint) + one(
+        Unknown(inputs=inputs, clears=ORDER_KINDS, size=SHORT if source.kind == "random" else float("inf"))
+    )
+
+
+def _modelled(call: Call) -> Value:
+    models = call.walk.models
+    if (cleared := models.sanitizer(call.name)) is not None:
+        return _sanitized(call, cleared)
+    source = models.source(call.name)
+    return from_source(call, source) if source else NOTHING
+
+
+def _sanitized(call: Call, cleared: frozenset[str]) -> Value:
+    inputs = (*call.operands[: call.receiver is not None], *call.arguments.all()) if cleared else ()
+    return one(Unknown(f"{call.name}()", inputs, clears=cleared))
+
+
+def _behaved(call: Call, name: str | None) -> Value | None:
+    return behaviours()[name](call) if name else None
+
+
+def opaque(call: Call) -> Value:
+    """An unknown call passes on what it was given."""
+    models, name = call.walk.models, call.last_name
+    is_lookup = models.says("looks_up", name)
+    step = call.step.flagged(LOOKED_UP if is_lookup else 0, f"goes through `{name}`")
+    given = call.arguments.all()
+    if models.says("makes_date", name):
+        given = tuple(partial(clocks.all_daily, read) for read in given)
+    is_class = name[:1].isupper() and call.receiver is None
+    if is_class:  # keyword arguments are taken to be its fields, which stay apart
+        given = tuple(call.arguments.positional)
+    inputs: tuple[Thunk, ...] = (
+        *call.operands[: call.receiver is not None],
+        *(partial(_through, read, step) for read in given),
+    )
+    library_name = f"{call.name}()" if not call.name.startswith("?") else ""
+    clears = frozenset({"json"} if is_class else ()) | (ORDER_KINDS if is_lookup else frozenset())
+    result = one(Unknown(library_name, inputs, origin=step, clears=clears))
+    if not is_class:
+        return named.by_name(call.walk, step.place, result, name.removeprefix("get").lstrip("_") or name)
+    for read in call.arguments.spread_keys:
+        result = one(Rec({}, result, spread=read))
+    has_fields = call.arguments.keywords or has(result, Rec)
+    return one(Rec(dict(call.arguments.keywords), result, step=call.step), step) if has_fields else result
+
+
+def _through(read: Thunk, step: Step) -> Value:
+    return via(read(), step)

@@ -1,0 +1,143 @@
+"""Loops: what one pass adds is added many times, in the order of what is iterated."""
+
+from math import inf
+
+from . import members, sequences
+from .frames import Frame
+from .ir import NONE, Node
+from .syntax import last_name, unwrap
+from .trails import ITERATED
+from .values import (
+    NOTHING,
+    NUMBER,
+    UNKNOWN,
+    Atom,
+    Listing,
+    Rec,
+    Seq,
+    Taint,
+    Text,
+    Thunk,
+    Value,
+    atoms,
+    has,
+    is_number,
+    lazy,
+    one,
+    riders,
+    shapes,
+    union,
+    via,
+)
+from .walk import Walk
+
+_COUNTING = ("range", "count")
+
+
+def element(frame: Frame, index: int, node: Node) -> Value:
+    routine, guard = frame.routine, frame.routine.nodes[node.args[0]]
+    if guard.value != "for":
+        return UNKNOWN
+    value = sequences.element(frame.walk, frame[guard.args[0]]) or UNKNOWN
+    iterable = routine.nodes[unwrap(routine, guard.args[0])]
+    if frame.main is frame and iterable.op == "call" and last_name(routine, iterable.args[0]) in _COUNTING:
+        return value + _turn(frame, iterable, node.args[0])
+    return value
+
+
+def carried(frame: Frame, index: int, node: Node) -> Value:
+    if frame.main is not frame:
+        return frame[node.args[1]]
+    value = _after_passes(frame, node, is_kept=True)
+    first = frame.on_first_pass()
+    if is_number(first[node.args[1]]) and is_number(first[node.args[2]]):
+        return NUMBER + _turn(frame, frame.routine.nodes[node.args[2]], node.args[0])
+    return value
+
+
+def looped(frame: Frame, index: int, node: Node) -> Value:
+    return _after_passes(frame, node, is_kept=False)
+
+
+def _turn(frame: Frame, node: Node, loop: int) -> Value:
+    return one(Taint("turn", frame.routine.step(node, "the turn is counted here"), cause=(frame.routine, loop)))
+
+
+def _after_passes(frame: Frame, node: Node, *, is_kept: bool) -> Value:
+    first, walk, guard = frame.on_first_pass(), frame.walk, frame.routine.nodes[node.args[0]]
+    iterable = guard.args[0] if guard.value == "for" else NONE
+    step = frame.routine.step(guard, "is iterated here", ITERATED)
+
+    def order() -> Value:
+        return via(sequences.order_of(walk, first[iterable]), step) if iterable != NONE else NOTHING
+
+    passes = sequences.length(walk, first[iterable]) if iterable != NONE and not is_kept and not guard.names else inf
+    return grown(walk, first[node.args[1]], first[node.args[2]], lazy(order), is_kept=is_kept, passes=passes)
+
+
+def grown(walk: Walk, before: Value, after: Value, order: Thunk, *, is_kept: bool, passes: float = inf) -> Value:
+    """The value when the change from `before` to `after` is made again and again."""
+    old = set(atoms(before, Atom))
+    new = tuple(option for option in shapes(after) if option[0] not in old)
+    if not new:
+        return union([after, before])
+
+    def load() -> Listing:
+        known = {item.key for item in sequences.listing(walk, before).items}
+        items, carried = sequences.listing(walk, shapes(after))
+        if any(item.key not in known for item in items) and (not known or any(item.key in known for item in items)):
+            carried = union([carried, order()])
+        return Listing(
+            tuple(
+                item._replace(is_kept=is_kept or item.is_kept)
+                if item.key in known
+                else item._replace(
+                    repeats=item.repeats * passes, is_optional=item.is_optional or passes == inf, is_kept=is_kept
+                )
+                for item in items
+            ),
+            carried,
+        )
+
+    def changed(key: str) -> Value:
+        earlier, later = members.stored_in(walk, before, key), members.stored_in(walk, after, key)
+        return grown(walk, earlier, later, order, is_kept=is_kept, passes=passes) if earlier else later
+
+    if has(new, Seq):
+        return one(Seq(load)) + riders(after)
+    if has(new, Rec):
+        record = Rec({}, shapes(after), changed=changed, cls=members.class_of(after))
+        keyed = _as_key_order(order()) if _gains_keys(new, old) else NOTHING
+        return one(record) + union([riders(after), keyed])
+    if has(new, Text) and _extends(new, old):
+        return one(Text((after, order()), times=passes))
+    return union([after, before])
+
+
+def _as_key_order(order: Value) -> Value:
+    return tuple((Taint("key-order", atom.step), trail) for atom, trail in order if isinstance(atom, Taint))
+
+
+def _gains_keys(new: Value, old: set[Atom]) -> bool:
+    pending, seen = atoms(new, Rec), set(old)
+    for record in pending:
+        if record not in seen:
+            seen.add(record)
+            if record.entry or record.spread:
+                return True
+            pending += atoms(record.base, Rec)
+    return False
+
+
+def _extends(value: Value, old: set[Atom]) -> bool:
+    """Whether text starts or ends with its own earlier value."""
+    pending = [value]
+    seen: set[Atom] = set()
+    for part in pending:
+        for atom, _ in part:
+            if atom in old:
+                return True
+            if isinstance(atom, Text) and atom.parts and atom not in seen:
+                seen.add(atom)
+                pending += [atom.parts[0], atom.parts[-1]]
+    return False

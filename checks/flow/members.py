@@ -1,0 +1,220 @@
+"""Reading a member of a mapping, object, class or module. Members stay apart."""
+
+from functools import partial
+
+from . import calls, classes, clocks, heap, scopes, sequences
+from .frames import Arguments, Frame
+from .project import Class
+from .syntax import unwrap
+from .trails import STORED, UNPROVEN, Step, Trail, joined
+from .values import (
+    CLOCK_KINDS,
+    NOTHING,
+    ORDER_KINDS,
+    UNKNOWN,
+    Atom,
+    Choice,
+    ClassRef,
+    Const,
+    Func,
+    Instance,
+    Module,
+    Rec,
+    Seq,
+    Taint,
+    Thunk,
+    Unknown,
+    Value,
+    atoms,
+    constant_text,
+    constants,
+    has,
+    one,
+    ready,
+    shapes,
+    union,
+    via,
+    without,
+)
+from .walk import Walk
+
+_CONTENT = ("content", "parts")
+
+
+def member(walk: Walk, value: Value, key: str, step: Step | None = None) -> Value:
+    """`value.key` or `value[key]`; nothing where it provably has no such member."""
+    found = []
+    for atom, trail in value:
+        if isinstance(atom, Taint):
+            if atom.kind not in ORDER_KINDS or not has(value, (Rec, Seq)):
+                found.append(via(_of_taint(walk, atom, key), trail))
+        elif isinstance(atom, Choice):
+            found.append(via(_of_choice(walk, atom, key), trail))
+        elif isinstance(atom, Rec) and key in _CONTENT and _is_turn(walk, atom):
+            found.append(UNKNOWN)
+        else:
+            stored = stored_member(walk, atom, key)
+            if isinstance(atom, Rec) and atom.cls and trail and trail.flags & STORED and not has(stored, Func):
+                stored = heap.with_later_writes(walk, atom, key)
+            found.append(_bound(walk, stored, atom, trail, step))
+    return union(found)
+
+
+def path(walk: Walk, value: Value, keys: list[str]) -> Value:
+    """Follow keys, where `*` is any element."""
+    for key in keys:
+        value = sequences.element(walk, value) if key == "*" else member(walk, value, key)
+    return value
+
+
+def subscript(walk: Walk, target: Value, key: Value, step: Step) -> Value:
+    keys = constants(key) or [constant_text(key)]
+    if all(isinstance(name, str) for name in keys):
+        options = [member(walk, target, str(name), step) for name in keys]
+    elif len(keys) == 1 and isinstance(keys[0], int) and not has(target, Rec):
+        return sequences.at_position(walk, target, keys[0])
+    elif has(target, Rec):
+        options = [read() for read in entries(walk, target).values()]
+    else:
+        return sequences.element(walk, target)
+    if len(options) < 2:
+        return union(options) or UNKNOWN
+    return union([*options, one(Choice(ready(key), (options[0], union(options[1:])), step))])
+
+
+def stored_member(walk: Walk, atom: Atom, key: str) -> Value:
+    """The member before methods are bound to their receiver."""
+    if isinstance(atom, Rec | Unknown):
+        if key not in atom.found:
+            atom.found[key] = NOTHING
+            atom.found[key] = _of_record(walk, atom, key) if isinstance(atom, Rec) else _of_unknown(atom, key)
+        return atom.found[key]
+    if isinstance(atom, Instance):
+        return heap.attribute(walk, atom.cls, key, atom.is_exact)
+    if isinstance(atom, ClassRef):
+        return classes.inherited(walk, classes.lineage(walk, atom.cls), key) or UNKNOWN
+    if isinstance(atom, Module):
+        return scopes.module_member(walk, atom.file, key)
+    if isinstance(atom, Const) and key == "value":  # an enum member is its constant
+        return one(atom)
+    return NOTHING
+
+
+def stored_in(walk: Walk, value: Value, key: str) -> Value:
+    return union(via(stored_member(walk, atom, key), trail) for atom, trail in shapes(value))
+
+
+def entries(walk: Walk, value: Value) -> dict[object, Thunk]:
+    """Every entry of the mappings in a value. A computed key is its own thunk, and an unknown rest is its atom."""
+    found: dict[object, Thunk] = {}
+    pending, seen = list(value), set()
+    for atom, trail in pending:
+        if atom in seen:
+            continue
+        seen.add(atom)
+        if isinstance(atom, Rec):
+            found.update({key: partial(stored_in, walk, value, key) for key in atom.fields if key not in found})
+            if atom.entry:
+                found[atom.entry[0]] = partial(_through, atom.entry[1], trail)
+            layers = (*atom.base, *(atom.spread() if atom.spread else ()))
+            pending += [(layer, joined(before, trail)) for layer, before in layers]
+        elif isinstance(atom, Unknown):
+            found[atom] = partial(sequences.element, walk, one(atom, trail))
+    return found
+
+
+def class_of(value: Value) -> Class | None:
+    return next((atom.cls for atom, _ in value if isinstance(atom, Rec | Instance) and atom.cls), None)
+
+
+def is_relayed_content(frame: Frame, message: int, key: str) -> bool:
+    """Whether this reads the content of a message whose role is read too.
+
+    Such code sorts messages that were built elsewhere, and each is judged where it was built.
+    """
+    routine = frame.routine
+    if key not in _CONTENT or routine.nodes[unwrap(routine, message)].op not in ("element", "index", "param"):
+        return False
+    for index in routine.users.get(message, ()):
+        user = routine.nodes[index]
+        if user.op == "get" and user.value == "role":
+            return True
+        if user.op == "get" and user.value == "get":
+            lookups = (routine.nodes[call] for call in routine.users.get(index, ()))
+            if any(len(call.args) > 1 and routine.nodes[call.args[1]].value == "role" for call in lookups):
+                return True
+    return False
+
+
+def _through(read: Thunk, trail: Trail | None) -> Value:
+    return via(read(), trail)
+
+
+def _is_turn(walk: Walk, record: Rec) -> bool:
+    """A message that is not system text: taking its content apart must not mix it with the system's."""
+    return "role" in record.fields and constant_text(record.fields["role"]()) not in ("system", "developer")
+
+
+def _bound(walk: Walk, stored: Value, owner: Atom, trail: Trail | None, step: Step | None) -> Value:
+    if not has(stored, Func):
+        return via(stored, trail)
+    found = []
+    for atom, before in stored:
+        if not isinstance(atom, Func) or atom.receiver is not None or not atom.routine.has_receiver:
+            found.append(one(atom, joined(before, trail)))
+            continue
+        kind, cls = atom.routine.function.kind, class_of(one(owner))
+        if kind == "classmethod":
+            receiver: Value | None = scopes.class_ref(walk, cls) if cls else one(owner)
+        else:
+            receiver = None if isinstance(owner, ClassRef) else one(owner, trail)
+        method = Func(atom.routine, atom.closure, receiver)
+        if kind == "property" and receiver and step:
+            found.append(calls.enter(walk, method, Arguments(step), depth=calls.PROPERTY_DEPTH))
+        else:
+            found.append(one(method))
+    return union(found)
+
+
+def _of_record(walk: Walk, record: Rec, key: str) -> Value:
+    if key in record.fields:
+        return record.fields[key]()
+    if record.changed and (changed := record.changed(key)) is not None:
+        return changed
+    found = NOTHING
+    if record.entry:
+        found = record.entry[1]()
+    elif record.spread:
+        spread = shapes(record.spread())
+        found = stored_in(walk, spread, key)
+        if found and all(isinstance(atom, Rec) and key in atom.fields for atom, _ in spread):
+            return found
+    return union([found, stored_in(walk, record.base, key)])
+
+
+def _of_unknown(unknown: Unknown, key: str) -> Value:
+    def doubted(read: Thunk) -> Value:
+        # Which member holds what the call was given is not known.
+        return via(without(read(), ORDER_KINDS), unknown.origin.flagged(UNPROVEN, "") if unknown.origin else None)
+
+    name = f"{unknown.name}.{key}" if unknown.name else ""
+    inputs = tuple(partial(doubted, read) for read in unknown.inputs)
+    return one(Unknown(name, inputs, unknown.is_import, unknown.origin, clears=unknown.clears))
+
+
+def _of_taint(walk: Walk, taint: Taint, key: str) -> Value:
+    if taint.kind in CLOCK_KINDS:
+        return clocks.part(walk, taint, key)
+    if taint.kind == "user":
+        return one(Taint("identity" if walk.models.says("identifies", key) else "profile", taint.step))
+    return one(taint)
+
+
+def _of_choice(walk: Walk, choice: Choice, key: str) -> Value:
+    """A condition carries over to the members that it changed."""
+    if not all(has(side, Rec) for side in choice.sides):
+        return NOTHING
+    first, second = (stored_in(walk, side, key) for side in choice.sides)
+    if set(atoms(first, Atom)) == set(atoms(second, Atom)):
+        return NOTHING
+    return one(Choice(choice.condition, (first, second), choice.step))

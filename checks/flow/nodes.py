@@ -1,0 +1,116 @@
+"""What each kind of node evaluates to."""
+
+from . import (
+    calls,
+    conditions,
+    containers,
+    hints,
+    loops,
+    members,
+    mutations,
+    named,
+    operators,
+    parameters,
+    scopes,
+    sequences,
+)
+from .frames import Frame, Ref
+from .ir import NONE, SPREAD, SPREAD_KEYS, Node
+from .syntax import last_name
+from .values import UNKNOWN, Const, Func, Rec, Text, Unknown, Value, one, via
+from .walk import Evaluator
+
+
+def _const(frame: Frame, index: int, node: Node) -> Value:
+    return one(Const(node.value, frame.routine.step(node, "") if isinstance(node.value, str) else None))
+
+
+def _bind(frame: Frame, index: int, node: Node) -> Value:
+    name = str(node.value)
+    note = "is returned here" if not name else "" if name.startswith("<") else f"is assigned to `{name}`"
+    return via(frame[node.args[0]], frame.routine.step(node, note))
+
+
+def _typed(frame: Frame, index: int, node: Node) -> Value:
+    value, annotation = node.args
+    return hints.refined(frame, frame[value] if value != NONE else UNKNOWN, annotation)
+
+
+def _get(frame: Frame, index: int, node: Node) -> Value:
+    routine, key = frame.routine, str(node.value)
+    if members.is_relayed_content(frame, node.args[0], key):
+        return UNKNOWN
+    if key == "length":
+        step, name = routine.step(node, ""), last_name(routine, node.args[0])
+        return containers.counted(frame.walk, step, (Ref(frame, node.args[0]),), name)
+    value = members.member(frame.walk, frame[node.args[0]], key, routine.step(node, "")) or UNKNOWN
+    return named.by_name(frame.walk, routine.place(node.at), value, key, last_name(routine, node.args[0]))
+
+
+def _index(frame: Frame, index: int, node: Node) -> Value:
+    target, key = frame[node.args[0]], frame[node.args[1]]
+    return members.subscript(frame.walk, target, key, frame.routine.step(node, ""))
+
+
+def _text(frame: Frame, index: int, node: Node) -> Value:
+    steps = tuple(sequences.step_of(frame, part, node) for part in node.args)
+    return one(Text(tuple(frame[part] for part in node.args), steps))
+
+
+def _list(frame: Frame, index: int, node: Node) -> Value:
+    entries = zip(node.args, node.names, strict=True)
+    return sequences.listed(
+        frame.walk, [(Ref(frame, item), name == SPREAD, sequences.step_of(frame, item, node)) for item, name in entries]
+    )
+
+
+def _record(frame: Frame, index: int, node: Node) -> Value:
+    record = Rec({}, step=frame.routine.step(node, ""))
+    for value, key in zip(node.args, node.names, strict=True):
+        if key == SPREAD_KEYS:
+            record = Rec({}, one(record), spread=Ref(frame, value), step=record.step)
+        else:
+            record.fields[key] = Ref(frame, value)
+    return one(record, record.step)
+
+
+def _put(frame: Frame, index: int, node: Node) -> Value:
+    target, key, value = node.args
+    return mutations.put(
+        frame.walk, frame[target], frame[key], Ref(frame, value), frame.routine.step(node, "is stored here")
+    )
+
+
+def _function(frame: Frame, index: int, node: Node) -> Value:
+    return one(Func(frame.routine.siblings[int(str(node.value))], frame))
+
+
+EVALUATORS: dict[str, Evaluator] = {
+    "const": _const,
+    "unknown": lambda frame, index, node: UNKNOWN,
+    "param": parameters.parameter,
+    "name": lambda frame, index, node: scopes.outer_name(frame, str(node.value)),
+    "extern": lambda frame, index, node: one(Unknown(str(node.value), is_import=True)),
+    "import": lambda frame, index, node: scopes.imported(
+        frame.walk, frame.routine.file, str(node.value), "".join(node.names)
+    ),
+    "super": lambda frame, index, node: frame[node.args[0]],
+    "function": _function,
+    "bind": _bind,
+    "typed": _typed,
+    "get": _get,
+    "index": _index,
+    "slice": sequences.sliced,
+    "call": calls.call,
+    "text": _text,
+    "list": _list,
+    "record": _record,
+    "operator": operators.operate,
+    "choice": conditions.choice,
+    "guard": conditions.tested,
+    "element": loops.element,
+    "carried": loops.carried,
+    "looped": loops.looped,
+    "put": _put,
+    "touch": mutations.touch,
+}

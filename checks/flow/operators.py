@@ -1,0 +1,137 @@
+"""Operators: text and lists are joined in order, and arithmetic passes on its operands."""
+
+from functools import partial
+from math import inf
+
+from . import clocks, conditions, sequences, templates
+from .frames import Frame, Ref
+from .ir import IN_PLACE, Node
+from .syntax import last_name
+from .trails import ONCE
+from .values import (
+    CLOCK_KINDS,
+    ORDER_KINDS,
+    SHORT,
+    Choice,
+    Const,
+    Rec,
+    Seq,
+    Taint,
+    Template,
+    Text,
+    Unknown,
+    Value,
+    atoms,
+    constants,
+    has,
+    is_number,
+    one,
+    riders,
+    shapes,
+    union,
+    via,
+)
+
+_TESTS = ("not", "==", "!=", "is", "is not", "in", "not in", "<", "<=", ">", ">=", "matches")
+
+
+def operate(frame: Frame, index: int, node: Node) -> Value:
+    symbol, walk = node.value, frame.walk
+    if symbol in _TESTS:
+        inputs = tuple(Ref(frame, operand) for operand in node.args)
+        return one(Unknown("bool", inputs, size=SHORT, clears=ORDER_KINDS | {"json"}))
+    if symbol in ("and", "or"):
+        return _short_circuit(frame, node)
+    first = frame[node.args[0]]
+    if symbol in ("test", "same", "insert"):
+        return first
+    if symbol == "once":
+        return via(first, frame.routine.step(node, "", ONCE))
+    if symbol == "enter":  # a context manager made from a generator gives what it yields
+        return sequences.element(walk, first) if has(first, Seq) else first
+    operands = [frame[operand] for operand in node.args]
+    if has(first, Template):  # a chain that starts with a prompt
+        return first
+    is_text = any(_is_text(operand) for operand in operands)
+    if symbol == "%" and _is_text(first):
+        return templates.percent(walk, first, operands[1], frame.routine.step(node, "is added here"))
+    if symbol == "*" and len(operands) == 2 and (is_text or any(has(operand, Seq) for operand in operands)):
+        return _repeated(frame, *(operands if not is_number(first) else operands[::-1]))
+    if symbol == "|" and all(has(operand, Rec) for operand in operands):
+        return one(Rec({}, shapes(first), spread=Ref(frame, node.args[1]))) + union(map(riders, operands))
+    if any(has(operand, Seq) for operand in operands) and not is_text:
+        step = frame.routine.step(node, "is added here") if symbol == "+" else None
+        parts = node.args[:1] if symbol in ("-", "&") else node.args
+        return sequences.listed(walk, [(Ref(frame, part), True, step) for part in parts]) + _sets(operands)
+    steps = tuple(sequences.step_of(frame, part, node) for part in node.args)
+    if symbol == "/" and is_text:  # a path
+        return one(Text(tuple(part for operand in operands for part in (one(Const("/")), operand))[1:]))
+    if symbol == "+" and is_text:
+        return one(Text(tuple(operands), steps))
+    return _arithmetic(frame, node, operands)
+
+
+def _is_text(value: Value) -> bool:
+    return any(
+        isinstance(atom, Text)
+        or (isinstance(atom, Const) and isinstance(atom.value, str))
+        or (isinstance(atom, Taint) and atom.layout is not None)
+        for atom, _ in value
+    )
+
+
+def _sets(operands: list[Value]) -> Value:
+    return tuple(option for option in operands[0] if isinstance(option[0], Taint) and option[0].kind == "set")
+
+
+def _short_circuit(frame: Frame, node: Node) -> Value:
+    stops_on = node.value == "or"
+    found = []
+    for operand in node.args:
+        holds = conditions.truth(frame, operand)
+        if holds is not (not stops_on) or operand == node.args[-1]:
+            found.append(frame[operand])
+        if holds is stops_on:
+            break
+    if not stops_on and len(found) > 1 and _is_text(found[-1]):  # `flag && "section"`
+        condition = union(found[:-1])
+        return found[-1] + one(
+            Choice(lambda: condition, (found[-1], ()), frame.routine.step(node, "decides this branch"))
+        )
+    return union(found)
+
+
+def _repeated(frame: Frame, value: Value, count: Value) -> Value:
+    counts = [number for number in constants(count) or () if isinstance(number, int)]
+    times = max(counts, default=inf)
+    if not has(value, Seq):
+        return one(Text((value,), times=times))
+    return one(Seq(partial(sequences.repeated, frame.walk, value, times)))
+
+
+def _arithmetic(frame: Frame, node: Node, operands: list[Value]) -> Value:
+    numbers = [constants(operand) for operand in operands]
+    if node.value == "*" and all(number and len(number) == 1 and type(number[0]) is int for number in numbers):
+        product = 1
+        for number in numbers:
+            product = min(product * int(str(number and number[0])), 2**62)
+        return one(Const(product))
+    readings = [[atom for atom in atoms(operand, Taint) if atom.kind in CLOCK_KINDS] for operand in operands]
+    if any(readings):
+        return clocks.calculated(str(node.value), operands)
+    inputs = tuple(Ref(frame, operand) for operand in node.args)
+    if node.value == "+" and not any(map(is_number, operands)):
+        # Text, lists or numbers: which is not known, and either way both sides are in it.
+        return one(Unknown(inputs=inputs)) + _counter(frame, node, operands)
+    if node.value in ("|", "&", "^") or (node.value == "-" and not any(map(is_number, operands))):
+        return one(Unknown(inputs=inputs)) + union(map(riders, operands))
+    return one(Unknown("int", inputs, size=SHORT, clears=ORDER_KINDS)) + _counter(frame, node, operands)
+
+
+def _counter(frame: Frame, node: Node, operands: list[Value]) -> Value:
+    """`self.calls += 1`: a number that outlives the call and grows."""
+    target = frame.routine.nodes[node.args[0]]
+    if IN_PLACE not in node.names or target.op not in ("get", "name") or not any(map(is_number, operands)):
+        return ()
+    name = last_name(frame.routine, node.args[0])
+    return one(Taint("state", frame.routine.step(node, f"`{name}` is counted here")))

@@ -1,0 +1,248 @@
+"""The checked project: its files, classes and functions, each read only when asked for."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+from posixpath import dirname
+from re import Pattern
+
+from .ir import NONE, Function, Node, Outline, Unit
+from .trails import Place, Step
+
+
+class File:
+    def __init__(
+        self,
+        path: str,
+        language: str,
+        load_source: Callable[[], bytes],
+        load_outline: Callable[[], Outline] = Outline,
+        words: bytes = b"",
+        seeds: dict[str, list[int]] | None = None,
+    ) -> None:
+        self.path, self.language, self.words, self.seeds = path, language, words, seeds or {}
+        self._load_source, self._load_outline = load_source, load_outline
+        self.package = ""
+
+    @cached_property
+    def source(self) -> bytes:
+        """UTF-8, with LF line ends."""
+        return self._load_source()
+
+    @cached_property
+    def outline(self) -> Outline:
+        return self._load_outline()
+
+    @cached_property
+    def classes(self) -> list[Class]:
+        return [Class(self, index) for index in range(len(self.outline.classes))]
+
+    @cached_property
+    def bindings(self) -> dict[tuple[int, str], list[int]]:
+        """The units that bind each name, by class."""
+        found: dict[tuple[int, str], list[int]] = {}
+        for index, unit in enumerate(self.outline.units):
+            for name in unit.binds:
+                found.setdefault((unit.owner, name), []).append(index)
+        return found
+
+    @cached_property
+    def _unit_starts(self) -> list[int]:
+        return [unit.start for unit in self.outline.units]
+
+    def mentions(self, word: str) -> bool:
+        return f" {word} ".encode() in self.words
+
+    def class_named(self, name: str) -> Class | None:
+        return next((cls for cls in self.classes if cls.name == name), None)
+
+    def text_of(self, unit: int) -> bytes:
+        span = self.outline.units[unit]
+        return self.source[span.start : span.end]
+
+    def units_with(self, word: str, after: Pattern[bytes], before: Pattern[bytes] | None = None) -> list[int]:
+        """The units in which `word` stands between text that matches `before` and `after`."""
+        found: dict[int, None] = {}
+        for start in occurrences(self.source, word.encode(), after, before):
+            index = bisect_right(self._unit_starts, start) - 1
+            if index >= 0 and start < self.outline.units[index].end:
+                found[index] = None
+        return list(found)
+
+    def position(self, place: Place) -> tuple[int, int]:
+        line_start = self.source.rfind(b"\n", 0, place.unit_start) + 1
+        margin = self.source[line_start : place.unit_start].decode()
+        before = (
+            margin + self.source[place.unit_start : place.unit_start + 4 * place.at].decode(errors="ignore")[: place.at]
+        )
+        return self.source.count(b"\n", 0, line_start) + before.count("\n") + 1, len(before) - before.rfind("\n")
+
+
+def occurrences(source: bytes, word: bytes, after: Pattern[bytes], before: Pattern[bytes] | None) -> Iterator[int]:
+    start = source.find(word)
+    while start >= 0:
+        end = start + len(word)
+        edges = source[start - 1 : start] + b" " + source[end : end + 1]
+        is_whole = not any(edge.isalnum() or edge == b"_" for edge in edges.split())
+        if is_whole and after.match(source, end) and (not before or before.search(source, max(start - 80, 0), start)):
+            yield start
+        start = source.find(word, end)
+
+
+class Class:
+    def __init__(self, file: File, index: int) -> None:
+        self.file, self.index = file, index
+        self.outline = file.outline.classes[index]
+        self.name = self.outline.name
+
+    def units_binding(self, name: str) -> list[int]:
+        return self.file.bindings.get((self.index, name), [])
+
+    @cached_property
+    def field_names(self) -> list[str]:
+        units = self.file.outline.units
+        return [name for unit in units if unit.owner == self.index and not unit.is_function for name in unit.binds]
+
+
+@dataclass(eq=False)
+class Routine:
+    """A lowered function, with where it lives."""
+
+    file: File
+    unit_index: int
+    unit: Unit
+    function: Function
+    siblings: list[Routine]
+    """All the functions of its unit; the first is the unit's own."""
+
+    def __post_init__(self) -> None:
+        self.nodes: list[Node] = self.function.nodes
+        self.name = self.function.name
+        self.parent = None if self.function.parent == NONE else self.siblings[self.function.parent]
+        self.cls = None if self.unit.owner == NONE or self.parent else self.file.classes[self.unit.owner]
+        self.has_receiver = self.function.kind in ("method", "classmethod", "property")
+
+    def place(self, at: int) -> Place:
+        return Place(self.file, self.unit.start, at)
+
+    def step(self, node: Node, note: str, flags: int = 0) -> Step:
+        return Step(Place(self.file, self.unit.start, node.at), note, flags)
+
+    @cached_property
+    def text(self) -> bytes:
+        return self.file.source[self.unit.start : self.unit.end]
+
+    @cached_property
+    def users(self) -> dict[int, list[int]]:
+        found: dict[int, list[int]] = {}
+        for index, node in enumerate(self.nodes):
+            for argument in node.args:
+                found.setdefault(argument, []).append(index)
+        return found
+
+    @cached_property
+    def calls(self) -> list[int]:
+        return [index for index, node in enumerate(self.nodes) if node.op == "call"]
+
+    @cached_property
+    def imports(self) -> dict[str, list[Node]]:
+        """The imports inside it, by the name that they bind."""
+        found: dict[str, list[Node]] = {}
+        for node in self.nodes:
+            if node.op == "bind" and node.args[0] != NONE and self.nodes[node.args[0]].op == "import":
+                found.setdefault(str(node.value), []).append(self.nodes[node.args[0]])
+        return found
+
+    @cached_property
+    def varies_by_pass(self) -> frozenset[int]:
+        """The nodes whose value on a loop's first pass may differ from that on later ones."""
+        found: set[int] = set()
+        for index, node in enumerate(self.nodes):
+            if node.op in ("carried", "element") or (node.op != "looped" and not found.isdisjoint(node.args)):
+                found.add(index)
+        return frozenset(found)
+
+
+Lowerer = Callable[[File, Unit], list[Function]]
+
+
+class Project:
+    def __init__(
+        self,
+        root: Path,
+        files: Iterable[File],
+        all_paths: frozenset[str],
+        lower: Lowerer,
+        resolve: Callable[[File, str], str | None],
+        read: Callable[[str], str | None],
+    ) -> None:
+        self.root, self.all_paths, self.read = root, all_paths, read
+        self.files = {file.path: file for file in files}
+        self.cuts: Counter[str] = Counter()
+        """What each cap cut."""
+        self._lower, self._resolve = lower, resolve
+        self._routines: dict[tuple[File, int], list[Routine]] = {}
+        self._modules: dict[tuple[File, str], File | None] = {}
+        self._mentions: dict[str, list[File]] = {}
+        self._listed = list(self.files.values())
+        self._words = b"".join(file.words for file in self._listed)
+        self._word_ends = list(accumulate(len(file.words) for file in self._listed))
+        packages: dict[str, str] = {}
+        for file in self._listed:
+            folder = dirname(file.path)
+            file.package = packages.get(folder) or packages.setdefault(folder, self._package_of(folder))
+
+    def routines(self, file: File, unit_index: int) -> list[Routine]:
+        """A unit's functions; none if it cannot be parsed."""
+        if (file, unit_index) not in self._routines:
+            unit = file.outline.units[unit_index]
+            siblings = self._routines[file, unit_index] = []
+            for function in self._lower(file, unit):
+                siblings.append(Routine(file, unit_index, unit, function, siblings))
+        return self._routines[file, unit_index]
+
+    def module(self, importer: File, name: str) -> File | None:
+        if (importer, name) not in self._modules:
+            path = self._resolve(importer, name)
+            self._modules[importer, name] = None if path is None else self.files.get(path) or self.text_file(path)
+        return self._modules[importer, name]
+
+    def text_file(self, path: str) -> File | None:
+        text = self.read(path)
+        return None if text is None else File(path, "text", text.encode)
+
+    def mentioning(self, word: str, near: File) -> list[File]:
+        """The files that hold `word` and could share code with `near`."""
+        if word not in self._mentions:
+            found = self._mentions[word] = []
+            needle, start = f" {word} ".encode(), 0
+            while (start := self._words.find(needle, start)) >= 0:
+                index = bisect_right(self._word_ends, start)
+                found.append(self._listed[index])
+                start = self._word_ends[index]
+        return [file for file in self._mentions[word] if file.language == near.language and _related(file, near)]
+
+    def _package_of(self, folder: str) -> str:
+        """The outermost Python package around a folder, else the nearest npm package."""
+        parts = folder.split("/")
+        folders = ["/".join(parts[:end]) for end in range(1, len(parts) + 1)]
+        python = (path for path in folders if f"{path}/__init__.py" in self.all_paths)
+        npm = (path for path in reversed(folders) if f"{path}/package.json" in self.all_paths)
+        return next(python, "") or next(npm, "")
+
+
+def _related(first: File, second: File) -> bool:
+    """Two copies of one package share no code, and two packages only if one names the other."""
+    if first.package == second.package or not first.package or not second.package:
+        return True
+    names = first.package.rpartition("/")[2], second.package.rpartition("/")[2]
+    if names[0] == names[1]:
+        return False
+    is_python = first.language == "python"
+    return not is_python or first.mentions(names[1]) or second.mentions(names[0])

@@ -1,0 +1,186 @@
+"""A value as the text that a model reads: which sources are in it, and how long it can be."""
+
+import re
+from collections.abc import Iterable
+from math import inf
+from typing import NamedTuple
+
+from . import calls, classes, members, sequences, templates
+from .frames import Arguments
+from .ir import TO_TEXT
+from .trails import ENTRY, LOOKED_UP, UNPROVEN, Step, Trail, joined
+from .values import (
+    SHORT,
+    Atom,
+    Choice,
+    Const,
+    Func,
+    Instance,
+    Rec,
+    Seq,
+    Taint,
+    Template,
+    Text,
+    Unknown,
+    Value,
+    atoms,
+    constants,
+    one,
+)
+from .walk import Walk
+
+MAX_FLOWS = 60
+REQUEST_KINDS = frozenset({"input", "message", "user", "profile", "identity", "turn", "state", "time", "random"})
+"""What can differ between two requests, and so makes a condition matter."""
+_WORD = re.compile(r"[^\W\d_]{2}")
+
+
+class Flow(NamedTuple):
+    taint: Taint
+    trail: Trail
+    beside: float = 0
+    """The most bytes of other text that come with it."""
+
+    @property
+    def is_proven(self) -> bool:
+        return not self.trail.flags & (UNPROVEN | LOOKED_UP)
+
+
+class Rendering(NamedTuple):
+    flows: tuple[Flow, ...] = ()
+    size: float = 0
+    """The most bytes that it can take."""
+    wording: int = 0
+    """Bytes of literal prose."""
+    pieces: int = 0
+
+
+def render(walk: Walk, value: Value) -> Rendering:
+    flows: list[Flow] = []
+    size, wording, pieces = 0.0, 0, 0
+    for atom, trail in value:
+        found = walk.memos.get(atom)
+        if found is None:
+            walk.memos[atom] = Rendering()  # what a cycle reads
+            found = walk.memos[atom] = _render_atom(walk, atom)
+        flows += (
+            [Flow(flow.taint, Trail(flow.trail, trail), flow.beside) for flow in found.flows] if trail else found.flows
+        )
+        size, wording, pieces = max(size, found.size), max(wording, found.wording), max(pieces, found.pieces)
+    return Rendering(_distinct(walk, flows), size, wording, pieces)
+
+
+def _distinct(walk: Walk, flows: list[Flow]) -> tuple[Flow, ...]:
+    if len(flows) < 2:
+        return tuple(flows)
+    best: dict[object, Flow] = {}
+    for flow in flows:
+        key = (flow.taint.kind, flow.taint.step.place, flow.trail.entry and flow.trail.entry.place)
+        known = best.setdefault(key, flow)
+        if (flow.is_proven, flow.beside) > (known.is_proven, known.beside):
+            best[key] = flow
+    if len(best) > MAX_FLOWS:
+        walk.project.cuts["flows"] += 1
+    return tuple(sorted(best.values(), key=lambda flow: not flow.is_proven)[:MAX_FLOWS])
+
+
+def _render_atom(walk: Walk, atom: Atom) -> Rendering:
+    if isinstance(atom, Const):
+        text = "" if atom.value is None else str(atom.value)
+        size = len(text.encode(errors="replace"))
+        return Rendering((), size, size if isinstance(atom.value, str) and _WORD.search(text) else 0, bool(text))
+    if isinstance(atom, Taint):
+        return Rendering((Flow(atom, atom.step),) if atom.kind != "set" else (), SHORT, 0, 1)
+    if isinstance(atom, Text):
+        return _clearing(
+            _in_order(walk, zip(atom.parts, atom.steps or [None] * len(atom.parts), strict=True), atom.times),
+            atom.clears,
+        )
+    if isinstance(atom, Seq):
+        items, carried = sequences.loaded(atom)
+        parts = [(one(Text((item.read(),), times=item.repeats)), item.step) for item in items]
+        return _in_order(walk, [*parts, (carried, None)])
+    if isinstance(atom, Rec | Instance):
+        return _of_object(walk, atom)
+    if isinstance(atom, Unknown):
+        given = _clearing(_in_order(walk, ((read(), None) for read in atom.inputs)), atom.clears)
+        flows = (
+            tuple(flow._replace(beside=max(flow.beside, atom.size)) for flow in given.flows)
+            if atom.origin
+            else given.flows
+        )
+        return Rendering(flows, atom.size, given.wording if atom.size == inf else 0, given.pieces + 1)
+    if isinstance(atom, Template):
+        return render(walk, templates.fill(walk, atom, atom.bound[-1].step))
+    return _of_choice(walk, atom) if isinstance(atom, Choice) else Rendering((), inf, 0, 1)
+
+
+def _clearing(rendering: Rendering, kinds: frozenset[str]) -> Rendering:
+    return (
+        rendering._replace(flows=tuple(flow for flow in rendering.flows if flow.taint.kind not in kinds))
+        if kinds
+        else rendering
+    )
+
+
+def _in_order(walk: Walk, parts: Iterable[tuple[Value, Step | None]], times: float = 1) -> Rendering:
+    rendered = [(render(walk, value), step) for value, step in parts]
+    wording = sum(part.wording for part, _ in rendered)
+    known = sum(part.size for part, _ in rendered if part.size != inf)
+    open_parts = sum(part.size == inf for part, _ in rendered)
+    flows = []
+    for part, step in rendered:
+        if part.flows:
+            is_open = part.size == inf
+            others = inf if open_parts > is_open else known - (0 if is_open else part.size)
+            entry = step and step.flagged(ENTRY, "goes into the prompt here") if wording > part.wording else None
+            for flow in part.flows:
+                trail = Trail(flow.trail, entry) if entry and not flow.trail.entry else flow.trail
+                flows.append(Flow(flow.taint, trail, flow.beside + others))
+    size = inf if open_parts else known and known * times
+    return Rendering(_distinct(walk, flows), size, wording, sum(part.pieces for part, _ in rendered))
+
+
+def _of_object(walk: Walk, atom: Rec | Instance) -> Rendering:
+    value, cls = one(atom), atom.cls
+    if cls is None:
+        found = members.entries(walk, value)
+        return _in_order(
+            walk, [(part, None) for key, read in found.items() for part in (sequences.key_reader(key)(), read())]
+        )
+    for name in (TO_TEXT, "__repr__"):
+        if owner := classes.definer(walk, cls, name):
+            method = next(iter(atoms(members.member(walk, value, name), Func)), None)
+            if method:
+                step = method.routine.step(method.routine.nodes[0], f"is made text by `{owner.name}`")
+                return render(walk, calls.enter(walk, method, Arguments(step), calls.PROPERTY_DEPTH))
+    if isinstance(atom, Rec) and not classes.definer(walk, cls, "__init__"):  # a data class prints its fields
+        return _of_object(walk, Rec({}, value))._replace(size=inf)
+    return Rendering((), inf, 0, 1)
+
+
+def _of_choice(walk: Walk, choice: Choice) -> Rendering:
+    first, second = (render(walk, side) for side in choice.sides)
+    are_literals = all(constants(side) for side in choice.sides)
+    if not are_literals and (first.wording, first.pieces) == (second.wording, second.pieces):
+        return Rendering()
+    if not are_literals and not first.wording and not second.wording and min(first.pieces, second.pieces):
+        return Rendering()
+    if are_literals and constants(choice.sides[0]) == constants(choice.sides[1]):
+        return Rendering()
+    return Rendering(decided_by(walk, choice, (*first.flows, *second.flows), max(first.size, second.size)))
+
+
+def decided_by(walk: Walk, choice: Choice, inserted: Iterable[Flow] = (), beside: float = 0) -> tuple[Flow, ...]:
+    """A flow for each thing about the request that a condition tests, unless it is merely inserted when present."""
+    present = {(flow.taint.step.place, kind) for flow in inserted for kind in (flow.taint.kind, "user", "input")}
+    entry = choice.step.flagged(ENTRY)
+    found = []
+    for flow in render(walk, choice.condition()).flows:
+        cause = flow.taint.cause if flow.taint.kind == "condition" else flow.taint
+        if cause.kind in REQUEST_KINDS and (cause.step.place, cause.kind) not in present:
+            trail = joined(flow.trail, entry)
+            assert trail
+            trail.entry = entry
+            found.append(Flow(Taint("condition", cause.step, cause=cause), trail, beside))
+    return tuple(found)

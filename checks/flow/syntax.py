@@ -1,0 +1,91 @@
+"""Questions about nodes that need no evaluation."""
+
+from collections.abc import Iterator
+
+from .ir import LOOPS, NONE, Node
+from .project import Routine
+
+_TRANSPARENT = ("test", "same", "once", "insert", "enter")
+_VARIABLES = ("bind", "param", "name", "carried", "looped", "choice")
+
+
+def unwrap(routine: Routine, index: int) -> int:
+    """The node behind assignments, annotations and calls that may have changed it."""
+    while index != NONE:
+        node = routine.nodes[index]
+        if node.op not in ("bind", "typed", "touch") and not (node.op == "operator" and node.value in _TRANSPARENT):
+            break
+        index = node.args[0]
+    return index
+
+
+def spelling(routine: Routine, index: int) -> str:
+    """How an expression is written, as a dotted name without arguments; `?` for any other part."""
+    parts: list[str] = []
+    while index != NONE:
+        node = routine.nodes[index]
+        if node.op in (*_VARIABLES, "extern") and node.value:
+            return ".".join([str(node.value), *reversed(parts)])
+        if node.op == "get":
+            parts.append(str(node.value))
+        elif node.op not in ("call", "touch", "put", "typed", "index", "slice") and node.value not in _TRANSPARENT:
+            break
+        index = node.args[0] if node.args else NONE
+    return ".".join(["?", *reversed(parts)])
+
+
+def last_name(routine: Routine, index: int) -> str:
+    return spelling(routine, index).rpartition(".")[2]
+
+
+def imported_name(routine: Routine, index: int) -> str:
+    """The spelling, with an imported first name replaced by what it imports."""
+    first, dot, rest = spelling(routine, index).partition(".")
+    module, member = routine.file.outline.imports.get(first, ("", ""))
+    for sibling in routine.siblings:
+        for node in sibling.imports.get(first, ()):
+            module, member = str(node.value), "".join(node.names)
+    return f"{'.'.join(filter(None, (module, member))) or first}{dot}{rest}"
+
+
+def guards(routine: Routine, node: Node) -> Iterator[tuple[int, Node]]:
+    """The conditions and loops around a node, innermost first."""
+    while (index := node.guard) != NONE:
+        node = routine.nodes[index]
+        yield index, node
+
+
+def loops(routine: Routine, node: Node) -> list[int]:
+    return [index for index, guard in guards(routine, node) if guard.value in LOOPS]
+
+
+def ingredients(routine: Routine, index: int, limit: int = 200) -> list[int]:
+    """The nodes of the same function that an expression is computed from, itself first."""
+    found, seen = [index], {index, NONE}
+    for current in found:
+        node = routine.nodes[current] if current != NONE else None
+        if node is None or node.op in ("element", "carried") or len(found) > limit:
+            continue
+        arguments = node.args[:1] if node.op == "touch" else node.args
+        found += [argument for argument in arguments if argument not in seen]
+        seen.update(arguments)
+    return [current for current in found if current != NONE]
+
+
+def words_in(routine: Routine, index: int) -> list[str]:
+    """The variables, members and strings that an expression is computed from."""
+    nodes = (routine.nodes[current] for current in ingredients(routine, index))
+    return [node.value for node in nodes if isinstance(node.value, str) and node.op not in ("operator", "guard")]
+
+
+def keyword(node: Node, name: str) -> int:
+    """The node of a call's keyword argument or a record's entry, or NONE."""
+    if name not in node.names:
+        return NONE
+    return node.args[node.names.index(name) + (node.op == "call")]
+
+
+def constant(routine: Routine, index: int) -> object:
+    """The literal behind a node, or None."""
+    index = unwrap(routine, index)
+    return routine.nodes[index].value if index != NONE and routine.nodes[index].op == "const" else None

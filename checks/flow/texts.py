@@ -1,0 +1,204 @@
+"""What built-in functions and methods do to text and to clocks."""
+
+from math import inf
+
+from . import clocks, containers, members, sequences, templates
+from .frames import Arguments, Behaviour, Call
+from .trails import Step
+from .values import (
+    CLOCK_KINDS,
+    NOTHING,
+    Choice,
+    Const,
+    Rec,
+    Seq,
+    Taint,
+    Template,
+    Text,
+    Unknown,
+    Value,
+    atoms,
+    constant_text,
+    constants,
+    has,
+    one,
+    ready,
+    shapes,
+    union,
+    via,
+)
+
+_TIME_FIELDS = ("hour", "minute", "second", "timeStyle", "dayPeriod", "fractionalSecondDigits")
+_DATE_FIELDS = ("year", "month", "day", "weekday", "dateStyle")
+
+
+def on_clock(clock: Taint, call: Call) -> Value:
+    """The result of a method on a clock."""
+    behaviour, first = call.walk.models.behaviour(f"clock.{call.last_name}"), call.arguments.at(0, "format")
+    if behaviour == "strftime" and first:
+        layouts = constants(first) or [constant_text(first)]
+        return union(
+            _laid_out(clock, layout) if isinstance(layout, str) else clocks.doubtful(clock) for layout in layouts
+        )
+    if behaviour in ("strftime", "iso_format"):
+        return one(Taint(clock.kind, clock.step, clocks.ISO if clock.kind == "time" else "%F"))
+    if behaviour == "locale_format":
+        return by_locale(call, clock, call.arguments.at(1) or first, is_date_by_default="Date" in call.last_name)
+    if behaviour == "truncate":
+        unit = constant_text(first)
+        is_midnight = unit in ("day", "D", "d", "week", "month", "year") or (
+            unit is None and constants(call.arguments.at(0, "hour")) == [0]
+        )
+        return clocks.daily(clock) if is_midnight else one(clock)
+    if call.last_name == "split" and (separator := constant_text(first) if first else " "):
+        return sequences.listed(call.walk, [(ready(piece), False, None) for piece in clocks.split(clock, separator)])
+    if call.walk.models.behaviour(f"?.{call.last_name}") == "slice":
+        return sequences.slice_of(call.walk, one(clock), first or None, call.arguments.at(1) or None)
+    return clocks.part(call.walk, clock, call.last_name)
+
+
+def _laid_out(clock: Taint, layout: str) -> Value:
+    return clocks.formatted(clock, layout if "%" in layout else clocks.from_tokens(layout))
+
+
+def by_locale(call: Call, clock: Taint, options: Value, *, is_date_by_default: bool) -> Value:
+    """Locale formatting, where the options name the parts to show."""
+    named = {key for key in members.entries(call.walk, options) if isinstance(key, str)}
+    if not named.isdisjoint(_TIME_FIELDS):
+        return clocks.formatted(clock, clocks.ISO)
+    if is_date_by_default or not named.isdisjoint(_DATE_FIELDS):
+        return clocks.formatted(clock, "%F")
+    return clocks.doubtful(clock) if has(options, Unknown) else clocks.formatted(clock, clocks.ISO)
+
+
+def formatted(value: Value, layout: str) -> Value:
+    """A value under a format specification, which matters only to a clock."""
+    return union(
+        via(clocks.formatted(atom, layout), trail)
+        if isinstance(atom, Taint) and atom.kind in CLOCK_KINDS and "%" in layout
+        else one(atom, trail)
+        for atom, trail in value
+    )
+
+
+def _format_clock(call: Call) -> Value | None:
+    """A function that takes the clock and its pattern, in either order."""
+    values = [call.operand(0), call.operand(1, "format")]
+    layout = constant_text(values[1]) or constant_text(values[0])
+    readings = [
+        (atom, trail)
+        for value in values
+        for atom, trail in value
+        if isinstance(atom, Taint) and atom.kind in CLOCK_KINDS
+    ]
+    return (
+        union(via(_laid_out(atom, layout) if layout else clocks.doubtful(atom), trail) for atom, trail in readings)
+        or None
+    )
+
+
+def _text(call: Call) -> Value:
+    value = call.subject
+    plain = tuple(option for option in value if not (isinstance(option[0], Taint) and option[0].kind in CLOCK_KINDS))
+    readings = [
+        one(Taint(atom.kind, atom.step, atom.layout or (clocks.ISO if atom.kind == "time" else "%F")), trail)
+        for atom, trail in value
+        if isinstance(atom, Taint) and atom.kind in CLOCK_KINDS
+    ]
+    return union(
+        [
+            *readings,
+            one(Text((plain,), (call.step.flagged(0, "is made text here"),))) if plain or not readings else NOTHING,
+        ]
+    )
+
+
+def _join(call: Call) -> Value | None:
+    """Python's `separator.join(items)` and JavaScript's `items.join(separator)`."""
+    separator, items = call.operand(0), call.operand(1)
+    if has(separator, Seq) or not items or (constant_text(items) is not None and constant_text(separator) is None):
+        separator, items = items, separator
+    found = containers.iterated(call, items)
+    parts: list[Value] = []
+    steps: list[Step | None] = []
+    for item in found.items:
+        part = one(Text((item.read(),), times=item.repeats)) if item.repeats != 1 else item.read()
+        parts += [separator, part] if parts else [part]
+        steps += [None, item.step or call.step] if steps else [item.step or call.step]
+    if any(item.is_optional for item in found.items):
+        parts.append(one(Text((), times=inf)))  # so that it is never taken for a constant
+        steps.append(None)
+    return one(Text((*parts, found.riders), (*steps, call.step.flagged(0, "is joined here"))))
+
+
+def _replace(call: Call) -> Value | None:
+    if len(call.operands) < 3 or not has(call.subject, (Const, Text, Unknown, Choice)):
+        return None
+    return templates.replace(call.walk, call.subject, constant_text(call.operand(1)), call.operands[2], call.step)
+
+
+def _substitute(call: Call) -> Value:
+    """`re.sub(pattern, replacement, text)`"""
+    return one(Text((call.operand(2), call.operand(1)), (None, call.step)))
+
+
+def _path(call: Call) -> Value:
+    return one(Text(tuple(part for read in call.operands for part in (one(Const("/")), read()))[1:]))
+
+
+def _same(call: Call) -> Value:
+    return call.subject
+
+
+def _fill(call: Call) -> Value | None:
+    subject = call.subject
+    wrapped = atoms(subject, Template)
+    if wrapped:
+        filled = (Template(atom.source, atom.syntax, (*atom.bound, call.rest)) for atom in wrapped)
+        return union(templates.fill(call.walk, template, call.step) for template in filled)
+    if not shapes(subject) or has(subject, (Rec, Seq)):
+        return None
+    syntax = "format" if "format" in call.last_name else "any"
+    return templates.fill(call.walk, Template(subject, syntax, (call.rest,)), call.step)
+
+
+def _bind_slots(call: Call) -> Value | None:
+    wrapped = atoms(call.subject, Template)
+    return union(one(Template(atom.source, atom.syntax, (*atom.bound, call.rest))) for atom in wrapped) or None
+
+
+def _template(syntax: str) -> Behaviour:
+    def make(call: Call) -> Value:
+        source = next(filter(None, map(call.arguments.given, ("template", "source", "messages"))), None)
+        presets = Arguments(
+            call.step, spread_keys=[read for key, read in call.arguments.keywords.items() if key in _PRESETS]
+        )
+        return one(Template(source() if source else call.arguments.at(0), syntax, (presets,)))
+
+    return make
+
+
+_PRESETS = ("partial_variables", "globals")
+BEHAVIOURS: dict[str, Behaviour] = {
+    **dict.fromkeys(("strftime", "iso_format", "locale_format", "truncate"), lambda call: None),
+    "same": _same,
+    "second": lambda call: call.operand(1),
+    "text": _text,
+    "format": lambda call: formatted(call.subject, constant_text(call.operand(1)) or ""),
+    "format_clock": _format_clock,
+    "join": _join,
+    "concatenate": lambda call: (
+        containers.BEHAVIOURS["chain"](call)
+        if has(call.subject, Seq)
+        else one(Text(tuple(read() for read in call.operands)))
+    ),
+    "replace": _replace,
+    "substitute": _substitute,
+    "path": _path,
+    "fill": _fill,
+    "bind_slots": _bind_slots,
+    "dollar_template": _template("dollar"),
+    "format_template": _template("format"),
+    "jinja_template": _template("jinja"),
+    "mustache_template": _template("any"),
+}

@@ -1,0 +1,66 @@
+"""The lines that a value came through, and what happened to it on the way."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from .project import File
+
+ONCE = 1
+"""It was computed once for the process."""
+UNPROVEN = 2
+"""It may not really get this far."""
+STORED = 4
+"""It was kept in an attribute or a module variable."""
+LOOKED_UP = 8
+"""It was the key of a look-up, so the result depends on it without holding it."""
+ENTRY = 16
+"""It goes into prompt wording here."""
+ITERATED = 32
+"""A collection is turned into a sequence or text here."""
+
+
+class Place(NamedTuple):
+    """Lines and columns are worked out for findings alone."""
+
+    file: File
+    unit_start: int
+    at: int
+
+
+class Trail:
+    """A rope of steps, so that extending one costs the same at any length."""
+
+    __slots__ = ("entry", "flags", "halves")
+
+    def __init__(self, first: Trail, second: Trail) -> None:
+        self.halves: tuple[Trail, ...] = (first, second)
+        self.flags: int = first.flags | second.flags
+        self.entry: Step | None = first.entry or second.entry
+
+    def steps(self) -> list[Step]:
+        found, pending, seen = [], [self], set()
+        while pending:
+            trail = pending.pop()
+            if trail not in seen:
+                seen.add(trail)
+                pending.extend(reversed(trail.halves))
+                if isinstance(trail, Step):
+                    found.append(trail)
+        return found
+
+
+class Step(Trail):
+    __slots__ = ("note", "place")
+
+    def __init__(self, place: Place, note: str, flags: int = 0) -> None:
+        self.place, self.note = place, note
+        self.halves, self.flags, self.entry = (), flags, self if flags & ENTRY else None
+
+    def flagged(self, flags: int, note: str = "") -> Step:
+        return Step(self.place, note or self.note, flags)
+
+
+def joined(first: Trail | None, second: Trail | None) -> Trail | None:
+    return Trail(first, second) if first and second else first or second

@@ -1,0 +1,293 @@
+"""What the walk knows about a value: the things that it may be, each with the lines it came through."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from math import inf
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from .ir import Constant
+from .trails import Step, Trail, joined
+
+if TYPE_CHECKING:
+    from .frames import Arguments, Frame
+    from .project import Class, File, Routine
+
+
+class Atom:
+    """One thing that a value may be. Atoms compare by identity."""
+
+    __slots__ = ()
+
+
+Option = tuple[Atom, Trail | None]
+Value = tuple[Option, ...]
+Thunk = Callable[[], Value]
+"""Parts are computed on demand, so that code which no prompt depends on is never parsed."""
+_A = TypeVar("_A", bound=Atom)
+
+NOTHING: Value = ()
+MAX_OPTIONS = 48
+SHORT = 40
+"""The most bytes that a number, a time or an id takes."""
+
+
+@dataclass(slots=True, eq=False)
+class Const(Atom):
+    value: Constant
+    step: Step | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Text(Atom):
+    """Parts in order. `steps` says where each part goes in."""
+
+    parts: tuple[Value, ...]
+    steps: tuple[Step | None, ...] = ()
+    times: float = 1
+    clears: frozenset[str] = frozenset()
+
+
+class Item(NamedTuple):
+    """One entry of a list, or a run of like entries."""
+
+    value: Thunk
+    key: object
+    """Tells the same entry apart in two versions of a list."""
+    step: Step | None = None
+    trail: Trail | None = None
+    repeats: float = 1
+    is_optional: bool = False
+    is_kept: bool = False
+    """The list outlives a request, so the entry is replayed as it is."""
+    branches: tuple[tuple[object, int], ...] = ()
+    """The merges that it went through, and its side in each."""
+
+    def read(self) -> Value:
+        return via(self.value(), self.trail)
+
+
+class Listing(NamedTuple):
+    items: tuple[Item, ...]
+    riders: Value = NOTHING
+
+
+@dataclass(slots=True, eq=False)
+class Seq(Atom):
+    load: Callable[[], Listing]
+    listing: Listing | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Rec(Atom):
+    """A mapping or object: one layer of members over an earlier state, `base`."""
+
+    fields: dict[str, Thunk]
+    base: Value = NOTHING
+    spread: Thunk | None = None
+    entry: tuple[Thunk, Thunk] | None = None
+    """A computed key and its value."""
+    changed: Callable[[str], Value | None] | None = None
+    """Gives a member that a call or a loop changed, else None."""
+    cls: Class | None = None
+    step: Step | None = None
+    found: dict[str, Value] = field(default_factory=dict)
+
+
+@dataclass(slots=True, eq=False)
+class Instance(Atom):
+    """An object of a project class: one that the walk saw being made (exact), or any at all."""
+
+    cls: Class
+    is_exact: bool = False
+    arguments: Arguments | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Func(Atom):
+    routine: Routine
+    closure: Frame | None = None
+    receiver: Value | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Partial(Atom):
+    callee: Value
+    arguments: Arguments
+
+
+@dataclass(slots=True, eq=False)
+class ClassRef(Atom):
+    cls: Class
+
+
+@dataclass(slots=True, eq=False)
+class Module(Atom):
+    file: File
+
+
+@dataclass(slots=True, eq=False)
+class Template(Atom):
+    """Text or messages with slots, and the arguments bound so far."""
+
+    source: Value
+    syntax: str
+    bound: tuple[Arguments, ...] = ()
+
+
+@dataclass(slots=True, eq=False)
+class Unknown(Atom):
+    """Anything else. It passes on what it was made from, except the kinds in `clears`."""
+
+    name: str = ""
+    """Its dotted name, if it comes from a library."""
+    inputs: tuple[Thunk, ...] = ()
+    is_import: bool = False
+    origin: Step | None = None
+    """The call that brought it in from outside the program."""
+    size: float = inf
+    clears: frozenset[str] = frozenset()
+    found: dict[str, Value] = field(default_factory=dict)
+
+
+@dataclass(slots=True, eq=False)
+class Taint(Atom):
+    """A source. It rides beside the other options, and each operation says which kinds survive it."""
+
+    kind: str
+    step: Step
+    layout: str | None = None
+    """A clock's strftime pattern, once it is text."""
+    cause: Any = None
+    """The function whose parameter it is, the loop that it counts, or the taint behind a condition."""
+
+
+@dataclass(slots=True, eq=False)
+class Choice(Atom):
+    """Rides on a value that a condition picked from two sides."""
+
+    condition: Thunk
+    sides: tuple[Value, Value]
+    step: Step
+
+
+RIDERS = (Taint, Choice)
+ORDER_KINDS = frozenset({"order", "key-order"})
+CLOCK_KINDS = frozenset({"time", "date"})
+VOLATILE_KINDS = CLOCK_KINDS | ORDER_KINDS | {"random", "json"}
+
+
+def one(atom: Atom, trail: Trail | None = None) -> Value:
+    return ((atom, trail),)
+
+
+UNKNOWN = one(Unknown())
+NUMBER = one(Unknown("int", size=SHORT))
+
+
+def via(value: Value, trail: Trail | None) -> Value:
+    if trail is None:
+        return value
+    return tuple([(atom, joined(before, trail)) for atom, before in value])
+
+
+def union(values: Iterable[Value]) -> Value:
+    present = [value for value in values if value]
+    if len(present) < 2:
+        return present[0] if present else NOTHING
+    options: dict[Atom, Trail | None] = {}
+    for value in present:
+        for atom, trail in value:
+            options.setdefault(atom, trail)
+    merged = tuple(options.items())
+    return merged if len(merged) <= MAX_OPTIONS else _folded(merged)
+
+
+def _folded(value: Value) -> Value:
+    """Wrap like options in one, which loses nothing and keeps later unions small."""
+    texts = tuple(option for option in value if isinstance(option[0], Text | Const | Choice))
+    unknowns = tuple(option for option in value if isinstance(option[0], Unknown))
+    rest = tuple(option for option in value if not isinstance(option[0], Text | Const | Choice | Unknown))
+    if len(texts) > MAX_OPTIONS // 3:
+        texts = one(Text((texts,)))
+    if len(unknowns) > MAX_OPTIONS // 3:
+        unknowns = one(Unknown(inputs=(ready(unknowns),)))
+    return (*texts, *unknowns, *rest)
+
+
+def ready(value: Value) -> Thunk:
+    return lambda: value
+
+
+def lazy(compute: Thunk) -> Thunk:
+    """Compute once. A cycle reads nothing."""
+    result: list[Value] = []
+
+    def read() -> Value:
+        if not result:
+            result.append(NOTHING)
+            result[0] = compute()
+        return result[0]
+
+    return read
+
+
+def atoms(value: Value, kind: type[_A]) -> list[_A]:
+    return [atom for atom, _ in value if isinstance(atom, kind)]
+
+
+def has(value: Value, kind: type[Atom] | tuple[type[Atom], ...]) -> bool:
+    return any(isinstance(atom, kind) for atom, _ in value)
+
+
+def shapes(value: Value) -> Value:
+    """The options that say what the value is: no riders, and no None."""
+    return tuple(
+        option
+        for option in value
+        if not isinstance(option[0], RIDERS) and not (isinstance(option[0], Const) and option[0].value is None)
+    )
+
+
+def riders(value: Value) -> Value:
+    return tuple(option for option in value if isinstance(option[0], RIDERS))
+
+
+def without(value: Value, kinds: frozenset[str]) -> Value:
+    return tuple(option for option in value if not (isinstance(option[0], Taint) and option[0].kind in kinds))
+
+
+def constants(value: Value) -> list[Constant] | None:
+    """Every constant that the value may be, or None if it may be anything else."""
+    found = [atom for atom, _ in value if not isinstance(atom, Choice)]
+    if not found or not all(isinstance(atom, Const) for atom in found):
+        return None
+    return [atom.value for atom in found if isinstance(atom, Const)]
+
+
+def constant_text(value: Value) -> str | None:
+    """The one string that the value always is."""
+    found = shapes(value)
+    if len(found) != 1 or has(value, Taint):
+        return None
+    atom = found[0][0]
+    if isinstance(atom, Const):
+        return atom.value if isinstance(atom.value, str) else None
+    if not isinstance(atom, Text) or atom.times != 1:
+        return None
+    parts = []
+    for part in atom.parts:
+        if part and (text := constant_text(part)) is None:
+            return None
+        parts.append(text if part else "")
+    return "".join(filter(None, parts))
+
+
+def is_number(value: Value) -> bool:
+    found = shapes(value)
+    return bool(found) and all(
+        (isinstance(atom, Const) and isinstance(atom.value, int | float))
+        or (isinstance(atom, Unknown) and atom.name in ("int", "float", "bool"))
+        for atom, _ in found
+    )

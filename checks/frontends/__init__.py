@@ -1,0 +1,40 @@
+"""One front end per language, each lowering to the IR. A front end is imported only when a file needs it."""
+
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from typing import Protocol, cast
+
+from ..flow.ir import Function, Outline, Unit
+
+LANGUAGE_OF_SUFFIX = {".py": "python"}
+
+Resolver = Callable[[str, str], str | None]
+"""Given an importing file's path and a module as written there, the module's path in the project."""
+
+
+class Unreadable(Exception):
+    """A file cannot be analysed; the message names the cause."""
+
+
+class Skipped(Exception):
+    """A file is not the kind that people write; the message says what it is."""
+
+
+class Frontend(Protocol):
+    def decode(self, data: bytes) -> str:
+        """Return the text, with LF line ends."""
+
+    def outline(self, path: str, source: bytes) -> Outline:
+        """Find the definitions in UTF-8 source, or raise Unreadable or Skipped."""
+
+    def lower(self, path: str, source: bytes, unit: Unit) -> list[Function]:
+        """Lower a unit: its own function first, then those nested in it. The result depends on its text alone."""
+
+    def resolver(self, root_name: str, paths: frozenset[str], read: Callable[[str], str | None]) -> Resolver:
+        """Return the import resolver for a project of these files."""
+
+
+@cache
+def frontend(language: str) -> Frontend:
+    return cast(Frontend, import_module(f"{__name__}.{language}"))

@@ -1,0 +1,21 @@
+"""Python: tree-sitter finds the definitions, and LibCST reads those that a walk reaches."""
+
+from importlib.util import decode_source as decode
+
+from ...flow.ir import Function, Outline, Unit
+from .modules import resolver
+
+__all__ = ["decode", "lower", "outline", "resolver"]
+
+
+# Each parser is imported on first use: a run that the cache answers needs neither.
+def outline(path: str, source: bytes) -> Outline:
+    from .outlines import outline_of
+
+    return outline_of(source)
+
+
+def lower(path: str, source: bytes, unit: Unit) -> list[Function]:
+    from .statements import lower_unit
+
+    return lower_unit(source, unit)

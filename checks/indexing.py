@@ -1,0 +1,66 @@
+"""The work on one file that can run in another process: reading, outlining, seeding and lowering."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from .cache import FileIndex, digest
+from .flow.ir import NONE, Unit
+from .flow.project import File
+from .frontends import Skipped, Unreadable, frontend
+from .frontends.limits import MAX_FILE_BYTES
+from .models import Models
+from .models.schema import ModelFile
+from .prompts.seeds import Seeder
+
+_WORD_BYTES = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) == "_" else 32 for byte in range(256))
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1) if path.stat().st_size > MAX_FILE_BYTES else file.read()
+    except OSError as error:
+        raise Unreadable(f"cannot be read: {error.strerror}") from None
+    return data
+
+
+def normalised(data: bytes, language: str) -> bytes:
+    if b"\0" in data:
+        raise Unreadable("holds NUL bytes, so it is binary or UTF-16; save it as UTF-8")
+    try:
+        return frontend(language).decode(data).encode()
+    except (SyntaxError, UnicodeError, LookupError) as error:
+        raise Unreadable(f"cannot be decoded: {error}") from None
+
+
+def unit_key(language: str, source: bytes, unit: Unit) -> bytes:
+    margin = source[source.rfind(b"\n", 0, unit.start) + 1 : unit.start]
+    return digest(f"{language}{unit.owner == NONE}{unit.binds}".encode(), margin, source[unit.start : unit.end])
+
+
+@dataclass
+class Indexer:
+    root: Path
+    own_models: ModelFile
+    _seeders: dict[str, Seeder] = field(default_factory=dict)
+
+    def index(self, path: str, language: str) -> FileIndex:
+        data = b""
+        try:
+            data = read_bytes(self.root / path)
+            if len(data) > MAX_FILE_BYTES:
+                raise Unreadable(f"is over {MAX_FILE_BYTES // 10**6} MB; add it to `exclude` if it is generated")
+            source = normalised(data, language)
+            outline = frontend(language).outline(path, source)
+        except Unreadable as error:
+            return FileIndex(digest(data), error=str(error))
+        except Skipped as reason:
+            return FileIndex(digest(data), skipped=str(reason))
+        words = set(source.translate(_WORD_BYTES).split())
+        joined = b" %b " % b" ".join(sorted(words))
+        if language not in self._seeders:
+            self._seeders[language] = Seeder(Models.of(language, self.own_models), language)
+        seeds = self._seeders[language].seeds(File(path, language, lambda: source, lambda: outline, joined), words)
+        return FileIndex(digest(data), msgspec.msgpack.encode(outline), joined, seeds)

@@ -1,0 +1,23 @@
+sinks:
+  - call: ["*.messages.create", "*.messages.stream", "*.messages.parse", "*.messages.tool_runner", "*.messages.toolRunner",
+           "*.messages.thread", "*.messages.with_raw_response.*", "*.messages.with_streaming_response.*"]
+    requires: [messages, system]
+    provider: anthropic
+    is_request: true
+    system: system
+    tools: [tools, mcp_servers]
+    messages: messages
+    model: model
+  - call: "*.messages.batches.create"
+    within: requests.*.params
+    provider: anthropic
+    is_request: true
+    system: system
+    tools: tools
+    messages: messages
+    model: model
+  - decorator: ["*.beta_tool", "*.beta_async_tool"]
+    tool: [name, description, input_schema]
+
+sanitizers:  # a reply is new text, whatever the prompt held
+  - call: ["*.messages.create", "*.messages.stream", "*.messages.parse"]

@@ -1,0 +1,13 @@
+# autogen-agentchat and ag2
+language: python
+sinks:
+  - call: ["autogen*.AssistantAgent", "autogen*.ConversableAgent"]
+    system: system_message
+    tools: [tools, handoffs]
+  - call: ["ag2*.Agent", "autogen*.Agent"]
+    system: [prompt, 1]
+    tools: tools
+  - {decorator: "*agent.prompt"}
+  - {call: "autogen*.UpdateSystemMessage", system: [content_updater, 0]}
+  - call: "autogen*.BufferedChatCompletionContext"
+    advice: {rule: history-rewrite, message: "past its buffer size, the start of the history moves on each turn"}

@@ -1,0 +1,12 @@
+language: python
+sinks:
+  - call: "crewai*.Agent"
+    system: [role, goal, backstory, system_template, config.role, config.goal, config.backstory]
+    tools: tools
+    options:
+      - argument: inject_date
+        rule: volatile-time
+        severity: error
+        format: date_format
+        default_format: "%Y-%m-%d"
+        message: this option puts the clock in the system text

@@ -1,0 +1,25 @@
+language: python
+sinks:
+  - call: ["*.models.generate_content", "*.models.generate_content_stream"]
+    provider: gemini
+    is_request: true
+    system: config.system_instruction
+    tools: config.tools
+    messages: contents
+    model: model
+  - call: ["*.chats.create", "*.caches.create", "*.send_message", "*.send_message_stream"]
+    requires: [config]
+    provider: gemini
+    system: config.system_instruction
+    tools: config.tools
+  - call: "*.interactions.create"
+    requires: [input, system_instruction]
+    provider: gemini
+    is_request: true
+    system: system_instruction
+    tools: tools
+    messages: input
+    model: model
+
+sanitizers:
+  - call: ["*.generate_content", "*.generate_content_stream"]

@@ -1,0 +1,33 @@
+# langchain, langchain-core, langgraph and deepagents
+language: python
+sinks:
+  - call: ["langchain*.create_agent", "deepagents*.create_deep_agent"]
+    system: [system_prompt, instructions, subagents.*.system_prompt]
+    tools: [tools, 1]
+    tool: subagents.*.description
+  - call: "lang*.create_react_agent"
+    system: [prompt, state_modifier]
+    tools: [tools, 1]
+  - call: "*request.override"
+    system: [system_message, system_prompt]
+    tools: tools
+  - {decorator: "*.dynamic_prompt"}
+  - {call: "*.bind_tools", tools: [tools, 0]}
+  - call: ["*.partial", "*.invoke", "*.ainvoke", "*.stream", "*.astream", "*.format_messages", "*.format_prompt"]
+    is_template: true
+  - call: "langchain*.LLMToolSelectorMiddleware"
+    advice: {rule: dynamic-tools, severity: warning, message: "this middleware picks the tools anew for each call"}
+  - call: ["langchain*.ContextEditingMiddleware", "langchain*.SummarizationMiddleware", "langchain*.trim_messages"]
+    advice: {rule: history-rewrite, message: "this rewrites old messages whenever its limit is passed"}
+  - call: "langchain*.ModelRouterMiddleware"
+    advice: {rule: model-switch, message: "this middleware can change the model between turns"}
+
+sanitizers:
+  - call: ["*llm.invoke", "*llm.ainvoke", "*model.invoke", "*model.ainvoke", "*chain.invoke", "*chain.ainvoke",
+           "langchain*.invoke", "langchain*.ainvoke"]
+
+behaviours:
+  format_template: ["*PromptTemplate.from_template", "*PromptTemplate.from_messages", "langchain*PromptTemplate",
+                    "llama_index*.PromptTemplate"]
+  bind_slots: "*.partial"
+  fill: ["*.format_messages", "*.format_prompt"]

@@ -1,0 +1,21 @@
+sources:
+  - kind: order
+    about: an MCP server lists its tools in no promised order
+    call: ["*.list_tools", "*.listTools", "*.load_mcp_tools", "*.loadMcpTools", "*MultiServerMCPClient().get_tools",
+           "*.list_tools_sync", "*.mcp_server_tools"]
+
+sinks:
+  - decorator: ["*.tool", "*.tool_plain", "*.function_tool"]
+    tool: [name, description, description_override, input_schema, inputSchema, args_schema, parameters, 0, 1, 2]
+    options:
+      - {argument: is_enabled, if_callable: true, rule: dynamic-tools, severity: warning,
+         message: "a callable `is_enabled` adds and removes this tool between turns"}
+  - decorator: "*.list_tools"
+    returns: tools
+  - call: ["*.Tool", "*.StructuredTool", "*.FunctionTool", "*.ToolDefinition", "*.FunctionDeclaration", "*.ToolParam",
+           "*Tool.from_function", "*Tool.from_defaults", "*.add_tool", "*.as_tool"]
+    requires: [description, tool_description]
+    tool: [name, description, tool_name, tool_description, inputSchema, input_schema, parameters, params_json_schema,
+           parameters_json_schema]
+  - call: ["*.FastMCP", "*.MCPServer", "mcp.*.Server"]
+    system: instructions

@@ -1,0 +1,14 @@
+language: python
+sinks:
+  - call: ["agents.Agent", "agents.*.Agent", "*agent.clone", "agents.Agent.clone"]
+    system: [instructions, prompt]
+    tools: [tools, handoffs]
+    tool: handoff_description
+  - call: "agents*.ModelSettings"
+    cache_key: extra_args.prompt_cache_key
+  - call: ["agents*.Runner.run", "agents*.Runner.run_sync", "agents*.Runner.run_streamed"]
+    messages: [input, 1]
+    advice:
+      rule: volatile-random
+      unless: [session, conversation_id, run_config, previous_response_id]
+      message: with no session, conversation or group id, each run gets a random prompt cache key

@@ -1,0 +1,16 @@
+language: python
+sinks:
+  - call: "pydantic_ai*.Agent"
+    system: [instructions, system_prompt]
+    tools: [tools, toolsets]
+  - decorator: "*.instructions"
+    unless: {on_change=append: ["*"]}
+  - decorator: "*.system_prompt"
+    unless: {on_change=append: ["*"]}
+    per_session: true
+  - call: ["*agent.run", "*agent.run_sync", "*agent.run_stream", "*agent.run_stream_sync", "*agent.run_stream_events",
+           "*agent.iter", "*agent.override", "*Agent.run", "*Agent.run_sync", "*Agent.run_stream", "*Agent.iter"]
+    requires: [instructions, toolsets]
+    system: instructions
+    tools: toolsets
+    messages: message_history

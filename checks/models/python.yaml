@@ -1,0 +1,106 @@
+# Python's built-ins and standard library, and the libraries that most projects use beside them.
+language: python
+
+sources:
+  - kind: time
+    call: ["*datetime.now", "*datetime.utcnow", "*datetime.today", "*DateTime.now", "time.time", "time.time_ns",
+           "time.monotonic", "time.monotonic_ns", "time.perf_counter", "time.perf_counter_ns", "*timezone.now",
+           "arrow.now", "arrow.utcnow", "pendulum.now", "*Timestamp.now", "*Timestamp.utcnow", "whenever.*.now"]
+  - {kind: time, call: ["time.localtime", "time.gmtime", "*timezone.localtime"], unless_argument: 0}
+  - {kind: time, call: ["time.ctime", "time.asctime"], unless_argument: 0, format: "%c"}
+  - {kind: time, call: "time.strftime", unless_argument: 1, format: 0}
+  - {kind: date, call: ["*date.today", "pendulum.today", "*timezone.localdate"]}
+  - kind: random
+    call: ["*.uuid1", "*.uuid4", "*.uuid6", "*.uuid7", "secrets.token_*", "secrets.choice", "secrets.rand*",
+           "os.urandom", "shortuuid.uuid", "nanoid.generate", "ulid.new", "ulid.ULID", "tempfile.mkdtemp"]
+  - kind: random
+    seeded_by: seed
+    call: ["random.random", "random.rand*", "random.choice", "random.choices", "random.sample", "random.uniform",
+           "random.getrandbits", "numpy.random.rand*", "numpy.random.choice", "numpy.random.permutation"]
+  - {kind: random, about: "the process id is read here", call: ["os.getpid", "os.getppid", "threading.get_ident"]}
+  - {kind: random, about: "an object's address is read here", call: ["id", "object"]}
+  - kind: order
+    about: the file system lists these in no fixed order
+    call: ["os.listdir", "os.scandir", "os.walk", "glob.glob", "glob.iglob", "*.glob", "*.rglob", "*.iterdir"]
+  - kind: order
+    about: these come in the order that they finish
+    call: ["*.as_completed", "*.imap_unordered", "asyncio.wait", "concurrent.futures.wait"]
+  - {kind: message, call: ["input", "*.chat_input"]}
+
+sanitizers:
+  - call: ["os.getenv", "os.environ.get", "type", "print", "*.getLogger"]
+  - {call: ["*.model_json_schema", "*.schema", "*.json_schema", "*.get_type_hints", "inspect.*"], clears: [json]}
+
+types:
+  number: [int, float, bool]
+  text: [str, bytes, Any, object, Literal, Callable]
+  set: [set, frozenset, Set, FrozenSet, AbstractSet, MutableSet]
+  sequence: [list, List, Sequence, MutableSequence, Iterable, Iterator, Collection, deque, AsyncIterator, Generator]
+  mapping: [dict, Dict, Mapping, MutableMapping, defaultdict, OrderedDict]
+  union: [Optional, Union]
+  wrapper: [Annotated, Final, ClassVar, Awaitable, Required, NotRequired, Mapped]
+  class: [type, Type]
+
+behaviours:
+  same: ["*.strip", "*.lstrip", "*.rstrip", "*.lower", "*.upper", "*.title", "*.capitalize", "*.encode", "*.decode",
+         "*.removeprefix", "*.removesuffix", "*.expandtabs", "*.ljust", "*.rjust", "*.center", "*.zfill", "*.copy",
+         "*.model_copy", "*.read", "*.getvalue", "*.resolve", "*.expanduser", "*.absolute", "*.as_posix",
+         "copy.copy", "copy.deepcopy", "textwrap.dedent", "textwrap.indent", "textwrap.fill", "textwrap.shorten",
+         "inspect.cleandoc", "asyncio.run", "asyncio.wait_for", "asyncio.shield", "*.run_until_complete", "os.fspath",
+         "os.path.abspath", "os.path.realpath", "os.path.expanduser", "types.MappingProxyType",
+         "*datetime.fromtimestamp", "*datetime.utcfromtimestamp", "time.localtime", "time.gmtime", "time.ctime"]
+  second: ["typing.cast", "typing_extensions.cast"]
+  text: ["str", "repr", "io.StringIO", "pprint.pformat"]
+  format: "format"
+  format_clock: "time.strftime"
+  strftime: ["clock.strftime", "clock.format", "clock.__format__"]
+  iso_format: ["clock.isoformat", "clock.to_iso8601_string", "clock.to_datetime_string"]
+  truncate: ["clock.replace", "clock.start_of", "clock.floor"]
+  join: "*.join"
+  replace: "*.replace"
+  substitute: "re.sub"
+  path: ["pathlib.Path", "pathlib.PurePath", "os.path.join", "*.joinpath"]
+  fill: ["*.format", "*.format_map", "*.substitute", "*.safe_substitute"]
+  dollar_template: "string.Template"
+  read: ["open", "io.open", "codecs.open", "aiofiles.open", "*.read_text", "*.read_bytes", "*.open"]
+  parse: ["json.load", "json.loads", "orjson.loads", "yaml.safe_load", "yaml.load", "tomllib.load", "tomllib.loads",
+          "tomli.load", "toml.load"]
+  dump: ["json.dumps", "orjson.dumps", "ujson.dumps", "simplejson.dumps", "yaml.dump", "yaml.safe_dump"]
+  fields: ["dataclasses.asdict", "attrs.asdict", "vars", "*.model_dump", "*.model_dump_json", "*.dict", "*._asdict",
+           "*.to_dict"]
+  list: ["list", "tuple", "iter", "reversed", "collections.deque", "dict.fromkeys", "itertools.islice"]
+  chain: "itertools.chain"
+  flatten: "itertools.chain.from_iterable"
+  sort: ["sorted", "*.sort", "natsort.natsorted"]
+  set: ["set", "frozenset"]
+  set_algebra: ["*.union", "*.intersection", "*.difference", "*.symmetric_difference"]
+  length: "len"
+  number: ["int", "float", "round", "abs", "sum", "math.floor", "math.ceil"]
+  test: ["bool", "any", "all", "isinstance", "hasattr", "callable", "*.startswith", "*.endswith", "*.exists",
+         "*.is_file", "*.is_dir", "*.issubset", "*.isdisjoint"]
+  pick: ["min", "max", "next"]
+  range: ["range", "itertools.count"]
+  enumerate: "enumerate"
+  zip: "zip"
+  map: "map"
+  filter: "filter"
+  mapping: ["dict", "collections.OrderedDict", "types.SimpleNamespace"]
+  empty_mapping: "collections.defaultdict"
+  keys: "*.keys"
+  values: "*.values"
+  items: "*.items"
+  lookup: ["*.get", "getattr"]
+  append: "*.append"
+  prepend: "*.appendleft"
+  extend: "*.extend"
+  insert: "*.insert"
+  add: "*.add"
+  update: "*.update"
+  store: "*.setdefault"
+  clear: "*.clear"
+  remove: ["*.pop", "*.popleft", "*.remove", "*.discard", "*.__delslice__"]
+  write: "*.write"
+  apply: ["asyncio.to_thread", "anyio.to_thread.run_sync", "*.submit"]
+  partial: "functools.partial"
+  field: ["dataclasses.field", "pydantic.Field", "pydantic.PrivateAttr", "attrs.field", "attr.ib", "msgspec.field"]
+  random_generator: ["random.Random", "random.SystemRandom"]

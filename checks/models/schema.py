@@ -1,0 +1,105 @@
+"""The form of a model file, which is also the form of a user's own sources, sinks and sanitizers."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Patterns = str | list[str]
+"""Dotted names, where `*` stands for any text."""
+Argument = str | int
+"""A keyword, with a dotted path into it (`*` is any element), or a position from zero."""
+Arguments = Argument | list[Argument]
+Kind = Literal["time", "date", "random", "order", "identity", "state", "message"]
+
+
+def listed(value: str | int | list[str] | list[Argument]) -> list:  # type: ignore[type-arg]
+    return value if isinstance(value, list) else [value]
+
+
+class _Entry(Struct, forbid_unknown_fields=True):
+    pass
+
+
+class Source(_Entry):
+    kind: Kind | Literal["user"]
+    call: Patterns = []
+    name: str = ""
+    """A regular expression for the snake_case name of a parameter, attribute or key."""
+    about: str = ""
+    format: str | int | None = None
+    """For a clock that comes as text: its strftime pattern, or the position of the argument that gives it."""
+    unless_argument: int | None = None
+    """It converts a given time, instead of reading the clock, when this argument is there."""
+    seeded_by: str = ""
+    anywhere: bool = False
+    """It applies even to a method that the project defines."""
+
+
+class Sanitizer(_Entry):
+    call: Patterns
+    clears: list[Kind | Literal["json"]] = []
+    """Empty for everything."""
+
+
+class Option(_Entry):
+    """An argument that makes the framework itself change the prefix."""
+
+    rule: str
+    message: str
+    argument: str = ""
+    severity: Literal["error", "warning", "note"] = "note"
+    format: str = ""
+    """The argument that holds a strftime pattern."""
+    default_format: str = ""
+    unless: list[str] = []
+    if_callable: bool = False
+
+
+class Sink(_Entry):
+    call: Patterns = []
+    decorator: Patterns = []
+    """The decorated function's result is what `returns` says; with `tool`, its signature defines a tool instead."""
+    provider: str = ""
+    requires: list[str] = []
+    """At least one of these arguments is there."""
+    within: str = ""
+    """The argument that holds the request's own fields."""
+    system: Arguments = []
+    tools: Arguments = []
+    tool: Arguments = []
+    """What describes one tool."""
+    messages: Arguments = []
+    model: Arguments = []
+    cache_key: Arguments = []
+    slots: str = ""
+    """The argument that fills template slots in the messages."""
+    returns: Literal["system", "tools"] = "system"
+    is_request: bool = False
+    """It sends one request, rather than setting up an agent that holds a conversation."""
+    is_template: bool = False
+    """It fills the chat template that it is called on."""
+    unless: dict[str, list[str]] = {}
+    """An argument (or `argument=value`) to the arguments that it takes out of the prefix; `*` for all."""
+    per_session: bool = False
+    """Its system text is computed once for a conversation."""
+    options: list[Option] = []
+    advice: Option | None = None
+    """Applies to every call."""
+
+
+class Message(_Entry):
+    call: Patterns
+    role: str | None = None
+    """None where the first argument gives it."""
+    content: tuple[Argument, ...] = ("content", 0)
+
+
+class ModelFile(_Entry):
+    language: Literal["python", "typescript", "any"] = "any"
+    sources: list[Source] = []
+    sinks: list[Sink] = []
+    sanitizers: list[Sanitizer] = []
+    messages: list[Message] = []
+    behaviours: dict[str, Patterns] = {}
+    types: dict[str, list[str]] = {}
+    vocabulary: dict[str, str] = {}

@@ -1,0 +1,79 @@
+# What names usually mean, in any language. Each is a verbose regular expression for a whole name in snake_case.
+sources:
+  - kind: identity
+    name: |
+      (current_|active_|end_)?(user|session|chat|tenant|customer|conversation|sender|visitor)[_.](id|uuid)
+      | (current_)?(user|customer|tenant)[_.](name|email) | username | session_key
+  - {kind: user, name: "(current_|request_|auth_)?(user|tenant|customer)|request\\.user"}
+  - kind: message
+    name: |
+      (user|current|last|latest|new|incoming|human)_(message|msg|input|query|question|text|prompt|request)
+      | message | question | query | utterance
+  - {kind: state, name: "(current_|open_|pending_)?(todos|todo_list|todo_items)|scratchpad|(retrieved|relevant|recalled)_memories"}
+  - kind: state
+    about: memories are retrieved for this turn here
+    anywhere: true
+    call: ["*.search_memory", "*.search_memories", "*.searchMemory", "*.searchMemories", "*.retrieve_memories",
+           "*.retrieveMemories", "*.get_relevant_memories", "*.getRelevantMemories", "*memory.search",
+           "*memories.search", "*memory.recall", "*memory.retrieve", "*memory.query", "*memory_store.search"]
+  - kind: state
+    about: documents are retrieved for this turn here
+    call: ["*.similarity_search", "*.asimilarity_search", "*.similaritySearch", "*.get_relevant_documents",
+           "*retriever.invoke", "*retriever.ainvoke", "*retriever.retrieve", "mem0.*.search"]
+
+messages:
+  - {role: system, call: ["*.SystemMessage", "*.SystemContent", "*.SystemPromptPart", "*.SystemChatMessage",
+                          "*.DeveloperMessage", "*.ChatCompletionSystemMessageParam", "*.ChatMessage.from_system",
+                          "*.SystemMessagePromptTemplate.from_template", "*.SystemMessagePromptTemplate.fromTemplate",
+                          "*Message.system", "*Message.system_message"], content: [content, template, 0]}
+  - {role: user, call: ["*.HumanMessage", "*.UserMessage", "*.HumanMessagePromptTemplate.from_template",
+                        "*.ChatMessage.from_user", "*Message.user", "*Message.user_message"]}
+  - {role: assistant, call: ["*.AIMessage", "*.AssistantMessage"]}
+  - {role: tool, call: ["*.ToolMessage"]}
+  - {call: ["*.Message", "*.ChatMessage"], content: [content, 1]}
+
+vocabulary:
+  # Arguments, attributes and keys that hold system text.
+  system_text: (\w+_)?sys(tem)?_(prompt|instructions?)(_text|_str|_content)?
+  # The same, on a call or class that `agent` matches.
+  agent_text: instructions?|system|system_message|backstory|preamble
+  agent: \w*(agent|assistant|chatbot)(_config|_options|_definition|_spec)?
+  # Functions whose result is system text, and methods that take it.
+  builds_system: |
+    (?!(set|update|add|append|print|log|show|display|save|write|count|test|handle|on|is|has|should|validate|strip|remove)_)
+    (\w+_)?system_(prompt|instructions?)(_\w+)? | (async_|a)?get_instructions | (\w+_)?agent_instructions
+    | (build|create|compile|make|render|construct|generate)_system_message
+  takes_system: (set|update|add|append|with|extend)_(system(_prompt|_message|_instructions?)?|instructions)
+  # Functions in which a lone system message is the opening one, not an appended notice.
+  opens_conversation: \w*(prompt|system|instruction|preamble|persona)\w*
+  history: |
+    (\w+_)?(messages|msgs|history|conversation|turns|transcript)(_list|_for_\w+)? | contents | chat_log
+  # Calls that send a request.
+  sends: |
+    (a|async_)?(chat|complete|completion|invoke|generate|stream|predict)(_\w+)? | \w+_(chat|completion|llm|model)(_\w+)?
+  # Conditions under which history is cut once, because it no longer fits.
+  overflow: \w*(token|budget|overflow|exceed|too_long|too_large|context_(length|window|limit|size)|should_|needs?_)\w*
+  selects: \w*(select|filter|retriev|search|relevant|allowed|permitted|_for|for_|pick|choose|route|tools)\w*
+  tool_text: name|description|input_schema|parameters|schema|inputs|args_schema|function|tool_spec|function_declarations
+  not_sent: metadata|meta|headers|extra_headers|additional_kwargs|timestamp|created_at|id|execute|handler|func|cache_control
+  setting: (\w+_)?(config|cfg|settings|options|opts|args|kwargs|params|model|client|llm|provider|api_key|debug|verbose|stream)
+  identifies: id|uuid|name|(first|last|full|display|user)_?name|email|login|handle|phone
+  memoises: cache|lru_cache|cached_property|alru_cache|cached|memoize
+  looks_up: |
+    (a|async_)?(get|fetch|load|read|query|find|search|list|lookup|retrieve|select|execute|exec|request|post|put|open|
+    save|insert|update|create|run|check|filter|scalars?|resolve|download|send|call|connect|start|wait)(_\w+|one|all|many)?
+  makes_date: (?!\w*time)(format|to|as|get|start_of)_(\w+_)?(date|day)(_\w+)?
+  date_part: |
+    (get_|to_)?(utc_)?(date|(full_)?year|month|day|weekday|isoweekday|isocalendar|ordinal|days|week|quarter|
+    date_string|iso_date|formatted_date_string)(_long|_short|_name|_number)? | tm_(year|mon|mday|wday|yday)
+  zone_part: tz|tzinfo|tzname|utcoffset|dst|fold|zone|zone_name|offset|utc_offset|get_timezone_offset|time_?zone(_name)?|tm_(zone|gmtoff|isdst)
+  # Method names that any library may have, so a project's own method of that name proves nothing.
+  commonplace: |
+    get|set|run|call|read|write|open|close|load|save|send|start|stop|create|update|delete|execute|invoke|stream|
+    list|find|search|query|json|text|dict|name|value|result|parse|process|generate|add|put|post|fetch|info|log
+  marker: cache_control|cache_point|prompt_cache_breakpoint
+  # Arguments of a request that turn caching on without a marker in the prompt.
+  enables_caching: cache_control|cache_control_injection_points
+  # Arguments that show a call or a mapping to be a request.
+  request_field: model|model_id|tools|system|max_tokens|temperature|tool_choice|messages|inference_config
+  builds_request: \w*(request|payload|body|kwargs|params)\w*

@@ -1,0 +1,95 @@
+"""Functions that rebuild the history for each request. What they invent differs on every pass, in old messages too."""
+
+from collections.abc import Iterator
+from math import inf
+from typing import TYPE_CHECKING
+
+from ..flow import members, sequences
+from ..flow.frames import Arguments, Frame
+from ..flow.ir import NONE
+from ..flow.project import Routine
+from ..flow.render import Flow, render
+from ..flow.syntax import words_in
+from ..flow.trails import ONCE, STORED
+from ..flow.values import NOTHING, UNKNOWN, Atom, Rec, Seq, Unknown, Value, has, ready, shapes
+from ..flow.walk import Walk, remembered
+from . import seeds
+from .destinations import route_to_request
+from .exposures import Exposure
+from .layout import WRITTEN, Prompt
+
+if TYPE_CHECKING:
+    from ..analysis import Analysis
+
+_MAX_NESTING = 6
+
+
+def regenerated(analysis: "Analysis", kind: str) -> list[Exposure]:
+    found = (
+        exposure for frame in analysis.frames(seeds.CONVERTERS) for exposure in _exposures(analysis.walk, frame.routine)
+    )
+    return [exposure for exposure in found if exposure.kind == kind]
+
+
+@remembered([])
+def _exposures(walk: Walk, routine: Routine) -> list[Exposure]:
+    result = routine.function.result
+    if result == NONE or not _walks_history(walk, routine):
+        return []
+    step = routine.step(routine.nodes[result], "")
+    given = {parameter.name: ready(UNKNOWN) for parameter in routine.function.parameters}
+    frame = Frame(walk, routine, Arguments(step, keywords=given), closure=walk.open(routine).closure, depth=6)
+    seen: set[Atom] = set()
+    flows = [
+        found
+        for messages in _lists(walk, frame[result])
+        for item in sequences.listing(walk, messages).items
+        if item.repeats == inf
+        for found in _invented(walk, item.read(), 0, seen)
+    ]
+    route = route_to_request(walk, routine, [result]) if flows else []
+    if not route:
+        return []
+    prompt = Prompt(frame, route[-1].routine.step(route[-1].node, ""), WRITTEN)
+    return [Exposure(flow, prompt, "messages", doubt) for flow, doubt in flows]
+
+
+def _walks_history(walk: Walk, routine: Routine) -> bool:
+    histories = {
+        parameter.name for parameter in routine.function.parameters if walk.models.says("history", parameter.name)
+    }
+    loops = (node for node in routine.nodes if node.op == "guard" and node.value in ("for", "while"))
+    return any(not histories.isdisjoint(words_in(routine, loop.args[0])) for loop in loops if loop.args[0] != NONE)
+
+
+def _lists(walk: Walk, result: Value) -> Iterator[Value]:
+    """The result, or the lists in a tuple such as `(system, messages)`."""
+    items = sequences.listing(walk, result).items if has(result, Seq) else ()
+    if all(item.repeats == 1 for item in items):
+        yield from (value for item in items if has(value := item.read(), Seq))
+    else:
+        yield result
+
+
+def _invented(walk: Walk, value: Value, depth: int, seen: set[Atom]) -> Iterator[tuple[Flow, str]]:
+    containers = tuple(option for option in value if isinstance(option[0], Rec | Seq))
+    leaves = tuple(option for option in value if not isinstance(option[0], Rec | Seq))
+    is_fallback = any(isinstance(atom, Unknown) and atom.size == inf and not atom.inputs for atom, _ in shapes(leaves))
+    for flow in render(walk, leaves if depth else NOTHING).flows:
+        if flow.taint.kind in ("time", "random") and flow.is_proven and not flow.trail.flags & (ONCE | STORED):
+            yield flow, "it is made up only where the message has none" if is_fallback else ""
+    for option in containers if depth < _MAX_NESTING else ():
+        if option[0] in seen:
+            continue
+        seen.add(option[0])
+        if isinstance(option[0], Seq):
+            parts = [item.read for item in sequences.listing(walk, (option,)).items]
+        else:
+            found = members.entries(walk, (option,))
+            parts = [
+                read
+                for key, read in found.items()
+                if isinstance(key, str) and (depth or not walk.models.says("not_sent", key))
+            ]
+        for read in parts:
+            yield from _invented(walk, read(), depth + 1, seen)

@@ -1,0 +1,181 @@
+"""Whether a list is sent as a request's history: the one question that is asked forwards, from few starts."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ..flow import callers, calls
+from ..flow.ir import NONE, SPREAD, Node
+from ..flow.project import Routine
+from ..flow.syntax import constant, imported_name, last_name
+from ..flow.walk import Walk
+from ..models.schema import listed
+from .markers import is_system_message
+from .modelled import match
+
+MAX_FUNCTIONS = 30
+_KEEPS_LIST = ("same", "list", "chain", "slice", "filter", "map", "concatenate", "second")
+_HISTORY_KEYS = ("messages", "contents", "input")
+_READ = re.compile(rb"(?!\s*=[^=])")
+_ON_OBJECT = re.compile(rb"\.\Z")
+
+
+@dataclass(frozen=True)
+class Stop:
+    routine: Routine
+    index: int
+
+    @property
+    def node(self) -> Node:
+        return self.routine.nodes[self.index]
+
+
+def route_to_request(walk: Walk, routine: Routine, starts: list[int]) -> list[Stop]:
+    """The shortest way from one of the nodes to a request that replays it, or nothing."""
+    came_from: dict[Stop, Stop | None] = {Stop(routine, start): None for start in starts if start != NONE}
+    pending, visited = deque(came_from), {routine}
+    while pending:
+        stop: Stop | None = pending.popleft()
+        assert stop
+        for user in stop.routine.users.get(stop.index, ()):
+            if _is_request(walk, stop, user):
+                route = [Stop(stop.routine, user)]
+                while stop:
+                    route.append(stop)
+                    stop = came_from[stop]
+                return route[::-1]
+        for following in _onward(walk, stop, may_leave=len(visited) < MAX_FUNCTIONS):
+            if following not in came_from:
+                came_from[following] = stop
+                visited.add(following.routine)
+                # What stays in the function costs no parsing, so it goes first.
+                (pending.appendleft if following.routine is stop.routine else pending.append)(following)
+    if len(visited) >= MAX_FUNCTIONS:
+        walk.project.cuts["destinations"] += 1
+    return []
+
+
+def _name_in(node: Node, argument: int) -> tuple[str, int]:
+    position = node.args.index(argument, node.op == "call") - (node.op == "call")
+    return node.names[position], position
+
+
+def _is_request(walk: Walk, stop: Stop, index: int) -> bool:
+    routine, says = stop.routine, walk.models.says
+    user, frame = routine.nodes[index], walk.open(routine)
+    if user.op == "put":
+        return (
+            user.args[2] == stop.index
+            and constant(routine, user.args[1]) in _HISTORY_KEYS
+            and says("builds_request", last_name(routine, user.args[0]))
+        )
+    if user.op not in ("call", "record", "list") or stop.index not in user.args[user.op == "call" :]:
+        return False
+    name, position = _name_in(user, stop.index)
+    if user.op == "list":
+        return (
+            name == SPREAD
+            and routine.nodes[user.args[0]].op in ("record", "call")
+            and is_system_message(frame, user.args[0])
+        )
+    is_request = name in _HISTORY_KEYS and sum(says("request_field", other) for other in user.names) > (
+        name == "messages"
+    )
+    if user.op == "record":
+        return is_request or (name == "messages" and says("builds_request", routine.name))
+    if is_request or any(
+        (name or position) in listed(sink.messages) for sink in match(frame, user.args[0], walk.models.sinks)
+    ):
+        return True
+    is_history = name == "messages" or (not name and position == 0)
+    return (
+        is_history
+        and says("sends", last_name(routine, user.args[0]))
+        and not calls.functions_behind(frame, user.args[0])
+    )
+
+
+def _onward(walk: Walk, stop: Stop, *, may_leave: bool) -> Iterator[Stop]:
+    routine, current = stop.routine, stop.index
+    for index in routine.users.get(current, ()):
+        user = routine.nodes[index]
+        if user.op == "call":
+            yield from _through_call(walk, stop, index, may_leave)
+        elif user.op == "guard" and user.value == "for":
+            yield from (
+                Stop(routine, built) for built in routine.users.get(index, ()) if routine.nodes[built].op == "looped"
+            )
+        elif user.op == "put" and user.args[2] == current and isinstance(key := constant(routine, user.args[1]), str):
+            yield from _readers(walk, routine, key, may_leave)
+        elif user.op == "get" and walk.models.behaviour(f"?.{user.value}") in _KEEPS_LIST:
+            yield from (Stop(routine, call) for call in routine.users.get(index, ()))
+        elif _keeps_list(user, current):
+            yield Stop(routine, index)
+    if not may_leave:
+        return
+    if routine.function.kind == "statement":
+        names = [name for name, index in routine.function.variables.items() if index == current]
+        yield from (reader for name in names for reader in _readers(walk, routine, name, may_leave, op="name"))
+    if current == routine.function.result:
+        if routine.function.kind == "property":
+            yield from _readers(walk, routine, routine.name, may_leave)
+        yield from (Stop(site.frame.routine, site.index) for site in callers.callers_of(walk, routine))
+    elif current in routine.function.exits.values():
+        for site in callers.callers_of(walk, routine):
+            caller = site.frame.routine
+            yield from (
+                Stop(caller, index)
+                for index in caller.users.get(site.index, ())
+                if caller.nodes[index].op == "touch" and caller.nodes[index].value
+            )
+
+
+def _keeps_list(user: Node, current: int) -> bool:
+    if user.op in ("choice", "looped", "carried"):
+        return current in user.args[1:]
+    if user.op == "list":
+        return _name_in(user, current)[0] == SPREAD
+    if user.op == "operator":
+        return user.value in ("+", "or", "same")
+    return user.op in ("bind", "typed", "touch", "slice", "put") and user.args[0] == current
+
+
+def _through_call(walk: Walk, stop: Stop, index: int, may_leave: bool) -> Iterator[Stop]:
+    routine, call = stop.routine, stop.routine.nodes[index]
+    if stop.index not in call.args[1:]:
+        return
+    written = imported_name(routine, call.args[0])
+    behaviour = walk.models.behaviour(written)
+    if behaviour in _KEEPS_LIST:
+        yield Stop(routine, index)
+    elif behaviour == "extend" or (behaviour == "append" and _name_in(call, stop.index)[0] == SPREAD):
+        yield from (Stop(routine, user) for user in routine.users.get(index, ()) if routine.nodes[user].op == "touch")
+    elif not behaviour and may_leave:
+        name, position = _name_in(call, stop.index)
+        functions = calls.functions_behind(walk.open(routine), call.args[0])
+        for function in functions:
+            parameters = function.routine.function.parameters[function.routine.has_receiver :]
+            taking = [
+                parameter
+                for at, parameter in enumerate(parameters)
+                if (parameter.name == name if name else at == position)
+            ]
+            yield from (Stop(function.routine, parameter.node) for parameter in taking)
+        if not functions and name and written.rpartition(".")[2][:1].isupper():  # a field of a data class
+            yield from _readers(walk, routine, name, may_leave)
+
+
+def _readers(walk: Walk, writer: Routine, key: str, may_leave: bool, op: str = "get") -> Iterator[Stop]:
+    """Reads of an attribute or module variable in the same file, which is as far as a name alone can be trusted."""
+    units = (
+        writer.file.units_with(key, _READ, _ON_OBJECT if op == "get" else None) if may_leave else [writer.unit_index]
+    )
+    for unit in units[: callers.MAX_CALLING_UNITS * 2]:
+        if op == "name" or writer.unit.owner in (NONE, writer.file.outline.units[unit].owner):
+            for routine in walk.project.routines(writer.file, unit):
+                yield from (
+                    Stop(routine, index)
+                    for index, node in enumerate(routine.nodes)
+                    if node.op == op and node.value == key
+                )

@@ -1,0 +1,166 @@
+"""Position decides: whether a source that reaches a prompt costs any cache there."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from math import inf
+
+from prefixlint.core.providers import Providers
+
+from ..flow.frames import Frame
+from ..flow.render import Flow, render
+from ..flow.trails import STORED, Place
+from .layout import MODELLED, NAMED, Block, Prompt
+
+OPT_IN_PROVIDERS = ("anthropic", "bedrock")
+_MARKER_WORDS = ("cache_control", "cacheControl", "cachePoint")
+_BYTES_PER_TOKEN = 4
+_SHARED_KINDS = ("identity", "user", "profile", "condition")
+"""These split the cache between users, so a breakpoint in front of them is all that they need."""
+HARMLESS = "harmless"
+_SUBJECTS = {
+    **dict.fromkeys(("user", "profile", "identity"), "who the user is"),
+    "input": "a parameter of the request",
+    "message": "the user's message",
+    "turn": "the turn",
+    "state": "changing state",
+    "time": "the clock",
+    "random": "a random value",
+}
+
+
+@dataclass
+class Exposure:
+    """A source in a prompt's prefix."""
+
+    flow: Flow
+    prompt: Prompt
+    tier: str
+    doubt: str = ""
+    """Why this is only a note."""
+
+    @property
+    def kind(self) -> str:
+        return self.flow.taint.kind
+
+
+def is_too_short(size: float, providers: Providers) -> bool:
+    return size / _BYTES_PER_TOKEN < providers.lowest_minimum()
+
+
+def project_sets_markers(frame: Frame) -> bool:
+    return any(frame.walk.project.mentioning(word, frame.routine.file) for word in _MARKER_WORDS)
+
+
+def may_hide_markers(prompt: Prompt) -> bool:
+    """Whether a part of the request that was not read could hold a breakpoint."""
+    if not prompt.has_unread_arguments and not any(block.is_history or block.is_unread for block in prompt.blocks):
+        return False
+    if not prompt.marked:
+        return project_sets_markers(prompt.frame)
+    # The markers in view account for as many mentions.
+    files = {
+        file for word in _MARKER_WORDS for file in prompt.frame.walk.project.mentioning(word, prompt.frame.routine.file)
+    }
+    return sum(file.source.count(word.encode()) for file in files for word in _MARKER_WORDS) > len(prompt.marked)
+
+
+def caches_nothing(prompt: Prompt) -> bool:
+    is_unmarked = not prompt.marked and not prompt.marks_last_block
+    return prompt.provider in OPT_IN_PROVIDERS and is_unmarked and not may_hide_markers(prompt)
+
+
+def request_conditions(exposures: list[Exposure], tier: str) -> Iterator[tuple[Exposure, str]]:
+    """The conditions that differ between requests, each with what it tests."""
+    for exposure in exposures:
+        cause, prompt, flags = exposure.flow.taint.cause, exposure.prompt, exposure.flow.trail.flags
+        if exposure.tier != tier or (cause.kind in ("input", "message") and flags & STORED):
+            continue
+        if cause.kind == "input" and not (
+            cause.cause is prompt.frame.routine and prompt.is_request and prompt.rank == MODELLED
+        ):
+            continue
+        if cause.kind == "turn" and not prompt.is_turn_of(cause):
+            continue
+        if cause.kind in ("time", "random", "state") and not exposure.doubt:
+            exposure = replace(exposure, doubt="it may seldom change")
+        yield exposure, _SUBJECTS[cause.kind]
+
+
+def exposures_of(prompts: list[Prompt], providers: Providers) -> list[Exposure]:
+    found = [exposure for prompt in prompts for exposure in _in_prompt(prompt, providers)]
+    ranks: dict[object, int] = {}
+    settled: dict[object, set[Place]] = {}
+    for exposure in found:
+        cause = _cause(exposure)
+        rank = exposure.prompt.rank if exposure.tier != "messages" else min(exposure.prompt.rank, NAMED + 1)
+        ranks[cause] = max(ranks.get(cause, NAMED), rank)
+        if exposure.doubt and exposure.prompt.settles:
+            settled.setdefault(cause, set()).add(exposure.prompt.settles.place)
+    # The sink that knows most about a flow has the last word on it.
+    return [
+        exposure
+        for exposure in found
+        if exposure.doubt != HARMLESS and exposure.prompt.rank >= ranks[_cause(exposure)]
+        if exposure.doubt or not _passes(exposure, settled.get(_cause(exposure)))
+    ] + [exposure for exposure in found if exposure.prompt.settles and exposure.doubt not in ("", HARMLESS)]
+
+
+def _cause(exposure: Exposure) -> object:
+    entry = exposure.flow.trail.entry
+    return exposure.kind, exposure.flow.taint.step.place, entry and entry.place
+
+
+def _passes(exposure: Exposure, places: set[Place] | None) -> bool:
+    return (
+        bool(places)
+        and not exposure.prompt.marked
+        and any(step.place in (places or ()) for step in exposure.flow.trail.steps())
+    )
+
+
+def _in_prompt(prompt: Prompt, providers: Providers) -> list[Exposure]:
+    found = [Exposure(flow, prompt, "cache key") for flow in render(prompt.frame.walk, prompt.cache_key).flows]
+    for position, block in enumerate(prompt.blocks):
+        for flow in block.rendering.flows:
+            doubt = _doubt(prompt, position, flow, providers) or prompt.doubt
+            if not doubt and not flow.is_proven:
+                doubt = "the flow could not be proved"
+            found.append(Exposure(flow, prompt, block.tier, doubt))
+    return found
+
+
+def _doubt(prompt: Prompt, position: int, flow: Flow, providers: Providers) -> str:
+    block = prompt.blocks[position]
+    others = prompt.beside(block)
+    later = [other for index, other in others if index > position]
+    markers = [index for index, other in others if other.marker]
+    is_covered = any(index >= position for index in markers)
+    is_continued = prompt.is_conversation or any(other.is_history or other.role == "assistant" for other in later)
+    if block.tier == "messages":
+        return _doubt_in_messages(prompt, block, later, flow, is_covered)
+    if caches_nothing(prompt):
+        return "this request has no cache breakpoint, so nothing is cached yet"
+    if is_covered or prompt.marks_last_block:
+        is_after_shared_part = any(index < position and prompt.blocks[index].tier == "system" for index in markers)
+        return HARMLESS if is_after_shared_part and flow.taint.kind in _SHARED_KINDS else ""
+    if markers:
+        if flow.taint.kind in _SHARED_KINDS or (prompt.is_request and not is_continued):
+            return HARMLESS
+        return "" if is_continued else "it follows the last breakpoint, which costs nothing unless history follows"
+    if prompt.is_request and not is_continued:
+        size = flow.beside + sum(
+            other.rendering.size for _, other in others if other is not block and other.tier != "messages"
+        )
+        if is_too_short(size, providers):
+            return "this one-shot prompt is too short for any provider to cache"
+    return ""
+
+
+def _doubt_in_messages(prompt: Prompt, block: Block, later: list[Block], flow: Flow, is_covered: bool) -> str:
+    """A message is harmless when it is the newest, or is replayed as it was first sent."""
+    if block.item.is_kept or flow.taint.kind in _SHARED_KINDS or flow.trail.flags & STORED or caches_nothing(prompt):
+        return HARMLESS
+    if any(other.is_history and other.item.repeats == inf for other in later):
+        return ""
+    marks = [index for index, other in enumerate([block, *later]) if other.marker]
+    return "" if is_covered and marks[0] < len(later) else HARMLESS

@@ -1,0 +1,287 @@
+"""A prompt as blocks in cache order: tools, then system text, then messages."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import inf
+from typing import Literal
+
+from ..flow import calls, members, sequences, templates
+from ..flow.frames import Frame
+from ..flow.ir import NONE
+from ..flow.render import Flow, Rendering, render
+from ..flow.trails import Step
+from ..flow.values import (
+    NOTHING,
+    UNKNOWN,
+    Choice,
+    Const,
+    Func,
+    Item,
+    Rec,
+    Seq,
+    Taint,
+    Template,
+    Thunk,
+    Unknown,
+    Value,
+    constant_text,
+    has,
+    one,
+    ready,
+    riders,
+    shapes,
+    union,
+    via,
+)
+from ..flow.walk import Walk
+from . import tools
+
+Tier = Literal["tools", "system", "messages"]
+SYSTEM_ROLES = ("system", "developer")
+NAMED, WRITTEN, MODELLED = range(3)
+"""How much a sink knows: only a name, a list or call in the project's own terms, or a library's request."""
+_TEXT_KEYS = ("text", "content", "parts", "append", "prompt")
+_ALONE = Item(ready(NOTHING), None)
+
+
+@dataclass
+class Marker:
+    ttl: str | None
+    """None where it is not known."""
+    is_certain: bool
+    step: Step | None
+
+
+@dataclass
+class Block:
+    tier: Tier
+    rendering: Rendering
+    item: Item = _ALONE
+    """How often it appears, and with which other blocks."""
+    marker: Marker | None = None
+    role: str = ""
+    type: str = ""
+    is_history: bool = False
+    """It stands for messages that were not read."""
+    is_unread: bool = False
+    """It may be blocks rather than text."""
+    is_misplaced_marker: bool = False
+
+
+@dataclass
+class Prompt:
+    frame: Frame
+    step: Step
+    rank: int
+    provider: str = ""
+    is_request: bool = False
+    """Its blocks are the whole of one request."""
+    is_conversation: bool = False
+    per_session: bool = False
+    node: int = NONE
+    has_callback: bool = False
+    blocks: list[Block] = field(default_factory=list)
+    read_model: Thunk = ready(NOTHING)  # noqa: RUF009
+    cache_key: Value = NOTHING
+    history: Value = NOTHING
+    loops: tuple[int, ...] = ()
+    marks_last_block: bool = False
+    has_unread_arguments: bool = False
+    doubt: str = ""
+    """Why nothing in it should fail."""
+    settles: Step | None = None
+    """A message whose whole request is in view here, so that no other sink need judge it."""
+
+    @cached_property
+    def marked(self) -> list[int]:
+        return [index for index, block in enumerate(self.blocks) if block.marker]
+
+    def is_turn_of(self, counter: Taint) -> bool:
+        """Whether a loop's counter counts the turns of this conversation."""
+        if counter.kind != "turn" or not (self.is_conversation or any(block.is_history for block in self.blocks)):
+            return False
+        routine, loop = counter.cause
+        return self.is_request and (routine is not self.frame.routine or loop in self.loops)
+
+    def is_made_before_loop(self, flow: Flow) -> bool:
+        """Whether the request is sent in a loop, and the value is made outside it."""
+        routine, source = self.frame.routine, flow.taint.step.place
+        return bool(self.loops) and (source[:2] != routine.place(0)[:2] or source.at < routine.nodes[self.loops[0]].at)
+
+    def beside(self, block: Block) -> list[tuple[int, Block]]:
+        """The blocks that can be in the same request as this one."""
+        return [
+            (index, other) for index, other in enumerate(self.blocks) if sequences.can_coexist(block.item, other.item)
+        ]
+
+
+def tool_blocks(walk: Walk, value: Value) -> list[Block]:
+    if not value:
+        return []
+    blocks = [Block("tools", Rendering(tools.list_flows(walk, value)))]
+    for item in tools.listed(walk, value):
+        tool = item.read()
+        if not tools.is_deferred(walk, tool):
+            blocks.append(Block("tools", tools.definition(walk, tool), item, marker_of(walk, tool)))
+    return blocks
+
+
+def content_blocks(
+    walk: Walk, value: Value, tier: Tier, item: Item = _ALONE, role: str = "", depth: int = 0
+) -> list[Block]:
+    """Text, a block, a list of blocks, a message, or a callback that gives any of those."""
+    value = _produced(walk, value)
+    lists = tuple(option for option in value if isinstance(option[0], Seq)) if depth < 3 else ()
+    records = tuple(option for option in value if _is_block(walk, option[0])) if depth < 3 else ()
+    plain = tuple(option for option in value if option not in lists and option not in records)
+    blocks = []
+    if records:
+        found = members.entries(walk, records)
+        inner = union(found[key]() for key in _TEXT_KEYS if key in found) or union(
+            found[key]() for key in found if key in ("source", "document", "input")
+        )
+        blocks = content_blocks(walk, inner, tier, item, role, depth + 1) or [Block(tier, Rendering(), item, role=role)]
+        blocks[-1].marker = marker_of(walk, records) or blocks[-1].marker
+        blocks[-1].type = constant_text(members.stored_in(walk, records, "type")) or blocks[-1].type
+    if lists:
+        items, carried = sequences.listing(walk, lists + riders(plain))
+        plain = shapes(plain)
+        undecided = next(
+            (entry for entry in items if entry.is_optional or entry.repeats != 1), items[0] if items else None
+        )
+        for entry in items:
+            nested = _within(item, entry)
+            if entry is undecided and carried:
+                blocks.append(
+                    Block(tier, render(walk, carried)._replace(size=0), nested._replace(repeats=0), role=role)
+                )
+            blocks += content_blocks(walk, entry.read(), tier, nested, role, depth + 1)
+    if shapes(plain) or riders(plain):
+        blocks.insert(
+            0,
+            Block(
+                tier, render(walk, plain), item if shapes(plain) or not blocks else item._replace(repeats=0), role=role
+            ),
+        )
+        blocks[0].is_unread = (
+            depth == 0 and tier == "system" and any(isinstance(atom, Unknown) and atom.origin for atom, _ in plain)
+        )
+    return blocks
+
+
+def message_blocks(walk: Walk, value: Value) -> list[Block]:
+    value = _produced(walk, value)
+    if value and not has(value, (Seq, Unknown, Rec)):  # a bare prompt
+        return content_blocks(walk, value, "messages", role="user")
+    blocks: list[Block] = []
+    items, carried = sequences.listing(walk, value)
+    for item in items:
+        message = item.read() if item.repeats != inf else UNKNOWN
+        role, content = as_message(walk, message)
+        if not content:
+            blocks.append(Block("messages", Rendering((), inf), item, is_history=True))
+            continue
+        is_leading = all(block.tier == "system" or not sequences.can_coexist(block.item, item) for block in blocks)
+        tier: Tier = "system" if role in SYSTEM_ROLES and is_leading else "messages"
+        if tier == "system" and item.is_optional:
+            blocks.append(
+                Block(tier, render(walk, _decisions(walk, carried, item))._replace(size=0), item._replace(repeats=0))
+            )
+        blocks += content_blocks(walk, content, tier, item, role)
+        if blocks and (marker := marker_of(walk, message)):
+            blocks[-1].marker, blocks[-1].is_misplaced_marker = marker, "role" in members.entries(walk, message)
+    return blocks
+
+
+def as_message(walk: Walk, value: Value) -> tuple[str, Value]:
+    """A message's role and content; no content if the value is not known to be a message."""
+    roles, contents = set(), []
+    for atom, trail in shapes(value):
+        if isinstance(atom, Rec) and "role" in (found := members.entries(walk, one(atom))):
+            role = found["role"]()
+            content = union(found[key]() for key in ("content", "parts", "text", "blocks") if key in found)
+        elif isinstance(atom, Seq) and len(pair := sequences.loaded(atom).items) == 2:
+            role, content = pair[0].read(), pair[1].read()
+        else:
+            continue
+        roles.add(role_name(role))
+        contents.append(via(content or UNKNOWN, trail))
+    if roles & {"", "placeholder"}:
+        return "", NOTHING
+    return roles.pop() if len(roles) == 1 else "user", union(contents)
+
+
+def role_name(role: Value) -> str:
+    """A role given as a string, or as a library's constant."""
+    names = {str(atom.value) for atom, _ in role if isinstance(atom, Const) and atom.value}
+    names |= {
+        atom.name.removesuffix(".value").rpartition(".")[2]
+        for atom, _ in role
+        if isinstance(atom, Unknown) and atom.is_import
+    }
+    names = {name.lower() for name in names}
+    return "system" if names and names <= set(SYSTEM_ROLES) else names.pop() if len(names) == 1 else ""
+
+
+def marker_of(walk: Walk, value: Value, depth: int = 0) -> Marker | None:
+    records = tuple(option for option in value if isinstance(option[0], Rec))
+    for key, read in members.entries(walk, records).items():
+        if not isinstance(key, str):
+            continue
+        if walk.models.says("marker", key) and shapes(marker := read()):
+            ttl = members.stored_in(walk, marker, "ttl")
+            is_everywhere = all(key in members.entries(walk, (option,)) for option in shapes(value))
+            steps = (atom.step for atom, _ in records if isinstance(atom, Rec))
+            return Marker(
+                constant_text(ttl) if ttl else "5m", is_everywhere and marker == shapes(marker), next(steps, None)
+            )
+        if key in ("providerOptions", "anthropic", "bedrock", "openai") and depth < 2:
+            if nested := marker_of(walk, read(), depth + 1):
+                return nested
+    return None
+
+
+def _decisions(walk: Walk, carried: Value, item: Item) -> Value:
+    """The conditions that decide whether an entry is in its list."""
+
+    def holds(side: Value) -> bool:
+        return any(entry.key is item.key for entry in sequences.listing(walk, side).items)
+
+    return tuple(
+        (atom, trail)
+        for atom, trail in carried
+        if isinstance(atom, Choice) and holds(atom.sides[0]) != holds(atom.sides[1])
+    )
+
+
+def _produced(walk: Walk, value: Value) -> Value:
+    if not has(value, (Func, Template)):
+        return value
+    found = []
+    for atom, trail in value:
+        if isinstance(atom, Func):
+            result = calls.run_open(walk, atom)
+            found.append(
+                union(calls.run_open(walk, part[0]) if isinstance(part[0], Func) else (part,) for part in result)
+            )
+        elif isinstance(atom, Template):
+            found.append(via(templates.fill(walk, atom, atom.bound[-1].step), trail))
+        else:
+            found.append(one(atom, trail))
+    return union(found)
+
+
+def _is_block(walk: Walk, atom: object) -> bool:
+    if not isinstance(atom, Rec):
+        return False
+    keys = [key for key in members.entries(walk, one(atom)) if isinstance(key, str)]
+    return any(key in (*_TEXT_KEYS, "type") or walk.models.says("marker", key) for key in keys)
+
+
+def _within(outer: Item, inner: Item) -> Item:
+    return inner._replace(
+        repeats=outer.repeats * inner.repeats if outer.repeats and inner.repeats else 0,
+        is_optional=outer.is_optional or inner.is_optional,
+        is_kept=outer.is_kept or inner.is_kept,
+        branches=(*outer.branches, *inner.branches),
+    )

@@ -1,0 +1,225 @@
+"""Sinks in the project's own terms, for the many prompts that never reach an SDK call that can be resolved."""
+
+from collections.abc import Iterator
+
+from ..flow import classes
+from ..flow.frames import Frame
+from ..flow.ir import NONE, Node
+from ..flow.project import Routine
+from ..flow.render import render
+from ..flow.syntax import constant, keyword, last_name, loops, spelling
+from ..flow.values import Func, Rec, Seq, Value, has
+from . import tools
+from .layout import (
+    NAMED,
+    SYSTEM_ROLES,
+    WRITTEN,
+    Block,
+    Prompt,
+    as_message,
+    content_blocks,
+    message_blocks,
+    tool_blocks,
+)
+
+_SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
+_CARRIERS = ("bind", "typed", "choice", "looped", "carried", "list")
+
+
+def prompts_in(frame: Frame, modelled: set[int]) -> Iterator[Prompt]:
+    """`modelled` holds the calls that a model already describes."""
+    routine, has_request = frame.routine, bool(modelled)
+    for index, node in enumerate(routine.nodes):
+        if node.op in ("record", "call", "list") and is_system_message(frame, index):
+            has_request = True
+            if prompt := _of_message(frame, index, modelled):
+                yield prompt
+        elif node.op in ("record", "call") and index not in modelled:
+            yield from _of_arguments(frame, index)
+        elif node.op == "put":
+            yield from _of_attribute(frame, index)
+    if not has_request:
+        yield from _of_names(frame)
+
+
+def is_system_message(frame: Frame, index: int) -> bool:
+    routine, node = frame.routine, frame.routine.nodes[index]
+    if node.op == "list":
+        return (
+            len(node.args) == 2
+            and constant(routine, node.args[0]) == "system"
+            and routine.nodes[node.args[1]].op != "const"
+        )
+    if node.op == "call" and (model := frame.walk.models.message(spelling(routine, node.args[0]))):
+        if model.role or "role" not in node.names:
+            return model.role == "system" or (len(node.args) > 1 and constant(routine, node.args[1]) == "system")
+    role = keyword(node, "role")
+    if role == NONE:
+        return False
+    written = constant(routine, role) or spelling(routine, role).removesuffix(".value").rpartition(".")[2]
+    return any(name in str(written).lower().split("_") for name in SYSTEM_ROLES)
+
+
+def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
+    routine, walk = frame.routine, frame.walk
+    carriers = _carriers(frame, index)
+    users = [user for carrier in carriers for user in routine.users.get(carrier, ()) if user not in carriers]
+    if not modelled.isdisjoint(users):
+        return None
+    prompt = Prompt(frame, routine.step(routine.nodes[index], ""), WRITTEN)
+    lists = [carrier for carrier in carriers[1:] if routine.nodes[carrier].op in ("list", "touch", "put", "operator")]
+    if lists:
+        prompt.blocks = message_blocks(walk, frame[max(carriers)])
+    if lists and any(block.tier == "messages" for block in prompt.blocks):
+        consumers = [routine.nodes[user] for user in users if routine.nodes[user].op == "call"]
+        senders = [call for call in consumers if walk.models.says("sends", last_name(routine, call.args[0]))]
+        prompt.is_request = not any("tools" in call.names for call in consumers)
+        prompt.is_conversation = any(routine.nodes[user].op == "put" for user in users)
+        prompt.loops = tuple(loop for call in senders for loop in loops(routine, call))
+        prompt.settles = prompt.step if senders and prompt.is_request else None
+        return prompt
+    if not any(block.tier == "system" for block in prompt.blocks):
+        prompt.blocks = content_blocks(walk, _content(frame, index), "system")
+    names = [
+        routine.name,
+        *(str(routine.nodes[carrier].value) for carrier in carriers if routine.nodes[carrier].op == "bind"),
+    ]
+    is_first = any(routine.nodes[carrier].op == "put" for carrier in (*carriers, *users))
+    if not is_first and not any(walk.models.says("opens_conversation", name) for name in names):
+        prompt.doubt = "this system message may be appended to the conversation, where it costs nothing"
+    return prompt
+
+
+def _content(frame: Frame, index: int) -> Value:
+    node = frame.routine.nodes[index]
+    return as_message(frame.walk, frame[index])[1] or frame[keyword(node, "content")]
+
+
+def _carriers(frame: Frame, message: int) -> list[int]:
+    """The message, and the nodes of the same function that hold it or a list with it."""
+    routine, found = frame.routine, [message]
+    for current in found:
+        for index in routine.users.get(current, ()):
+            user, reached = routine.nodes[index], [index]
+            if user.op == "call":
+                method = last_name(routine, user.args[0])
+                is_added = frame.walk.models.behaviour(f"?.{method}") in ("append", "prepend", "insert", "extend")
+                touches = routine.users.get(index, ()) if is_added else ()
+                reached = [
+                    touch for touch in touches if routine.nodes[touch].op == "touch" and routine.nodes[touch].value == 0
+                ]
+            elif user.op == "put":
+                reached = [index] if user.args[0] == current or constant(routine, user.args[1]) == 0 else []
+            elif user.op == "touch":
+                reached = [index] if user.args[0] == current else []
+            elif user.op not in _CARRIERS and not (user.op == "operator" and user.value in ("+", "same")):
+                reached = []
+            found += [node for node in reached if node not in found]
+    return found
+
+
+def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
+    routine, walk, node = frame.routine, frame.walk, frame.routine.nodes[index]
+    says = walk.models.says
+    step = routine.step(node, "")
+    if (
+        node.op == "record"
+        and {"name", "description"} <= set(node.names)
+        and not set(_SCHEMA_KEYS).isdisjoint(node.names)
+    ):
+        yield Prompt(
+            frame, step, WRITTEN, blocks=[Block("tools", tools.definition(walk, frame[index]))], is_conversation=True
+        )
+        return
+    callee = last_name(routine, node.args[0]) if node.op == "call" else ""
+    if says("takes_system", callee) and len(node.args) > 1 and routine.nodes[node.args[0]].op == "get":
+        yield Prompt(
+            frame, step, WRITTEN, blocks=content_blocks(walk, frame[node.args[1]], "system"), is_conversation=True
+        )
+        return
+    is_agent = says("agent", callee)
+    fields = sum(says("request_field", name) for name in node.names)
+    system = [
+        name
+        for name in node.names
+        if says("system_text", name) or (says("agent_text", name) and (is_agent or (name == "system" and fields > 1)))
+    ]
+    has_tools = "tools" in node.names and (is_agent or system or not {"messages", "model"}.isdisjoint(node.names))
+    if not system and not has_tools:
+        return
+    prompt = Prompt(frame, step, WRITTEN, is_conversation=is_agent, loops=tuple(loops(routine, node)))
+    prompt.blocks = tool_blocks(walk, frame[keyword(node, "tools")]) if has_tools else []
+    for name in system:
+        prompt.blocks += content_blocks(walk, frame[keyword(node, name)], "system")
+    if system and "messages" in node.names:
+        prompt.blocks += message_blocks(walk, frame[keyword(node, "messages")])
+    prompt.is_request = bool(system) and not is_agent and ("messages" in node.names or says("sends", callee))
+    prompt.is_request &= "messages" in node.names or not any(says("history", name) for name in node.names)
+    prompt.settles = step if prompt.is_request and node.op == "call" else None
+    yield prompt
+
+
+def _of_attribute(frame: Frame, index: int) -> Iterator[Prompt]:
+    routine, walk, node = frame.routine, frame.walk, frame.routine.nodes[index]
+    key = constant(routine, node.args[1])
+    if not isinstance(key, str) or _is_overwritten(routine, index, key):
+        return
+    owner = last_name(routine, node.args[0])
+    is_own = routine.has_receiver and owner == routine.function.parameters[0].name
+    names = [owner] if not is_own or routine.cls is None else [routine.cls.name, *routine.cls.outline.bases]
+    if walk.models.says("system_text", key) or (
+        walk.models.says("agent_text", key) and any(walk.models.says("agent", name) for name in names)
+    ):
+        yield _named(frame, node, frame[node.args[2]])
+    elif key == "description" and is_own and _is_tool_class(frame):
+        yield _tool_description(frame, node, frame[node.args[2]])
+
+
+def _is_overwritten(routine: Routine, index: int, key: str) -> bool:
+    guard = routine.nodes[index].guard
+    later = (node for node in routine.nodes[index + 1 :] if node.op == "put" and node.guard in (NONE, guard))
+    return any(constant(routine, node.args[1]) == key for node in later)
+
+
+def _of_names(frame: Frame) -> Iterator[Prompt]:
+    routine, says = frame.routine, frame.walk.models.says
+    function = routine.function
+    if function.result != NONE:
+        result = routine.nodes[function.result]
+        if says("builds_system", routine.name):
+            yield _named(frame, result, frame[function.result])
+        elif function.kind == "property" and routine.name in ("description", "parameters") and _is_tool_class(frame):
+            yield _tool_description(frame, result, frame[function.result])
+    if function.kind != "statement":
+        return
+    for name, index in function.variables.items():
+        if routine.file.bindings.get((routine.unit.owner, name), [NONE])[-1] != routine.unit_index:
+            continue
+        if says("system_text", name) or (routine.cls and says("agent_text", name) and says("agent", routine.cls.name)):
+            yield _named(frame, routine.nodes[index], frame[index])
+        elif name == "description" and _is_tool_class(frame):
+            yield _tool_description(frame, routine.nodes[index], frame[index])
+
+
+def _named(frame: Frame, node: Node, value: Value) -> Prompt:
+    prompt = Prompt(frame, frame.routine.step(node, ""), NAMED)
+    prompt.blocks = content_blocks(frame.walk, value, "system")
+    if (
+        has(value, Seq)
+        and not has(value, Func)
+        and len(prompt.blocks) > 1
+        and not prompt.marked
+        and not has(value, Rec)
+    ):
+        prompt.doubt = "" if any(block.item.is_optional for block in prompt.blocks) else "these parts may be sent apart"
+    return prompt
+
+
+def _tool_description(frame: Frame, node: Node, value: Value) -> Prompt:
+    block = Block("tools", render(frame.walk, value))
+    return Prompt(frame, frame.routine.step(node, ""), WRITTEN, blocks=[block], is_conversation=True)
+
+
+def _is_tool_class(frame: Frame) -> bool:
+    cls = frame.routine.cls
+    return cls is not None and any(name.endswith("Tool") for name in classes.base_names(frame.walk, cls))

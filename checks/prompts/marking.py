@@ -1,0 +1,156 @@
+"""Loops that put a cache breakpoint on every element that they meet."""
+
+from collections.abc import Iterator
+
+from ..flow import callers, conditions, sequences
+from ..flow.frames import Frame
+from ..flow.ir import LEAVES_EARLY, LOOPS, NONE, Node
+from ..flow.project import Routine
+from ..flow.syntax import constant, guards, ingredients, last_name, unwrap
+from ..flow.trails import Step
+
+_MAX_CALLERS_UP = 3
+
+
+def unbounded_markings(frame: Frame, limit: int) -> Iterator[list[Step]]:
+    """For each, the steps from the marker up to the loop."""
+    routine, says = frame.routine, frame.walk.models.says
+    for index, node in enumerate(routine.nodes):
+        if node.op == "put" and isinstance(key := constant(routine, node.args[1]), str) and says("marker", key):
+            values = [node.args[2]]
+        elif node.op in ("record", "call"):
+            values = [
+                value
+                for value, name in zip(node.args[node.op == "call" :], node.names, strict=True)
+                if says("marker", name)
+            ]
+        else:
+            continue
+        if values and conditions.truth(frame, values[0]) is not False and not _is_request_option(frame, node):
+            yield from _climb(frame, index, values, [routine.step(node, "a breakpoint is set here")], limit)
+
+
+def _is_request_option(frame: Frame, node: Node) -> bool:
+    """A marker beside `model` or `messages` belongs to a whole request, and a loop makes many of those."""
+    return any(frame.walk.models.says("request_field", name) for name in node.names)
+
+
+def _climb(frame: Frame, index: int, deciders: list[int], steps: list[Step], limit: int) -> Iterator[list[Step]]:
+    routine, node = frame.routine, frame.routine.nodes[index]
+    for guard_index, guard in guards(routine, node):
+        if guard.value not in LOOPS:
+            deciders = [*deciders, guard.args[0]]
+            continue
+        is_unbounded = guard.value == "for" and LEAVES_EARLY not in guard.names and not _is_short(frame, guard, limit)
+        if (
+            is_unbounded
+            and not _is_selective(frame, deciders, guard_index)
+            and not _sends_each_pass(frame, guard_index)
+        ):
+            yield [*steps, routine.step(guard, "for every element of this loop")]
+        return
+    if len(steps) > _MAX_CALLERS_UP or _is_selective(frame, deciders, NONE) or _marks_one_of_many(routine, node):
+        return
+    for site in callers.callers_of(frame.walk, routine):
+        step = site.frame.routine.step(site.node, "which runs from here")
+        bound = Frame(frame.walk, routine, site.arguments, closure=frame.closure)
+        if conditions.truth(bound, node.guard) is not False:
+            yield from _climb(site.frame, site.index, _flags(site.frame.routine, site.node), [*steps, step], limit)
+
+
+def _flags(routine: Routine, call: Node) -> list[int]:
+    """The arguments that may say whether to mark: all but the first, which is what gets marked."""
+    return list(call.args[2:])
+
+
+def _marks_one_of_many(routine: Routine, node: Node) -> bool:
+    """`messages[-1][...] = marker` on a parameter: the caller's loop, if any, is over requests."""
+    target = node.args[0] if node.op == "put" else NONE
+    while target != NONE and routine.nodes[target := unwrap(routine, target)].op in ("get", "index"):
+        step = routine.nodes[target]
+        if step.op == "index" and routine.nodes[unwrap(routine, step.args[0])].op != "get":
+            return True
+        target = step.args[0]
+    return False
+
+
+def _is_selective(frame: Frame, deciders: list[int], loop: int) -> bool:
+    """Whether a position, a count, a one-off role or the element's own flag decides."""
+    routine = frame.routine
+    for index in (index for decider in deciders if decider != NONE for index in ingredients(routine, decider)):
+        node = routine.nodes[index]
+        if node.op == "carried" or (node.op == "operator" and node.value in ("<", "<=", ">", ">=")):
+            return True
+        if (
+            node.op == "operator"
+            and node.value in ("is", "is not")
+            and constant(routine, node.args[1]) is None
+            and routine.nodes[node.args[1]].op != "const"
+        ):
+            return True
+        if node.op == "element" and _counts(routine, node) and _position_is_read(routine, index, deciders):
+            return True
+        if node.op in ("get", "const") and isinstance(node.value, str):
+            is_own_flag = "cache" in node.value.lower() and (node.op == "const" or _is_of_element(routine, node))
+            if is_own_flag or node.value.lower() in ("system", "developer"):
+                return True
+    return False
+
+
+def _counts(routine: Routine, element: Node) -> bool:
+    iterable = routine.nodes[element.args[0]].args[0]
+    return iterable != NONE and any(
+        routine.nodes[index].op == "call"
+        and last_name(routine, routine.nodes[index].args[0]) in ("enumerate", "range", "entries")
+        for index in ingredients(routine, iterable)[:6]
+    )
+
+
+def _position_is_read(routine: Routine, element: int, deciders: list[int]) -> bool:
+    """The counter is compared, rather than only used to fetch the element."""
+    nodes = [routine.nodes[index] for decider in deciders if decider != NONE for index in ingredients(routine, decider)]
+    for operand in (unwrap(routine, operand) for node in nodes if node.op == "operator" for operand in node.args):
+        part = routine.nodes[operand]
+        if operand == element or (
+            part.op == "index" and part.args[0] == element and constant(routine, part.args[1]) == 0
+        ):
+            return True
+    return False
+
+
+def _is_of_element(routine: Routine, node: Node) -> bool:
+    owner = routine.nodes[unwrap(routine, node.args[0])]
+    return not (owner.op == "name" or (owner.op in ("param", "carried") and owner.value in ("self", "this", "cls")))
+
+
+def _is_short(frame: Frame, loop: Node, limit: int) -> bool:
+    routine = frame.routine
+    pending = [unwrap(routine, loop.args[0])]
+    for index in pending:
+        node = routine.nodes[index]
+        if (
+            node.op == "call"
+            and len(node.args) > 1
+            and last_name(routine, node.args[0]) in ("reversed", "enumerate", "sorted", "list")
+        ):
+            pending.append(unwrap(routine, node.args[1]))
+        elif node.op == "slice" or (node.op == "call" and last_name(routine, node.args[0]) == "slice"):
+            return True
+    items = sequences.listing(frame.walk, frame[loop.args[0]]).items
+    return sum(item.repeats for item in items) <= limit
+
+
+def _sends_each_pass(frame: Frame, loop: int) -> bool:
+    routine, models = frame.routine, frame.walk.models
+    inside = (
+        routine.nodes[index]
+        for index in routine.calls
+        if any(guard == loop for guard, _ in guards(routine, routine.nodes[index]))
+    )
+    return any(
+        "messages" in call.names or models.says("sends", last_name(routine, call.args[0])) for call in inside
+    ) or any(
+        node.op == "record" and "messages" in node.names
+        for node in routine.nodes[loop:]
+        if any(guard == loop for guard, _ in guards(routine, node))
+    )

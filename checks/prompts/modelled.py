@@ -1,0 +1,173 @@
+"""Sinks that the models describe: a library's requests, agents and decorators."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ..flow import members, parameters, templates
+from ..flow.frames import Arguments, Frame
+from ..flow.render import render
+from ..flow.syntax import imported_name, loops
+from ..flow.values import (
+    ClassRef,
+    Func,
+    Template,
+    Text,
+    Unknown,
+    Value,
+    atoms,
+    constants,
+    has,
+    one,
+    ready,
+    shapes,
+    union,
+)
+from ..models import Table
+from ..models.schema import Arguments as Specs
+from ..models.schema import Sink, listed
+from . import tools
+from .layout import MODELLED, Block, Prompt, content_blocks, message_blocks, tool_blocks
+
+CHAT_TEMPLATE = "ChatPromptTemplate"
+"""Calls such as `invoke` are too common to follow in a project that has none of these."""
+
+
+@dataclass
+class ModelledCall:
+    frame: Frame
+    index: int
+    sink: Sink
+    arguments: Arguments
+
+    def gives(self, name: str) -> bool:
+        """Whether the call passes an argument, or with `name=value` that value."""
+        name, _, wanted = name.partition("=")
+        value = parameters.argument(self.frame.walk, self.arguments, name)
+        if wanted:
+            return constants(value) == [wanted]
+        return bool(shapes(value)) and (name in self.arguments.keywords or not has(value, Unknown))
+
+    def read(self, specs: Specs) -> list[Value]:
+        walk, found = self.frame.walk, []
+        moved = {name for given, names in self.sink.unless.items() if self.gives(given) for name in names}
+        for spec in listed(specs):
+            if isinstance(spec, int):
+                found.append(self.arguments.at(spec))
+            elif spec not in moved and "*" not in moved:
+                first, *path = spec.split(".")
+                found.append(members.path(walk, parameters.argument(walk, self.arguments, first), path))
+        return [value for value in found if value]
+
+
+def match(frame: Frame, callee: int, table: Table[Sink]) -> Iterator[Sink]:
+    routine, project = frame.routine, frame.walk.project
+    name = imported_name(routine, callee)
+    top = name.partition(".")[0]
+    own = frame.walk.models.own
+    for pattern, sink in (*table.matches(name), *table.matches(f"?.{name}")):
+        # A project's own module may have a library's name.
+        if pattern.startswith("*") or not project.module(routine.file, top) or (own and own.sinks.matches(name)):
+            yield sink
+    node = routine.nodes[callee]
+    if node.op == "get" and any(map(routine.file.mentions, table.libraries_of(str(node.value)))):
+        for client in atoms(frame[node.args[0]], Unknown):
+            yield from (sink for _, sink in table.matches(f"{client.name.replace('()', '')}.{node.value}"))
+
+
+def modelled_call(frame: Frame, index: int) -> ModelledCall | None:
+    routine, walk = frame.routine, frame.walk
+    node = routine.nodes[index]
+    for sink in match(frame, node.args[0], walk.models.sinks):
+        arguments = Arguments.of(frame, index)
+        if sink.within:
+            first, *path = sink.within.split(".")
+            body = members.path(walk, parameters.argument(walk, arguments, first), path)
+            body = union(part for atom in atoms(body, Text) for part in atom.parts) or body  # seen through json.dumps
+            arguments = Arguments(arguments.step, spread_keys=[ready(body)])
+        if sink.is_template and not walk.project.mentioning(CHAT_TEMPLATE, routine.file):
+            continue
+        if not sink.requires or arguments.spread_keys or any(name in arguments.keywords for name in sink.requires):
+            return ModelledCall(frame, index, sink, arguments)
+    return None
+
+
+def prompt_of_call(call: ModelledCall) -> Prompt | None:
+    frame, sink, walk = call.frame, call.sink, call.frame.walk
+    node = frame.routine.nodes[call.index]
+    prompt = Prompt(
+        frame, call.arguments.step, MODELLED, sink.provider, sink.is_request, not sink.is_request, sink.per_session
+    )
+    prompt.node, prompt.loops = call.index, tuple(loops(frame.routine, node))
+    if sink.is_template:
+        return _prompt_of_template(call, prompt)
+    for value in call.read(sink.tools):
+        prompt.blocks += tool_blocks(walk, value)
+    prompt.blocks += [_tool_text(frame, value) for value in call.read(sink.tool)]
+    for value in call.read(sink.system):
+        prompt.blocks += content_blocks(walk, value, "system")
+        prompt.has_callback |= has(value, Func)
+    prompt.history = union(call.read(sink.messages))
+    if sink.slots and call.gives(sink.slots):
+        given = Arguments(call.arguments.step, spread_keys=[ready(value) for value in call.read(sink.slots)])
+        prompt.history = one(Template(prompt.history, "jinja", (given,)))
+    prompt.blocks += message_blocks(walk, prompt.history)
+    prompt.cache_key = union(call.read(sink.cache_key))
+    prompt.read_model = lambda: union(call.read(sink.model))
+    if sink.is_request:
+        given_names = [
+            *call.arguments.keywords,
+            *(key for read in call.arguments.spread_keys for key in members.entries(walk, read())),
+        ]
+        prompt.has_unread_arguments = any(not isinstance(name, str) or name == "extra_body" for name in given_names)
+        switches = [name for name in given_names if isinstance(name, str) and walk.models.says("enables_caching", name)]
+        prompt.marks_last_block = any(map(call.gives, switches))
+        prompt.is_conversation = any(
+            map(call.gives, ("previous_response_id", "conversation", "previous_interaction_id"))
+        )
+    return prompt
+
+
+def _prompt_of_template(call: ModelledCall, prompt: Prompt) -> Prompt | None:
+    frame = call.frame
+    callee = frame.routine.nodes[frame.routine.nodes[call.index].args[0]]
+    for template in atoms(frame[callee.args[0]], Template) if callee.op == "get" else ():
+        filled = templates.fill(
+            frame.walk, Template(template.source, template.syntax, (*template.bound, call.arguments)), prompt.step
+        )
+        prompt.blocks += message_blocks(frame.walk, filled)
+    prompt.is_request, prompt.is_conversation = callee.value != "partial", False
+    return prompt if prompt.blocks else None
+
+
+def _tool_text(frame: Frame, value: Value) -> Block:
+    walk = frame.walk
+    return Block(
+        "tools",
+        tools.definition(walk, value) if has(value, ClassRef) else render(walk, value)._replace(size=float("inf")),
+    )
+
+
+def decorations(frame: Frame) -> Iterator[ModelledCall]:
+    routine = frame.routine
+    for index in routine.function.decorators:
+        node = routine.nodes[index]
+        for sink in match(frame, node.args[0] if node.op == "call" else index, frame.walk.models.decorators):
+            arguments = Arguments.of(frame, index) if node.op == "call" else Arguments(routine.step(node, ""))
+            yield ModelledCall(frame, index, sink, arguments)
+            break
+
+
+def prompt_of_decoration(call: ModelledCall) -> Prompt | None:
+    frame, sink, walk = call.frame, call.sink, call.frame.walk
+    if any(call.gives(given) for given in sink.unless) or call.gives("defer_loading"):
+        return None
+    step = frame.routine.step(frame.routine.nodes[call.index], "")
+    per_session = sink.per_session and not call.gives("dynamic")
+    prompt = Prompt(frame, step, MODELLED, is_conversation=True, per_session=per_session)
+    if sink.tool:
+        prompt.blocks = [_tool_text(frame, value) for value in (*call.read(sink.tool), tools.signature(frame))]
+    elif sink.returns == "tools":
+        prompt.blocks = tool_blocks(walk, frame[frame.routine.function.result])
+    else:
+        prompt.blocks = content_blocks(walk, frame[frame.routine.function.result], "system")
+    return prompt

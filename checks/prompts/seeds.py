@@ -1,0 +1,152 @@
+"""Finds, by text search alone, the definitions that are worth parsing."""
+
+import re
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from ..flow.project import File
+from ..models import Models
+
+SINKS, TEMPLATES, WINDOWS, CONVERTERS, MARKERS, USAGE = (
+    "sinks",
+    "templates",
+    "windows",
+    "converters",
+    "markers",
+    "usage",
+)
+_ANY = re.compile(b"")
+_CALLED = re.compile(rb"\s*(?:<[^()\n]*>)?\(")
+_GIVEN = re.compile(rb"""["']?\]?\s*(?::[^=\n]*?)?\+?=(?!=)|["']?\s*:\s*\S|\s*[,}]""")
+_AS_ROLE = re.compile(rb"""(?:\brole["']?\s*(?::|=(?!=))\s*|[(\[]\s*)(?:["']|(?:\w+\.)*)\Z""")
+_ASSIGNED = re.compile(rb"""["']?\]?\s*(?::[^=\n]*?)?\+?=(?!=)(?!\s*None\b)|["']\s*:""")
+_DECORATING = re.compile(rb"@[\w.]*\Z")
+
+
+@dataclass(frozen=True)
+class _Trigger:
+    topic: str
+    after: re.Pattern[bytes] = _ANY
+    before: re.Pattern[bytes] | None = None
+    unit_has: re.Pattern[bytes] = _ANY
+    file_mentions: str = ""
+
+
+def _has(pattern: bytes) -> re.Pattern[bytes]:
+    return re.compile(pattern)
+
+
+_FROM_END = _has(
+    rb"\[\s*-[^\]:\n]+:\s*\]|:\s*-[^\]\n]+\]|len\([^()\n]*\)\s*-\s*(?!1\b)|\[\w+:\]|maxlen|\.pop\(0|\.pop\(1|popleft|\bdel |\.slice\(|\.splice\(|\.shift\("
+)
+_ITERATED = _has(rb"\b(?:in|of)\s+(?:\w+\()?\Z|while [^\n]*len\(\Z")
+_REQUEST = _has(rb"\bmessages\b|\bmodel\b|[aA]gent")
+
+
+class Seeder:
+    def __init__(self, models: Models, language: str) -> None:
+        self._models = models
+        self._given = _ASSIGNED if language == "python" else _GIVEN
+        self._triggers: dict[bytes, list[_Trigger]] = {}
+        self._seen: set[bytes] = set()
+        self._calls: dict[str, list[_Trigger]] = {}
+        for table, make in ((models.sinks, self._call_trigger), (models.decorators, self._decorator_trigger)):
+            for pattern, sink in table.patterns:
+                *path, last = pattern.split(".")
+                if last == "*":
+                    self._calls.setdefault(path[-1], []).append(_Trigger(SINKS))
+                elif not sink.is_template:
+                    self._calls.setdefault(last, []).append(make(path))
+                else:
+                    self._calls.setdefault(last, []).append(
+                        _Trigger(TEMPLATES, _CALLED, unit_has=_has(rb"(?i)prompt|chain|template"))
+                    )
+        for pattern, message in models.messages.patterns:
+            if message.role == "system":
+                *path, last = pattern.split(".")
+                self._calls.setdefault(last, []).append(self._call_trigger(path))
+        self._wildcards = [pattern for pattern in self._calls if "*" in pattern]
+        self._wildcard_endings = tuple(pattern.rpartition("*")[2] for pattern in self._wildcards)
+
+    @staticmethod
+    def _call_trigger(path: list[str]) -> _Trigger:
+        if not path or path == ["*"]:
+            return _Trigger(SINKS, _CALLED)
+        if not path[0].startswith("*"):
+            return _Trigger(SINKS, _CALLED, file_mentions=re.split(r"\W", path[0].lstrip("@"))[0])
+        owner = re.escape(path[-1].strip("*")).encode()
+        return _Trigger(SINKS, _CALLED, re.compile(owner + rb"(?:\(\))?\s*\??\.\Z"))
+
+    @staticmethod
+    def _decorator_trigger(path: list[str]) -> _Trigger:
+        return _Trigger(SINKS, _ANY, _DECORATING)
+
+    def seeds(self, file: File, words: set[bytes]) -> dict[str, list[int]]:
+        for word in words - self._seen:
+            if triggers := self._triggers_of(word.decode(errors="replace")):
+                self._triggers[word] = triggers
+        self._seen |= words
+        renamed = {
+            local.encode(): member.encode() for local, (_, member) in file.outline.imports.items() if member != local
+        }
+        found: dict[str, set[int]] = {}
+        for word in (words & self._triggers.keys()) | {
+            word for word, member in renamed.items() if member in self._triggers
+        }:
+            for trigger in self._triggers.get(word) or self._triggers[renamed[word]]:
+                if trigger.file_mentions.encode() in file.words:
+                    units = file.units_with(word.decode(), trigger.after, trigger.before)
+                    found.setdefault(trigger.topic, set()).update(
+                        unit for unit in units if trigger.unit_has.search(file.text_of(unit))
+                    )
+        return {topic: sorted(units) for topic, units in found.items() if units}
+
+    def _triggers_of(self, word: str) -> list[_Trigger]:
+        found = list(self._calls.get(word, ()))
+        if word.endswith(self._wildcard_endings):
+            found += [
+                trigger for pattern in self._wildcards if fnmatchcase(word, pattern) for trigger in self._calls[pattern]
+            ]
+        if not _MAY_MATTER.search(word):
+            return found
+        says = self._models.says
+        lowered = word.lower()
+        if "system" in lowered or lowered == "developer":
+            found.append(
+                _Trigger(
+                    SINKS, _ANY, _AS_ROLE if lowered in ("system", "developer") else _has(rb"role\s*[=:]\s*[\w.]*\Z")
+                )
+            )
+        if says("system_text", word):
+            found.append(_Trigger(SINKS, self._given))
+        if says("agent_text", word) or word == "tools":
+            found.append(_Trigger(SINKS, self._given, unit_has=_REQUEST))
+        if says("builds_system", word):
+            found.append(_Trigger(SINKS, _ANY, _has(rb"(?:def|function|const|async|get|\n)\s+\Z")))
+        if says("takes_system", word):
+            found.append(_Trigger(SINKS, _CALLED, _has(rb"\.\Z")))
+        if word in ("input_schema", "inputSchema", "parameters"):
+            found.append(_Trigger(SINKS, _has(rb"""["']?\s*:"""), unit_has=_has(rb"""description["']?\s*:""")))
+        if word == "description":
+            found.append(
+                _Trigger(
+                    SINKS,
+                    _has(rb"\(self\)|\s*(?::[^=\n]*)?\+?= "),
+                    _has(rb"(?:def |self\.|this\.|\n\s+)\Z"),
+                    file_mentions="Tool",
+                )
+            )
+        if says("history", word):
+            found += [_Trigger(WINDOWS, unit_has=_FROM_END), _Trigger(CONVERTERS, before=_ITERATED)]
+        if says("marker", word):
+            found.append(_Trigger(MARKERS, self._given))
+        if word in ("input_tokens", "inputTokens"):
+            found.append(_Trigger(USAGE, before=_has(rb"""usage["']?[\])]?(?:\??\.|\[["']|\.get\(["'])\Z""")))
+        return found
+
+
+_MAY_MATTER = re.compile(
+    r"sys|instruction|developer|backstory|preamble|^tools$|schema|^parameters$|^description$|messages|msgs|history"
+    r"|conversation|turns|transcript|contents|chat_?log|cache|input_?tokens",
+    re.I,
+)

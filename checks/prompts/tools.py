@@ -1,0 +1,128 @@
+"""The tools tier: what decides the list, and what each definition says. A tool's result is no part of it."""
+
+from math import inf
+
+from ..flow import classes, members, sequences
+from ..flow.frames import Frame, Ref
+from ..flow.ir import NONE
+from ..flow.render import Flow, Rendering, decided_by, render
+from ..flow.syntax import ingredients
+from ..flow.trails import LOOKED_UP, ONCE, UNPROVEN, Trail
+from ..flow.values import (
+    ORDER_KINDS,
+    Choice,
+    ClassRef,
+    Item,
+    Rec,
+    Seq,
+    Taint,
+    Text,
+    Unknown,
+    Value,
+    constants,
+    has,
+    one,
+    riders,
+    union,
+    via,
+)
+from ..flow.walk import Walk
+
+_SCHEMA_ARGUMENTS = ("description", "default", "examples", "enum", "title", "desc")
+_ABOUT_THE_REQUEST = ("identity", "user", "profile", "message", "turn")
+
+
+def listed(walk: Walk, value: Value) -> tuple[Item, ...]:
+    """The tools of a list, or of a mapping from their names."""
+    if has(value, Rec) and not has(value, Seq):
+        return tuple(Item(read, key, is_optional=True) for key, read in members.entries(walk, value).items())
+    return sequences.listing(walk, value).items
+
+
+def is_deferred(walk: Walk, tool: Value) -> bool:
+    return any(constants(members.stored_in(walk, tool, key)) == [True] for key in ("defer_loading", "deferLoading"))
+
+
+def list_flows(walk: Walk, value: Value) -> tuple[Flow, ...]:
+    """Disorder in the list, and whatever about a request picks its tools."""
+    flows: list[Flow] = []
+    for atom, trail in sequences.listing(walk, value).riders:
+        if isinstance(atom, Choice) and _changes_tools(walk, atom):
+            flows += [
+                flow._replace(trail=Trail(flow.trail, trail)) if trail else flow for flow in decided_by(walk, atom)
+            ]
+        elif isinstance(atom, Taint) and atom.kind in (*ORDER_KINDS, "random"):
+            flows += render(walk, one(atom, trail)).flows
+    for atom, trail in value:
+        if isinstance(atom, Unknown) and atom.origin:
+            flows += _selected_by(walk, atom, trail)
+    return tuple(flows)
+
+
+def _selected_by(walk: Walk, result: Unknown, trail: Trail | None) -> list[Flow]:
+    """An unknown call that is given the user may pick tools for them, or only bind the same tools to them."""
+    assert result.origin
+    picks = walk.models.says("selects", result.origin.note.split("`")[1])
+    found = []
+    for flow in render(walk, one(result, trail)).flows:
+        if flow.taint.kind in _ABOUT_THE_REQUEST:
+            path = Trail(flow.trail, result.origin.flagged(0 if picks else UNPROVEN, ""))
+            path.flags &= ~LOOKED_UP
+            found.append(Flow(Taint("condition", flow.taint.step, cause=flow.taint), path))
+    return found
+
+
+def _changes_tools(walk: Walk, choice: Choice) -> bool:
+    first, second = ({item.key: item for item in listed(walk, side)} for side in choice.sides)
+    differing = [item for key, item in (first | second).items() if (key in first) != (key in second)]
+    return any(not is_deferred(walk, item.read()) for item in differing)
+
+
+def definition(walk: Walk, tool: Value) -> Rendering:
+    """A tool's name, description and schema."""
+    records = tuple(option for option in tool if isinstance(option[0], Rec))
+    found = members.entries(walk, records)
+    keys = [key for key in found if isinstance(key, str) and walk.models.says("tool_text", key)]
+    parts = [found[key]() for key in keys]
+    parts += [via(_schema_of(walk, atom), trail) for atom, trail in tool if isinstance(atom, ClassRef)]
+    rendering = render(walk, one(Text(tuple(parts))))
+    is_literal = keys and len(records) == len(tool) - len(riders(tool)) and not members.class_of(records)
+    return rendering._replace(size=2 * rendering.size if is_literal else inf)  # JSON's own punctuation counts too
+
+
+def _schema_of(walk: Walk, ref: ClassRef) -> Value:
+    """The field descriptions of a model class, which become a schema."""
+    found = []
+    for cls in classes.lineage(walk, ref.cls):
+        for index, unit in enumerate(cls.file.outline.units):
+            if unit.owner == cls.index and not unit.is_function and b"desc" in cls.file.text_of(index):
+                found += [
+                    _schema_arguments(walk.open(routine), routine.calls)
+                    for routine in walk.project.routines(cls.file, index)[:1]
+                ]
+    return union(found)
+
+
+def signature(frame: Frame) -> Value:
+    """What a decorated function's parameters advertise: their defaults and descriptions."""
+    routine, found = frame.routine, []
+    for parameter in routine.function.parameters:
+        written = [
+            index
+            for root in (parameter.annotation, parameter.default)
+            if root != NONE
+            for index in ingredients(routine, root)
+        ]
+        found += [frame[parameter.default], _schema_arguments(frame, written)]
+    return union(found)
+
+
+def _schema_arguments(frame: Frame, nodes: list[int]) -> Value:
+    routine = frame.routine
+    return union(
+        via(Ref(frame, argument)(), routine.step(routine.nodes[index], "describes a parameter here", ONCE))
+        for index in nodes
+        if routine.nodes[index].op == "call"
+        for argument, name in zip(routine.nodes[index].args[1:], routine.nodes[index].names, strict=True)
+        if name in _SCHEMA_ARGUMENTS
+    )

@@ -1,0 +1,174 @@
+"""Code that cuts or edits a history by counting from its end, so that the change moves with each turn."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ..flow import calls
+from ..flow.frames import Frame
+from ..flow.ir import NONE, Node
+from ..flow.project import Routine
+from ..flow.syntax import constant, guards, ingredients, keyword, last_name, loops, spelling, unwrap, words_in
+from ..flow.values import constants
+
+_DROPS_OLDEST = ("popleft", "shift", "__delslice__", "splice", "pop")
+_EDITED_KEYS = ("content", "text", "output", "parts")
+
+
+@dataclass
+class Window:
+    index: int
+    """The node that cuts or edits."""
+    starts: list[int]
+    """The nodes that hold the history afterwards."""
+    kept: int = NONE
+    """The node that says how many messages are left alone."""
+    is_edit: bool = False
+
+
+def windows_in(frame: Frame) -> Iterator[Window]:
+    routine = frame.routine
+    for index, node in enumerate(routine.nodes):
+        if (parts := _as_slice(routine, node)) and _is_history(frame, parts[0]):
+            _, start, end = parts
+            if end == NONE and (kept := _from_end(frame, start)) is not None and not _is_one(frame, kept):
+                if not _is_partitioned(frame, parts[0]):
+                    yield Window(index, [index], kept)
+        elif node.op == "call" and last_name(routine, node.args[0]) == "deque" and "maxlen" in node.names:
+            yield Window(index, [index], keyword(node, "maxlen"))
+        elif node.op == "call" and _drops_oldest(frame, node):
+            yield Window(index, [user for user in routine.users.get(index, ()) if routine.nodes[user].op == "touch"])
+        if node.op == "guard" and (window := _edit_under(frame, index)):
+            yield window
+
+
+def _as_slice(routine: Routine, node: Node) -> tuple[int, int, int] | None:
+    if node.op == "slice":
+        return node.args[0], node.args[1], node.args[2]
+    if node.op == "call" and (callee := routine.nodes[node.args[0]]).op == "get" and callee.value == "slice":
+        start, end, *_ = (*node.args[1:], NONE, NONE)
+        return callee.args[0], start, end
+    return None
+
+
+def _is_history(frame: Frame, index: int) -> bool:
+    return any(frame.walk.models.says("history", word) for word in words_in(frame.routine, index)[:6])
+
+
+def _is_one(frame: Frame, kept: int) -> bool:
+    return kept != NONE and constant(frame.routine, kept) in (1, -1)
+
+
+def _is_length(routine: Routine, index: int) -> bool:
+    node = routine.nodes[unwrap(routine, index)]
+    return (node.op == "get" and node.value == "length") or (
+        node.op == "call" and last_name(routine, node.args[0]) == "len"
+    )
+
+
+def _from_end(frame: Frame, index: int, depth: int = 0) -> int | None:
+    """If a position is counted from the end, the node of the count (NONE when it lies in another function)."""
+    routine = frame.routine
+    if index == NONE or (index := unwrap(routine, index)) == NONE or depth > 4:
+        return None
+    node = routine.nodes[index]
+    if node.op == "const":
+        return index if isinstance(node.value, int) and node.value < 0 else None
+    if node.op == "operator" and node.value == "negate":
+        return node.args[0]
+    if node.op == "operator" and node.value == "-" and _is_length(routine, node.args[0]):
+        # A count that is itself measured, or rounded to a step, does not slide one by one.
+        is_plain = not any(
+            routine.nodes[part].op in ("looped", "carried") or _is_length(routine, part)
+            for part in ingredients(routine, node.args[1])
+        )
+        return node.args[1] if is_plain else None
+    if node.op == "choice" or (node.op == "call" and last_name(routine, node.args[0]) == "max"):
+        return next((kept for part in node.args[1:] if (kept := _from_end(frame, part, depth + 1)) is not None), None)
+    if node.op == "call":
+        for function in calls.functions_behind(frame, node.args[0]):
+            if _from_end(frame.walk.open(function.routine), function.routine.function.result, depth + 1) is not None:
+                return NONE
+    return None
+
+
+def _is_partitioned(frame: Frame, subject: int) -> bool:
+    """The older part is taken too, to be summarised or kept, so this is no plain window."""
+    routine, name = frame.routine, spelling(frame.routine, subject)
+    slices = filter(None, (_as_slice(routine, node) for node in routine.nodes))
+    return any(spelling(routine, other) == name and _from_end(frame, end) is not None for other, _, end in slices)
+
+
+def _drops_oldest(frame: Frame, call: Node) -> bool:
+    routine, callee = frame.routine, frame.routine.nodes[call.args[0]]
+    if callee.op != "get" or callee.value not in _DROPS_OLDEST or not _is_history(frame, callee.args[0]):
+        return False
+    position = constant(routine, call.args[1]) if len(call.args) > 1 else None
+    is_front = (
+        callee.value in ("popleft", "shift")
+        or position in (0, 1)
+        or (callee.value == "__delslice__" and position is None)
+    )
+    return is_front and count_limit(frame, call) is not None
+
+
+def count_limit(frame: Frame, node: Node) -> int | None:
+    """The node of N, where the code runs only if `len(history) > N`."""
+    routine = frame.routine
+    for _, guard in guards(routine, node):
+        for index in ingredients(routine, guard.args[0])[:8] if guard.args[0] != NONE and guard.value != "for" else ():
+            test = routine.nodes[index]
+            if test.op == "operator" and test.value in (">", ">=", "<", "<=") and _is_length(routine, test.args[0]):
+                return test.args[1]
+    return None
+
+
+def is_same_count(frame: Frame, first: int, second: int) -> bool:
+    """Whether two counts are within a turn of each other, as far as can be told."""
+    routine = frame.routine
+    values = [(constants(frame[index]) or [None])[0] for index in (first, second)]
+    if isinstance(values[0], int) and isinstance(values[1], int):
+        return abs(abs(values[0]) - abs(values[1])) <= 2
+    names = [
+        {word for word in words_in(routine, index)[:2] if word not in ("self", "this")} for index in (first, second)
+    ]
+    return bool(names[0] & names[1])
+
+
+def _edit_under(frame: Frame, guard_index: int) -> Window | None:
+    """A loop over all but the last N messages that replaces their content."""
+    routine, guard = frame.routine, frame.routine.nodes[guard_index]
+    if guard.args[0] == NONE or guard.value not in ("for", "if", "unless"):
+        return None
+    cut, kept = _older_part(frame, guard)
+    if kept is None or _is_one(frame, kept) or not (guard.value == "for" or loops(routine, guard)):
+        return None
+    inside = [
+        node for node in routine.nodes[guard_index:] if any(index == guard_index for index, _ in guards(routine, node))
+    ]
+    edits = (node.op == "put" and constant(routine, node.args[1]) in _EDITED_KEYS for node in inside)
+    copies = (
+        node.op == "record" and "**" in node.names and not set(_EDITED_KEYS).isdisjoint(node.names) for node in inside
+    )
+    if not any(edits) and not any(copies):
+        return None
+    own_loops = {guard_index, *loops(routine, guard)}
+    built = [index for index, node in enumerate(routine.nodes) if node.op == "looped" and node.args[0] in own_loops]
+    histories = [
+        index
+        for index, node in enumerate(routine.nodes)
+        if node.op in ("param", "get") and frame.walk.models.says("history", str(node.value))
+    ]
+    return Window(cut, [*built, *histories], kept, is_edit=True)
+
+
+def _older_part(frame: Frame, guard: Node) -> tuple[int, int | None]:
+    routine = frame.routine
+    for index in ingredients(routine, guard.args[0])[:8]:
+        node = routine.nodes[index]
+        if guard.value == "for" and (parts := _as_slice(routine, node)):
+            return index, _from_end(frame, parts[2])
+        if guard.value == "for" and node.op == "call" and last_name(routine, node.args[0]) == "range":
+            return index, _from_end(frame, node.args[-1])
+        if guard.value != "for" and node.op == "operator" and node.value in ("<", "<=", ">", ">="):
+            return index, _from_end(frame, node.args[1]) if routine.nodes[node.args[1]].op != "const" else None
+    return NONE, None

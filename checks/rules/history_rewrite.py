@@ -1,0 +1,84 @@
+from collections.abc import Iterator
+
+from ..analysis import Analysis
+from ..flow.frames import Frame
+from ..flow.ir import NONE
+from ..flow.syntax import guards, words_in
+from ..prompts import seeds
+from ..prompts.destinations import Stop, route_to_request
+from ..prompts.windows import Window, count_limit, is_same_count, windows_in
+from .rule import Alarm, Rule
+
+
+def check(analysis: Analysis) -> Iterator[Alarm]:
+    for frame in analysis.frames(seeds.WINDOWS):
+        routine = frame.routine
+        for window in windows_in(frame):
+            route = route_to_request(analysis.walk, routine, window.starts)
+            if not route or _is_compacted_once(frame, window, route):
+                continue
+            what = (
+                "all but the last few messages are edited" if window.is_edit else "the history is cut to a fixed count"
+            )
+            at = routine.step(routine.nodes[window.index], f"{what} here")
+            carried = [stop for stop in route[:-1] if stop.node.op in ("bind", "call", "param")]
+            trace = [at, *(stop.routine.step(stop.node, "is carried here") for stop in carried)]
+            trace.append(route[-1].routine.step(route[-1].node, "and is replayed in a request here"))
+            message = f"{what}, so the old messages change on each turn"
+            if _waits_for_overflow(analysis, [Stop(routine, window.index), *route[:-1]]):
+                yield Alarm("note", f"{message} (once the history no longer fits)", at, trace)
+            else:
+                yield Alarm("warning", message, at, trace)
+
+
+def _is_compacted_once(frame: Frame, window: Window, route: list[Stop]) -> bool:
+    """Cut well below the limit that sets it off, and kept that way: stable until it has grown again."""
+    routine = frame.routine
+    limit = count_limit(frame, routine.nodes[window.index])
+    if limit is None or window.kept == NONE or is_same_count(frame, limit, window.kept):
+        return False
+    local = [stop.index for stop in route if stop.routine is routine]
+    users = (routine.nodes[user].op for index in local for user in routine.users.get(index, ()))
+    return not {"put", "carried"}.isdisjoint(users) or routine.function.result in local
+
+
+def _waits_for_overflow(analysis: Analysis, stops: list[Stop]) -> bool:
+    return any(
+        analysis.walk.models.says("overflow", word)
+        for stop in stops
+        if stop is stops[0] or stop.node.op == "call"
+        for _, guard in guards(stop.routine, stop.node)
+        if guard.args[0] != NONE and guard.value != "for"
+        for word in words_in(stop.routine, guard.args[0])[:12]
+    )
+
+
+RULE = Rule(
+    id="history-rewrite",
+    summary="A fixed-count window or an edit moves old messages on each turn",
+    why="Once a conversation is longer than the window, its first replayed message is another one on every turn, so "
+    "none of the history is ever read from the cache. Blanking all but the last few tool results does the same.",
+    help="let the history grow, and when it overflows cut it well below the limit in one step",
+    quiet_when="the history is compacted once on overflow and then left alone.",
+    bad="""
+        class Chat:
+            def __init__(self, client):
+                self.client, self.history = client, []
+
+            def reply(self, question):
+                self.history.append({"role": "user", "content": question})
+                return self.client.responses.create(model="gpt-5.5", input=self.history[-20:])
+    """,
+    good="""
+        class Chat:
+            def __init__(self, client):
+                self.client, self.history = client, []
+
+            def reply(self, question):
+                self.history.append({"role": "user", "content": question})
+                if len(self.history) > 100:
+                    self.history = self.history[-20:]
+                return self.client.responses.create(model="gpt-5.5", input=self.history)
+    """,
+    check=check,
+)

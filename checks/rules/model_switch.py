@@ -1,0 +1,78 @@
+from collections.abc import Iterator
+from itertools import pairwise
+
+from ..analysis import Analysis
+from ..flow import sequences
+from ..flow.render import decided_by
+from ..flow.syntax import guards
+from ..flow.values import Choice, Const, Seq, atoms, constant_text, has, shapes
+from ..prompts.layout import MODELLED, Prompt
+from .rule import Alarm, Rule
+
+
+def check(analysis: Analysis) -> Iterator[Alarm]:
+    requests = [prompt for prompt in analysis.requests if prompt.rank == MODELLED]
+    for prompt in requests:
+        if prompt.is_conversation or any(block.is_history for block in prompt.blocks):
+            yield from _picked_per_turn(analysis, prompt)
+    for earlier, later in pairwise(requests):
+        if earlier.frame is later.frame and _continues(analysis, earlier, later):
+            models = [constant_text(prompt.read_model()) for prompt in (earlier, later)]
+            if None not in models and models[0] != models[1]:
+                trace = [
+                    earlier.step.flagged(0, f"the conversation runs on {models[0]}"),
+                    later.step.flagged(0, f"and goes on with {models[1]} here"),
+                ]
+                yield Alarm(
+                    "warning", "one conversation is sent to two models, which share no cache", later.step, trace
+                )
+
+
+def _picked_per_turn(analysis: Analysis, prompt: Prompt) -> Iterator[Alarm]:
+    for choice in atoms(prompt.read_model(), Choice):
+        first, second = ({getattr(atom, "value", atom) for atom, _ in shapes(side)} for side in choice.sides)
+        for flow in (
+            decided_by(analysis.walk, choice)
+            if first != second and all(has(side, Const) for side in choice.sides)
+            else ()
+        ):
+            cause = flow.taint.cause
+            if flow.is_proven and (cause.kind in ("message", "state", "random") or prompt.is_turn_of(cause)):
+                trace = [*flow.trail.steps(), prompt.step.flagged(0, "and picks the model of this request")]
+                yield Alarm(
+                    "warning", "the model can change between turns, and models share no cache", choice.step, trace
+                )
+
+
+def _continues(analysis: Analysis, earlier: Prompt, later: Prompt) -> bool:
+    """The later request replays the earlier one's messages, and is neither its alternative nor its fallback."""
+    routine = earlier.frame.routine
+    around = [[guard for _, guard in guards(routine, routine.nodes[prompt.node])] for prompt in (earlier, later)]
+    if any(guard.value == "except" for guard in around[1]):
+        return False
+    if any(one.args == other.args and one.value != other.value for one in around[0] for other in around[1]):
+        return False
+    first, second = (
+        [item.key for item in sequences.listing(analysis.walk, prompt.history).items] for prompt in (earlier, later)
+    )
+    return bool(first) and has(later.history, Seq) and len(second) > len(first) and second[: len(first)] == first
+
+
+RULE = Rule(
+    id="model-switch",
+    summary="The model changes inside one conversation",
+    why="Each model has a cache of its own. Sending one turn to a cheaper model writes the whole conversation again "
+    "there, which often costs more than it saves.",
+    help="keep one model for the conversation, and give a cheaper one a separate, short sub-task",
+    quiet_when="the other model gets a separate sub-task, or is a fallback after an error.",
+    bad="""
+        def reply(client, history, question):
+            model = "gpt-5.4-mini" if len(question) < 80 else "gpt-5.5"
+            return client.responses.create(model=model, input=[*history, {"role": "user", "content": question}])
+    """,
+    good="""
+        def reply(client, history, question):
+            return client.responses.create(model="gpt-5.5", input=[*history, {"role": "user", "content": question}])
+    """,
+    check=check,
+)

@@ -1,0 +1,49 @@
+"""Framework options that change the prefix with no source in the user's code. Each names its rule in a model."""
+
+from collections.abc import Iterator
+
+from ..analysis import Analysis
+from ..flow import clocks, parameters
+from ..flow.frames import Ref
+from ..flow.values import Func, Taint, atoms, constant_text, constants, has
+from ..models.schema import Option
+from ..prompts.modelled import ModelledCall
+from .rule import Alarm
+
+
+def check(analysis: Analysis) -> Iterator[tuple[str, Alarm]]:
+    for call in analysis.calls:
+        for option in (*call.sink.options, *filter(None, [call.sink.advice])):
+            if not any(map(call.gives, option.unless)) and (alarm := _alarm(call, option)):
+                yield option.rule, alarm
+
+
+def _alarm(call: ModelledCall, option: Option) -> Alarm | None:
+    walk, routine = call.frame.walk, call.frame.routine
+    at, severity, message = call.arguments.step.flagged(0, "it is set up here"), option.severity, option.message
+    if option.argument:
+        value = parameters.argument(walk, call.arguments, option.argument)
+        literals = constants(value)
+        if (
+            not call.gives(option.argument)
+            or (literals and not any(literals))
+            or (option.if_callable and not has(value, Func))
+        ):
+            return None
+        given = call.arguments.keywords.get(option.argument)
+        if isinstance(given, Ref) and routine.nodes[given.node].op == "const":
+            at = routine.step(routine.nodes[given.node], f"`{option.argument}` is set here")
+        if option.format and not (literals and all(literals)):
+            severity, message = "note", f"{message} when it is on"
+    if option.format:
+        layout = (
+            constant_text(parameters.argument(walk, call.arguments, option.format))
+            if call.gives(option.format)
+            else option.default_format
+        )
+        shown = atoms(clocks.formatted(Taint("time", at), layout), Taint) if layout is not None else None
+        if shown == []:
+            return None
+        if shown is None or shown[0].kind == "date":
+            severity, message = "note", message.replace("the clock", "the date")
+    return Alarm(severity, message, at, [at])

@@ -1,0 +1,67 @@
+"""What a rule is, and what it raises."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from textwrap import dedent
+
+from prefixlint.core.findings import RuleHelp, Severity
+
+from ..analysis import Analysis
+from ..flow.trails import ITERATED, ONCE, Step
+from ..prompts.exposures import Exposure
+
+TIER_NAMES = {"tools": "the tool definitions", "system": "the system prompt", "messages": "a replayed message"}
+
+
+@dataclass
+class Alarm:
+    """A finding before its places become lines."""
+
+    severity: Severity
+    message: str
+    at: Step
+    """Where the fix belongs."""
+    trace: list[Step] = field(default_factory=list)
+    help: str = ""
+    """In place of the rule's own."""
+    is_fixable: bool = False
+
+
+@dataclass(frozen=True)
+class Rule:
+    id: str
+    summary: str
+    why: str
+    help: str
+    quiet_when: str
+    bad: str
+    """An example that raises this rule; `good` is the same code, mended. Both run as tests."""
+    good: str
+    check: Callable[[Analysis], Iterable[Alarm]]
+
+    @property
+    def explanation(self) -> RuleHelp:
+        bad, good = (f"```python\n{dedent(code).strip()}\n```" for code in (self.bad, self.good))
+        remedy = f"{self.help[0].upper()}{self.help[1:]}."
+        parts = (self.why, "Raises this rule:", bad, remedy, good, f"Only a note, or silent: {self.quiet_when}")
+        return RuleHelp(self.summary, "\n\n".join(parts))
+
+
+def is_once(exposure: Exposure) -> bool:
+    """Whether the value is made once for the process or the conversation, not for each request."""
+    prompt = exposure.prompt
+    is_script = prompt.frame.routine.function.kind == "statement" and not prompt.loops and not prompt.has_callback
+    return bool(exposure.flow.trail.flags & ONCE) or is_script or prompt.per_session
+
+
+def alarm_of(exposure: Exposure, severity: Severity, message: str, *, at_iteration: bool = False) -> Alarm:
+    """`{tier}` in the message stands for the part of the prompt."""
+    trail, tier = exposure.flow.trail, TIER_NAMES.get(exposure.tier, "the prompt cache key")
+    steps = trail.steps()
+    iteration = next((step for step in steps if step.flags & ITERATED), None) if at_iteration else None
+    at = iteration or trail.entry or next(step for step in reversed(steps) if step.note)
+    trace = [*steps, exposure.prompt.step.flagged(0, f"and reaches {tier} here")]
+    message = message.replace("{tier}", tier)
+    if exposure.doubt:
+        return Alarm("note", f"{message} ({exposure.doubt})", at, trace)
+    return Alarm(severity, message, at, trace)

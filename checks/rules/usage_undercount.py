@@ -1,0 +1,73 @@
+import re
+from collections.abc import Iterator
+
+from ..analysis import Analysis
+from ..flow.frames import Frame
+from ..flow.ir import IN_PLACE
+from ..flow.project import Routine
+from ..flow.syntax import last_name
+from ..flow.values import Unknown, atoms
+from ..prompts import seeds
+from ..prompts.exposures import project_sets_markers
+from .rule import Alarm, Rule
+
+_READS_CACHE_COUNTERS = re.compile(rb"cache_?(read|creation|write)", re.I)
+_EXCLUSIVE_REPLY = re.compile(r"messages\.(create|stream|parse)\(\)|converse(_stream)?\(\)")
+"""Replies whose input count leaves out cached tokens. OpenAI's field of the same name includes them."""
+
+
+def check(analysis: Analysis) -> Iterator[Alarm]:
+    for frame in analysis.frames(seeds.USAGE):
+        routine = frame.routine
+        if _READS_CACHE_COUNTERS.search(routine.file.source) or not project_sets_markers(frame):
+            continue
+        for index, node in enumerate(routine.nodes):
+            is_count = node.op == "get" and node.value in ("input_tokens", "inputTokens")
+            if is_count and _is_added_up(routine, index) and _is_exclusive(frame, node.args[0]):
+                at = routine.step(node, "this leaves out the tokens that were written to or read from the cache")
+                yield Alarm("warning", "the uncached input count is added up as if it were the whole prompt", at, [at])
+
+
+def _is_added_up(routine: Routine, index: int) -> bool:
+    pending = [index]
+    for current in pending:
+        for user_index in routine.users.get(current, ()):
+            user = routine.nodes[user_index]
+            if user.op == "operator" and user.value in ("+", "*") and (IN_PLACE in user.names or len(user.args) > 1):
+                return True
+            if user.op == "call" and last_name(routine, user.args[0]) == "sum":
+                return True
+            if user.op in ("bind", "list", "looped") or (user.op == "operator" and user.value in ("or", "same", "/")):
+                pending.append(user_index)
+    return False
+
+
+def _is_exclusive(frame: Frame, usage: int) -> bool:
+    return any(_EXCLUSIVE_REPLY.search(atom.name) for atom in atoms(frame[usage], Unknown))
+
+
+RULE = Rule(
+    id="usage-undercount",
+    summary="Anthropic's or Bedrock's input count is added up as the whole prompt though caching is on",
+    why="On these two providers `input_tokens` counts only what follows the last breakpoint. With caching on it is a "
+    "small part of the prompt, so budgets and cost reports built on it are far too low.",
+    help="add the cache write and cache read counters too",
+    quiet_when="the file reads the cache counters too, no request sets a breakpoint, or the reply is another provider's.",
+    bad="""
+        def prompt_size(client, history):
+            reply = client.messages.create(
+                model="claude-sonnet-5", max_tokens=500, messages=history, cache_control={"type": "ephemeral"}
+            )
+            return reply.usage.input_tokens + reply.usage.output_tokens
+    """,
+    good="""
+        def prompt_size(client, history):
+            reply = client.messages.create(
+                model="claude-sonnet-5", max_tokens=500, messages=history, cache_control={"type": "ephemeral"}
+            )
+            usage = reply.usage
+            cached = (usage.cache_creation_input_tokens or 0) + (usage.cache_read_input_tokens or 0)
+            return usage.input_tokens + cached + usage.output_tokens
+    """,
+    check=check,
+)

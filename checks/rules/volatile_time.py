@@ -1,0 +1,48 @@
+from collections.abc import Iterator
+
+from ..analysis import Analysis
+from ..prompts.converters import regenerated
+from .rule import Alarm, Rule, alarm_of, is_once
+
+
+def check(analysis: Analysis) -> Iterator[Alarm]:
+    for exposure in (*analysis.exposed("time"), *regenerated(analysis, "time")):
+        if is_once(exposure):
+            yield alarm_of(
+                exposure, "warning", "a clock that is read once at the start makes {tier} differ from run to run"
+            )
+        else:
+            yield alarm_of(exposure, "error", "the clock changes {tier} from one request to the next")
+    for exposure in analysis.exposures:
+        if exposure.tier == "cache key" and exposure.kind == "time" and not is_once(exposure):
+            yield alarm_of(exposure, "error", "the clock gives each request its own prompt cache key")
+    for exposure in analysis.exposed("date"):
+        yield alarm_of(exposure, "note", "the date changes {tier} once a day")
+
+
+RULE = Rule(
+    id="volatile-time",
+    summary="A clock finer than a day reaches the cached prefix",
+    why="A cache entry matches only an identical prefix. A time in the tools or the system prompt makes a new prefix "
+    "whenever it ticks, and the whole conversation behind it is processed and billed again.",
+    help="move the time into the newest user message, or cut it down to the date",
+    quiet_when="a date alone is a note, and a clock read once at import is a warning. A clock in the newest message, "
+    "in a tool's result or after the last breakpoint of a one-shot call is fine.",
+    bad="""
+        from datetime import datetime
+
+        def reply(client, history, question):
+            system = {"role": "system", "content": f"You book meetings. It is {datetime.now()}."}
+            newest = {"role": "user", "content": question}
+            return client.chat.completions.create(model="gpt-5.5", messages=[system, *history, newest])
+    """,
+    good="""
+        from datetime import datetime
+
+        def reply(client, history, question):
+            system = {"role": "system", "content": "You book meetings."}
+            newest = {"role": "user", "content": f"It is {datetime.now()}. {question}"}
+            return client.chat.completions.create(model="gpt-5.5", messages=[system, *history, newest])
+    """,
+    check=check,
+)
