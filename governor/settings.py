@@ -1,7 +1,6 @@
 """`.claude-code/governance.json`. Kept free of heavy imports, as the recording hook reads it."""
 
 import json
-import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +9,7 @@ from prefixlint.core.errors import UsageError, unknown_name
 
 SETTINGS_PATH = ".claude-code/governance.json"
 VERSION = 1
+_MAX_BYTES = 2**20
 
 
 class Settings(NamedTuple):
@@ -30,7 +30,7 @@ class Settings(NamedTuple):
 
 
 def _is_amount(value: Any) -> bool:
-    return type(value) in (int, float) and 0 <= value < math.inf
+    return type(value) in (int, float) and 0 <= value < 1e15
 
 
 def _is_count(value: Any) -> bool:
@@ -73,10 +73,12 @@ def _is_root(folder: Path) -> bool:
 
 
 def load_settings(root: Path) -> Settings:
-    try:
-        return parse_settings((root / SETTINGS_PATH).read_bytes())
-    except (FileNotFoundError, NotADirectoryError):
+    path = root / SETTINGS_PATH
+    if not (path.exists() or path.is_symlink()):
         return Settings()
+    if not path.is_file() or path.stat().st_size > _MAX_BYTES:
+        raise UsageError(f"{SETTINGS_PATH}: expected a regular file of at most {_MAX_BYTES // 2**20} MiB")
+    return parse_settings(path.read_bytes())
 
 
 def parse_settings(data: bytes, origin: str = SETTINGS_PATH) -> Settings:

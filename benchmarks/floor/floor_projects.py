@@ -102,6 +102,7 @@ ODD_FRONT_MATTER = [
     f"description: {LONG}\npaths: [src/**]\nhint: a: b",
     f"description: {LONG}\npaths: '**'",
     f"description:\n  - {LONG}",
+    f"description: |\n \t{LONG}",
     f"name: Two Words\ndescription: {'<tag> ' * 300}",
     f"name: other\ndescription: {'漢字😀' * 500}",
 ]

@@ -7,6 +7,8 @@ from typing import Any
 import yaml
 
 MAX_FILE_BYTES = 4 * 2**20  # the client skips a larger instruction file too
+MAX_PARSED_CHARACTERS = 500_000
+"""For Markdown and front matter. The text of a longer file still counts."""
 MAX_DEPTH = 100
 MAX_EXPANDED_SIZE = 2 * MAX_FILE_BYTES
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import yaml
 
-from .documents import LOADER, check_yaml_limits
+from .documents import LOADER, MAX_PARSED_CHARACTERS, Unreadable, check_yaml_limits
 
 Fields = dict[str, str | list[str]]
 
@@ -16,6 +16,7 @@ _NEEDS_QUOTES = re.compile(r"[{}\[\]*&#!|>%@`]|: ")
 _LEADING_TABS = re.compile(r"^\t+", re.MULTILINE)
 # The client's YAML parser takes these as text, and ours refuses them or ends the line.
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+_TABS_AFTER_INDENT = re.compile(r"^( +)\t+", re.MULTILINE)
 _UNINDENTED_LINE = re.compile(r"\n[^\s\]}]")
 _NULLS = ("", "~", "null", "Null", "NULL")
 
@@ -46,11 +47,13 @@ def parse_page(text: str) -> Page:
     end = text.find("---", opening.end()) if opening else -1
     if opening is None or end < 0:
         return Page({}, text)
-    source, body = _CONTROL.sub(" ", text[opening.end() : end]), text[end + 3 :].lstrip()
+    if end > MAX_PARSED_CHARACTERS:
+        raise Unreadable(f"its front matter is longer than the limit of {MAX_PARSED_CHARACTERS:,} characters")
+    source = _TABS_AFTER_INDENT.sub(r"\1", _CONTROL.sub(" ", text[opening.end() : end]))
     fields = _fields(source)
     if fields is None:
         fields = _fields(_repaired(source))
-    return Page(fields or {}, body, broken=fields is None)
+    return Page(fields or {}, text[end + 3 :].lstrip(), broken=fields is None)
 
 
 def _fields(source: str) -> Fields | None:

@@ -4,6 +4,8 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from .documents import MAX_PARSED_CHARACTERS, Unreadable
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
@@ -23,6 +25,8 @@ class Instructions(NamedTuple):
 def parse_instructions(text: str) -> Instructions:
     if "@" not in text and "<!--" not in text:
         return Instructions(text.strip(), [])
+    if len(text) > MAX_PARSED_CHARACTERS:
+        raise Unreadable(f"longer than {MAX_PARSED_CHARACTERS:,} characters, so its imports are not followed")
     lines = text.split("\n")
     prose: list[str] = []
     in_tight_list = False

@@ -21,9 +21,13 @@ def read_agents(survey: Survey) -> list[Source]:
             if not (name and description) or ":" in name or name.startswith("-"):
                 reader.remark(path, "not counted: the client skips an agent without a plain name and a description")
                 continue
-            item = survey.item("agent", name, path, asleep=survey.settings.denies_agent(name))
+            item = survey.item("agent", name, path, asleep=is_denied(survey, name))
             agents[name] = Source(item, [agent_entry(survey, name, description, page)])
     return [agents[name] for name in sorted(agents)]
+
+
+def is_denied(survey: Survey, name: str) -> bool:
+    return survey.settings.denies_agent(name) or not survey.settings.denied.isdisjoint(("Agent", "Task"))
 
 
 def agent_entry(survey: Survey, name: str, description: str, page: Page) -> Piece:

@@ -13,7 +13,7 @@ MAX_FIRST_LINE = 100
 MAX_SERVER_TEXT = 4096
 MAX_HOOK_OUTPUT = 10_000
 HOOK_PREVIEW = 2000
-HOOK_PREVIEW_FRAME_TOKENS = 150
+HOOK_PREVIEW_FRAME_TOKENS = 120
 """The notice around a preview, most of it the path of the file that holds the whole output."""
 MAX_MEMORY_LINES = 200
 MAX_MEMORY_CHARACTERS = 25_000

@@ -4,9 +4,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from wcmatch import glob
-
-from ..files.documents import strings
+from ..files.documents import Unreadable, strings
 from ..files.markdown import parse_instructions
 from ..files.reader import join
 from . import client
@@ -17,7 +15,6 @@ _PROJECT = "project instructions, checked into the codebase"
 _LOCAL = "user's private project instructions, not checked in"
 _USER = "user's private global instructions for all projects"
 _MEMORY = "user's auto-memory, persists across conversations"
-_GLOB_FLAGS = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.EXTGLOB | glob.FORCEUNIX
 
 
 def read_instructions(survey: Survey) -> list[Source]:
@@ -68,7 +65,7 @@ class _Walk:
         page = reader.page(path)
         if page is None:
             return False
-        text, imports = parse_instructions(page.body)
+        text, imports = reader.attempt(path, lambda: parse_instructions(page.body)) or (page.body.strip(), [])
         personal = personal or reader.scope(path) == "personal"
         # A rule that waits for a matching file still brings its imports at once.
         if text and not (is_rule and page.is_path_scoped()):
@@ -78,7 +75,8 @@ class _Walk:
             self.sources.append(Source(item, [self.survey.piece("instructions", entry)]))
         for name in imports if hops < client.MAX_IMPORT_HOPS else ():
             target = join(real.parent, name)
-            if not reader.personal and not target.is_relative_to(reader.root):
+            is_code_alias = name.startswith("/") and target.suffix != ".md"  # such as @/components/button
+            if not (reader.personal or is_code_alias or target.is_relative_to(reader.root)):
                 reader.remark(path, "an import that leaves the repository is not counted; see --personal")
             self.load(target, label, is_rule, hops + 1, personal)
         return bool(text)
@@ -91,11 +89,19 @@ class _Walk:
         return False
 
     def _is_excluded(self, path: Path) -> bool:
-        # `**` does not match the leading slash of an absolute path.
-        spellings = (path.as_posix(), path.as_posix().lstrip("/"))
-        return any(
-            glob.globmatch(name, self.excludes, flags=_GLOB_FLAGS, limit=0) for name in spellings if self.excludes
-        )
+        return bool(self.excludes) and bool(self.survey.reader.attempt(path, lambda: _matches(path, self.excludes)))
+
+
+def _matches(path: Path, patterns: list[str]) -> bool:
+    from wcmatch import glob
+
+    flags = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.EXTGLOB | glob.FORCEUNIX
+    # `**` does not match the leading slash of an absolute path.
+    spellings = (path.as_posix(), path.as_posix().lstrip("/"))
+    try:
+        return any(glob.globmatch(name, patterns, flags=flags) for name in spellings)
+    except Exception as error:  # the library does not export its error for braces that expand without end
+        raise Unreadable(f"claudeMdExcludes cannot be applied: {error}") from None
 
 
 def _is_text(path: Path) -> bool:

@@ -1,5 +1,6 @@
 """Which pieces the client sends, and in which form. Items interact here, so a saving is never a sum."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, get_args
@@ -66,6 +67,8 @@ class Layout:
         deferred = sum(piece.width for _, piece in tools if piece.short) >= self.deferral_size
         if deferred:
             tools = [Placed(owner, piece.short or piece) for owner, piece in tools]
+        elif self.deferral_size < math.inf:  # under its threshold, the automatic mode sends the names as well
+            tools = tools + [Placed(owner, piece.short) for owner, piece in tools if piece.short]
         if not with_resources:
             return tools
         names = Piece("tools", self.count(client.RESOURCE_TOOLS), client.RESOURCE_TOOLS)

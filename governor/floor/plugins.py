@@ -8,6 +8,7 @@ from prefixlint.core.tokens import TOKENIZER
 from .. import lock
 from ..files.documents import mapping
 from ..items import Item
+from .agents import is_denied
 from .client_settings import config_folder
 from .hooks import Hook, add_hook
 from .marketplaces import Location, declared_listing, declared_source, locate_plugin
@@ -61,7 +62,7 @@ def _source(survey: Survey, item: Item, contents: Contents, folder: Path | None)
     settings = survey.settings
     source = Source(replace(item, parts=tuple(contents.parts), observable=bool(contents.parts)))
     for piece in contents.listed:
-        if piece.section != "agents" or not settings.denies_agent(piece.part.removeprefix("agent:")):
+        if piece.section != "agents" or not is_denied(survey, piece.part.removeprefix("agent:")):
             source.pieces.append(piece)
     chosen = [style for style in contents.styles if style.forced or style.name == settings.value("outputStyle")]
     source.pieces += [replace(style.piece, part="forced" if style.forced else "") for style in chosen[:1]]

@@ -25,7 +25,15 @@ def live_findings(plan: Plan, settings: Settings, runs: list[list[Result]]) -> I
         probe = results[0].probe
         if failure := next((result.failure for result in results if result.failure), ""):
             message = f"{probe.id} could not be measured: {failure}"
-            yield Finding("unmeasured", "warning", message, "mend it, or remove it", probe.path, identity=probe.id)
+            severity: Severity = "note" if results[0].is_excused else "warning"
+            yield Finding(
+                "unmeasured",
+                severity,
+                message,
+                "until it is measured, the floor may be wrong",
+                probe.path,
+                identity=probe.id,
+            )
             continue
         for key, fresh in results[0].entries.items():
             indexed = getattr(survey.lock, probe.table).get(key)

@@ -1,7 +1,8 @@
 """What an index run would measure, and measuring it."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from prefixlint.core.errors import UsageError, unknown_name
 
 from ..files.documents import mapping
 from ..floor.hooks import command_line
-from ..floor.measure import Floor, measure_through, open_reader, read_lock
+from ..floor.measure import Floor, is_missing, measure_through, open_reader, read_lock
 from ..floor.servers import is_remote
 from ..floor.survey import Probe, Source
 from ..lock import LOCK_PATH, Entry, Lock, personal_lock_path
@@ -23,6 +24,13 @@ class Result(NamedTuple):
     entries: Mapping[str, Entry]
     """By key in the probe's table. Empty when it failed."""
     failure: str = ""
+
+    @property
+    def is_excused(self) -> bool:
+        """Not everyone installs each plugin, and CI installs none. Its entry then stands."""
+        return (
+            bool(self.failure) and self.probe.table == "plugins" and not (is_missing(self.probe) or self.probe.is_stale)
+        )
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,18 @@ class Plan:
             return Result(probe, _entries(probe, Launch.of(self.floor.survey, probe, timeout)))
         except ProbeFailed as failure:
             return Result(probe, {}, str(failure))
+
+
+def with_token(plans: list[Plan], variable: str) -> list[Plan]:
+    """For a server at which the client signs in, so that its committed settings need hold no header."""
+    probes = [probe for plan in plans for probe in plan.probes]
+    if len(probes) != 1 or probes[0].table != "servers" or not is_remote(probes[0].config):
+        raise UsageError("--token-from needs the id of one HTTP server, so that no other is sent the token")
+    if not os.environ.get(variable):
+        raise UsageError("--token-from takes the name of an environment variable, and that one is not set")
+    headers = {**mapping(probes[0].config.get("headers")), "Authorization": f"Bearer ${{{variable}}}"}
+    probe = replace(probes[0], config={**probes[0].config, "headers": headers})
+    return [replace(plan, probes=[probe]) if plan.probes else plan for plan in plans]
 
 
 def make_plans(root: Path, settings: Settings, start: Path, ids: Sequence[str], personal: bool) -> list[Plan]:

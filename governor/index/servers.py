@@ -126,7 +126,9 @@ async def _connect(config: Mapping[str, Any], launch: Launch, log: IO[bytes]) ->
 
 async def _require_access(response: httpx2.Response) -> None:
     if response.status_code in (401, 403) and response.request.method == "POST":
-        raise ProbeFailed(f'HTTP {response.status_code}: give it a token in "headers", as we cannot sign in')
+        raise ProbeFailed(
+            f"HTTP {response.status_code}: we cannot sign in; pass a token with `index ID --token-from VARIABLE`"
+        )
 
 
 def _explain(error: BaseException, timeout: float) -> str:

@@ -57,5 +57,5 @@ def measure_aloud(plan: Plan, probe: Probe, args: Namespace, starts: int = 1) ->
     results = [plan.measure(probe, args.timeout)]
     while len(results) < starts and not results[-1].failure:
         results.append(plan.measure(probe, args.timeout))
-    tell("failed" if results[-1].failure else "done")
+    tell("skipped" if results[-1].is_excused else "failed" if results[-1].failure else "done")
     return results

@@ -9,7 +9,7 @@ from governor.files.documents import Unreadable
 from governor.floor.measure import measure_floor
 from governor.gate.drift import describe_drift, has_drifted
 from governor.index.manifests import manifest_entry, rewrite_estimate
-from governor.index.plan import Plan, Result, make_plans
+from governor.index.plan import Plan, Result, make_plans, with_token
 from governor.index.update import save, updated_lock
 from governor.lock import ServerEntry, is_current_tokenizer
 from prefixlint.cli.governor._measuring import add_scope_options, locate
@@ -20,6 +20,7 @@ from prefixlint.core.terminal import plural, printable
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("ids", nargs="*", metavar="ID", help="such as mcp:db or 'hook:*' (default: all that are awake)")
+    parser.add_argument("--token-from", metavar="VARIABLE", help="send this variable as one HTTP server's bearer token")
     add_probe_options(parser)
     add_scope_options(parser)
 
@@ -28,6 +29,8 @@ def run(args: Namespace) -> int:
     root, start, settings = locate(args)
     tokens.require()
     plans = make_plans(root, settings, start, args.ids, args.personal)
+    if args.token_from:
+        plans = with_token(plans, args.token_from)
     require_consent(plans, args)
     failures = [failure for plan in plans for failure in (*_index(plan, args), *_mend_manifests(plan, args))]
     floor = measure_floor(root, settings, personal=args.personal, start=start)
@@ -49,11 +52,13 @@ def _index(plan: Plan, args: Namespace) -> list[str]:
         print(
             printable(f"{shown} is unchanged." if plan.probes or plan.manifests else f"Nothing to index for {shown}.")
         )
-    failed = (result for result in results if result.failure)
+    failed = (result for result in results if result.failure and not result.is_excused)
     return [f"{probe.id}: {why}" + (" (its earlier entry is kept)" if probe.entry else "") for probe, _, why in failed]
 
 
 def _print_result(result: Result) -> None:
+    if result.is_excused:
+        print(printable(f"{result.probe.id}: not installed here, so its entry is kept"))
     for key, entry in result.entries.items():
         name = f"manifest:{key}" if result.probe.table == "manifests" else result.probe.id
         loaded = f" with its {plural(len(entry.tools), 'tool')} loaded" if isinstance(entry, ServerEntry) else ""
