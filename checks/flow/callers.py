@@ -12,6 +12,7 @@ from .values import ClassRef, Func, atoms, one, ready
 from .walk import Walk, remembered
 
 MAX_CALLING_UNITS = 10
+MAX_MAKERS = 3
 _USED = re.compile(rb"\s*[(,)<]|\n")
 _CALLED = re.compile(rb"\s*(?:<[^()\n]*>)?\(")
 _NOT_DEFINED = re.compile(rb"(?<!def )(?<!function )\Z")
@@ -49,8 +50,12 @@ def callers_of(walk: Walk, routine: Routine) -> list[CallSite]:
 def makers_of(walk: Walk, cls: Class, field: str) -> list[CallSite]:
     """The calls of a class that has no constructor of its own."""
     places = _places(walk, cls.file, cls.name, _CALLED)
-    if len(places) > 3:  # a class that is made in many places is given its fields by name
-        places = [(file, unit) for file, unit in places if field.encode() in file.text_of(unit)]
+    if len(places) > MAX_MAKERS:  # a class that is made in many places is given its fields by name
+        given = re.compile(rb"\b" + field.encode() + rb"\s*[=:]")
+        places = [(file, unit) for file, unit in places if given.search(file.text_of(unit))]
+    if len(places) > MAX_MAKERS:  # and then the object at hand may well come from any of them
+        walk.project.cuts["makers"] += 1
+        return []
     return [
         CallSite(frame, index, Arguments.of(frame, index))
         for frame in map(walk.open, _nearest(walk, places, cls.file, cls))

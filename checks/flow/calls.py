@@ -20,6 +20,7 @@ from .values import (
     Value,
     atoms,
     has,
+    lazy,
     one,
     shapes,
     union,
@@ -27,8 +28,8 @@ from .values import (
 )
 from .walk import Walk, remembered
 
-MAX_DEPTH = 12
-PROPERTY_DEPTH = MAX_DEPTH - 6
+MAX_DEPTH = 9
+PROPERTY_DEPTH = MAX_DEPTH - 5
 
 
 def call(frame: Frame, index: int, node: Node) -> Value:
@@ -90,12 +91,10 @@ def _guessed_methods(walk: Walk, routine: Routine, receiver: Value, name: str) -
     if walk.models.behaviour(f"?.{name}") or walk.models.source(f"?.{name}"):
         return NOTHING
     owners = classes.guessed_owners(walk, routine.file, name)
-    methods = union(members.member(walk, heap.any_instance(walk, cls), name) for cls in owners if _is_method(cls, name))
+    methods = union(
+        members.member(walk, heap.any_instance(walk, cls), name) for cls in owners if classes.is_method(walk, cls, name)
+    )
     return tuple(option for option in methods if isinstance(option[0], Func))
-
-
-def _is_method(cls: Class, name: str) -> bool:
-    return cls.file.outline.units[cls.units_binding(name)[0]].is_function
 
 
 def functions_behind(frame: Frame, callee: int) -> list[Func]:
@@ -131,7 +130,7 @@ def bound_frame(walk: Walk, function: Func, arguments: Arguments, depth: int) ->
     if depth > MAX_DEPTH:
         walk.project.cuts["depth"] += 1
         return None
-    if not walk.may_leave_function():
+    if _is_recursive(routine, arguments) or not walk.may_leave_function():
         return None
     if routine.has_receiver and receiver is None and arguments.positional:  # Base.method(self)
         receiver, arguments = arguments.positional[0](), arguments.after(1)
@@ -145,18 +144,40 @@ def bound_frame(walk: Walk, function: Func, arguments: Arguments, depth: int) ->
 
 def enter(walk: Walk, function: Func, arguments: Arguments, depth: int) -> Value:
     routine = function.routine
-    is_recursive = sum(active is routine for active in walk.entered) > 1
-    frame = None if is_recursive else bound_frame(walk, function, arguments, depth)
-    if frame is None:
-        doubt = arguments.step.flagged(UNPROVEN)
-        return NOTHING if is_recursive else one(Unknown(inputs=arguments.all()), doubt)
-    walk.entered.append(routine)
-    try:
-        result = frame[routine.function.result]
-    finally:
-        walk.entered.pop()
-    result = hints.refined(frame, result or UNKNOWN, routine.function.result_annotation)
-    return via(result, arguments.step.flagged(ONCE if _is_memoised(walk, routine) else 0, "comes back here"))
+
+    @lazy
+    def result() -> Value:
+        frame = bound_frame(walk, function, arguments, depth)
+        if frame is None:
+            return one(Unknown(inputs=library.plain_sources(arguments, arguments.step.flagged(UNPROVEN))))
+        returned = hints.refined(frame, frame[routine.function.result] or UNKNOWN, routine.function.result_annotation)
+        return via(returned, arguments.step.flagged(ONCE if _is_memoised(walk, routine) else 0, "comes back here"))
+
+    promised = hints.described(walk.open(routine), routine.function.result_annotation)
+    if (
+        len(promised) != 1
+        or not isinstance(instance := promised[0][0], Instance)
+        or classes.definer(walk, instance.cls, "role")
+    ):
+        return result()
+
+    # The annotation resolves methods, so the body is read only if a field is.
+    def field(key: str) -> Value | None:
+        return None if classes.is_method(walk, instance.cls, key) else members.stored_in(walk, _known(result()), key)
+
+    return one(Rec({}, promised, changed=field, cls=instance.cls))
+
+
+def _known(value: Value) -> Value:
+    return tuple(option for option in value if not isinstance(option[0], Unknown))
+
+
+def _is_recursive(routine: Routine, arguments: Arguments | None) -> bool:
+    while arguments and arguments.caller:
+        if arguments.caller.routine is routine:
+            return True
+        arguments = arguments.caller.arguments
+    return False
 
 
 @remembered(False)

@@ -55,6 +55,11 @@ def definer(walk: Walk, cls: Class, name: str) -> Class | None:
     return next((ancestor for ancestor in lineage(walk, cls) if ancestor.units_binding(name)), None)
 
 
+def is_method(walk: Walk, cls: Class, name: str) -> bool:
+    owner = definer(walk, cls, name)
+    return owner is not None and owner.file.outline.units[owner.units_binding(name)[-1]].is_function
+
+
 def overriders(walk: Walk, cls: Class, name: str) -> list[Class]:
     """The subclasses that define the member anew."""
     found = [other for other in descendants(walk, cls) if other.units_binding(name)]

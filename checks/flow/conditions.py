@@ -2,9 +2,9 @@
 
 from . import callers, parameters
 from .frames import Frame, Ref
-from .ir import AFTER_EXIT, CONSTRUCTOR, NONE, Constant, Node
+from .ir import CONSTRUCTOR, NONE, Constant, Node
 from .syntax import guards
-from .values import NOTHING, Choice, ClassRef, Module, Rec, Value, constants, has, one, shapes, union
+from .values import Choice, ClassRef, Module, Rec, Value, constants, has, one, shapes, union
 
 _SOMETHING = "<not None>"
 _MAX_HOPS = 4
@@ -18,16 +18,14 @@ def choice(frame: Frame, index: int, node: Node) -> Value:
     sides = frame[then], frame[otherwise]
     if condition == NONE or sides[0] is sides[1]:
         return union(sides)
-    return union([*sides, one(Choice(Ref(frame, condition), sides, frame.routine.step(node, "decides this branch")))])
-
-
-def tested(frame: Frame, index: int, node: Node) -> Value:
-    """What a guard's own conditions are computed from."""
-    chain = [node, *(guard for _, guard in guards(frame.routine, node))]
-    own = [
-        guard for guard in chain if guard.value in ("if", "unless") and (guard is node or AFTER_EXIT not in guard.names)
-    ]
-    return union(frame[guard.args[0]] for guard in own) if own else NOTHING
+    return union(
+        [
+            *sides,
+            one(
+                Choice(Ref(frame, condition), sides, frame.routine.step(node, "decides this branch"), (then, otherwise))
+            ),
+        ]
+    )
 
 
 def truth(frame: Frame, index: int) -> bool | None:

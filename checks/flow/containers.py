@@ -4,17 +4,18 @@ from collections.abc import Callable
 from functools import partial
 from math import inf
 
-from . import calls, members, mutations, named, sequences
-from .frames import Arguments, Behaviour, Call, Ref
+from . import calls, histories, members, mutations, named, sequences
+from .frames import Arguments, Behaviour, Call, Frame, Ref
+from .ir import NONE
 from .syntax import last_name
 from .trails import ITERATED, Step
 from .values import (
+    BOOLEAN,
     NOTHING,
     NUMBER,
     ORDER_KINDS,
     SHORT,
     UNKNOWN,
-    VOLATILE_KINDS,
     Choice,
     Const,
     Func,
@@ -110,14 +111,13 @@ def _as_set(call: Call, value: Value) -> Value:
 def _length(call: Call) -> Value:
     subject = call.operands[0] if call.receiver is None and call.operands else None
     name = last_name(subject.frame.routine, subject.node) if isinstance(subject, Ref) else ""
-    return counted(call.walk, call.step, tuple(call.operands[:1]), name)
+    return counted(call.walk, call.step, name)
 
 
-def counted(walk: Walk, step: Step, inputs: tuple[Thunk, ...], name: str) -> Value:
-    count = one(Unknown("int", inputs, size=SHORT, clears=VOLATILE_KINDS | {"identity"}))
-    if not walk.models.says("history", name):
-        return count
-    return count + one(Taint("state", step.flagged(0, f"the length of `{name}` grows with each turn")))
+def counted(walk: Walk, step: Step, name: str) -> Value:
+    if not walk.models.says("history", name) and walk.models.named_source(name) != "state":
+        return NUMBER
+    return NUMBER + one(Taint("state", step.flagged(0, f"the length of `{name}` grows with each turn")))
 
 
 def _number(call: Call) -> Value:
@@ -126,7 +126,7 @@ def _number(call: Call) -> Value:
 
 
 def _test(call: Call) -> Value:
-    return one(Unknown("bool", tuple(call.operands), size=SHORT, clears=VOLATILE_KINDS))
+    return BOOLEAN
 
 
 def _pick(call: Call) -> Value:
@@ -185,9 +185,10 @@ def _filter(call: Call) -> Value | None:
 
     def load() -> Listing:
         items, carried = iterated(call, value)
-        if has(callback, Func):
-            test = lazy(lambda: _apply(call, callback, lambda: sequences.element(call.walk, value)))
-            carried += one(Choice(test, (value, NOTHING), call.step))
+        for test in atoms(callback, Func):
+            frame = Frame(call.walk, test.routine, Arguments(call.step), closure=test.closure)
+            if test.routine.function.result != NONE:
+                carried += one(Choice(Ref(frame, test.routine.function.result), (value, NOTHING), call.step))
         return Listing(tuple(item._replace(is_optional=True) for item in items), carried)
 
     return one(Seq(load))
@@ -198,7 +199,7 @@ def _slice(call: Call) -> Value:
 
 
 def _at(call: Call) -> Value:
-    return members.subscript(call.walk, call.subject, call.operand(1), call.step)
+    return members.subscript(call.walk, call.subject, ready(call.operand(1)), call.step)
 
 
 def _mapping(call: Call) -> Value:
@@ -247,7 +248,7 @@ def _lookup(call: Call) -> Value | None:
         return sequences.element(call.walk, target) if has(target, Seq) else None
     if name is None and not has(target, (Rec, Seq)):
         return None
-    found = members.subscript(call.walk, target, key, call.step)
+    found = members.subscript(call.walk, target, call.operands[1], call.step)
     is_certain = name is not None and all(isinstance(atom, Rec) and name in atom.fields for atom, _ in shapes(target))
     if name is not None:
         found = named.by_name(call.walk, call.step.place, found, name)
@@ -272,6 +273,10 @@ def mutated(call: Call) -> Value:
 def _grow(call: Call, before: Value, reads: list[Thunk], *, is_spread: bool = False, in_front: bool = False) -> Value:
     step = call.step.flagged(0, "is added here")
     old = [(ready(without(before, _UNORDERED)), True, None)]
+    reads = [
+        partial(histories.collection, read.frame, read.node) if is_spread and isinstance(read, Ref) else read
+        for read in reads
+    ]
     new = [(read, is_spread, step) for read in reads] + [(read, True, step) for read in call.arguments.spread]
     grown = sequences.listed(call.walk, [*new, *old] if in_front else [*old, *new])
     unordered = tuple(option for option in before if isinstance(option[0], Taint) and option[0].kind in _UNORDERED)

@@ -133,7 +133,9 @@ def _dump(call: Call) -> Value:
     sorts = sorts or any("SORT_KEYS" in word for word in _option_words(call))
     step = call.step.flagged(0, "is serialised here")
     if sorts:
-        return one(Text((call.subject,), (step,), clears=frozenset({"key-order"})))
+        # Inside a literal, an earlier dump is a string and keeps its order; parsed back, it is sorted too.
+        reparsed = () if has(call.subject, Rec) or has(call.subject, Seq) or has(call.subject, Text) else ("json",)
+        return one(Text((call.subject,), (step,), clears=frozenset({"key-order", *reparsed})))
     origin = _outside_origin(call.walk, call.subject, 0)
     unsorted = (
         one(Taint("json", origin.flagged(0, "this mapping comes from outside the program")), step.flagged(ITERATED))

@@ -67,11 +67,12 @@ class Arguments:
     keywords: dict[str, Thunk] = field(default_factory=dict)
     spread: list[Thunk] = field(default_factory=list)
     spread_keys: list[Thunk] = field(default_factory=list)
+    caller: Frame | None = None
 
     @staticmethod
     def of(frame: Frame, call: int) -> Arguments:
         node = frame.routine.nodes[call]
-        arguments = Arguments(frame.routine.step(node, "is passed on here"))
+        arguments = Arguments(frame.routine.step(node, "is passed on here"), caller=frame)
         for index, name in zip(node.args[1:], node.names, strict=True):
             if name == SPREAD_KEYS:
                 arguments.spread_keys.append(Ref(frame, index))
@@ -106,10 +107,11 @@ class Arguments:
             {**self.keywords, **later.keywords},
             [*self.spread, *later.spread],
             [*self.spread_keys, *later.spread_keys],
+            later.caller,
         )
 
     def after(self, count: int) -> Arguments:
-        return Arguments(self.step, self.positional[count:], self.keywords, self.spread, self.spread_keys)
+        return Arguments(self.step, self.positional[count:], self.keywords, self.spread, self.spread_keys, self.caller)
 
 
 @dataclass(slots=True)

@@ -9,12 +9,12 @@ from .ir import CONSTRUCTOR, NONE
 from .project import Class, File, Routine
 from .syntax import constant, unwrap
 from .syntax import loops as loops_around
-from .trails import ITERATED, STORED, UNPROVEN, Step, Trail
+from .trails import ITERATED, STORED, Step, Trail
 from .values import NOTHING, UNKNOWN, Func, Instance, Rec, Seq, Value, has, lazy, one, ready, union, via
 from .walk import Walk, remembered
 
 MAX_WRITERS = 10
-FEW_MAKERS = 4
+MAX_OUTSIDE_WRITERS = 3
 _INITIALISERS = (CONSTRUCTOR, "__post_init__", "model_post_init")
 _CHANGED = rb"(?:\[[^\n]*\])*\.(?:append|extend|insert|add|update|setdefault|push|unshift|set|appendleft)\(|\[[^\n]*\]\s*\+?=(?!=)"
 _MUTATED = re.compile(_CHANGED)
@@ -161,7 +161,7 @@ def _written_from_outside(walk: Walk, cls: Class, key: str) -> Value:
     """`other.key = value`, where `other` is known to be of the class."""
     files = [file for file in walk.project.mentioning(key, cls.file) if file.mentions(cls.name) or len(key) > 8]
     places = [(file, unit) for file in files for unit in file.units_with(key, _WRITTEN, _ON_OTHER)]
-    if len(places) > FEW_MAKERS:
+    if len(places) > MAX_OUTSIDE_WRITERS:
         walk.project.cuts["writers"] += 1
         return NOTHING
     found = []
@@ -187,12 +187,10 @@ def _given_by_makers(walk: Walk, cls: Class, key: str) -> Value:
     if classes.definer(walk, cls, "role") and key != "role":  # each message is judged where it is built
         return UNKNOWN
     sites = callers.makers_of(walk, cls, key)
-    # With many makers, the object at hand may well come from another one.
-    flags = STORED | (UNPROVEN if len(sites) > FEW_MAKERS else 0)
     names = field_names(walk, cls)
     position = names.index(key) if key in names else None
     given = (
-        via(parameters.argument(walk, site.arguments, key, position), site.arguments.step.flagged(flags))
+        via(parameters.argument(walk, site.arguments, key, position), site.arguments.step.flagged(STORED))
         for site in sites
     )
     return union(given) or UNKNOWN

@@ -3,10 +3,10 @@
 from functools import cache, partial
 
 from ..models.schema import Source
-from . import clocks, containers, documents, invocations, members, named, templates, texts
-from .frames import Arguments, Behaviour, Call, Frame
+from . import causes, clocks, containers, documents, invocations, members, named, templates, texts
+from .frames import Arguments, Behaviour, Call, Frame, Ref
 from .project import Routine
-from .trails import LOOKED_UP, Step
+from .trails import UNPROVEN, Step
 from .values import (
     CLOCK_KINDS,
     NOTHING,
@@ -150,27 +150,36 @@ def _behaved(call: Call, name: str | None) -> Value | None:
 def opaque(call: Call) -> Value:
     """An unknown call passes on what it was given."""
     models, name = call.walk.models, call.last_name
-    is_lookup = models.says("looks_up", name)
-    step = call.step.flagged(LOOKED_UP if is_lookup else 0, f"goes through `{name}`")
-    given = call.arguments.all()
-    if models.says("makes_date", name):
-        given = tuple(partial(clocks.all_daily, read) for read in given)
-    is_class = name[:1].isupper() and call.receiver is None
-    if is_class:  # keyword arguments are taken to be its fields, which stay apart
-        given = tuple(call.arguments.positional)
-    inputs: tuple[Thunk, ...] = (
-        *call.operands[: call.receiver is not None],
-        *(partial(_through, read, step) for read in given),
-    )
+    is_lookup, is_class = models.says("looks_up", name), name[:1].isupper() and call.receiver is None
+    step = call.step.flagged(UNPROVEN if is_lookup else 0, f"goes through `{name}`")
+    # A class's keyword arguments are taken to be its fields, which stay apart.
+    arguments = Arguments(call.step, call.arguments.positional) if is_class else call.arguments
+    inputs = tuple(partial(_through, read, step) for read in arguments.all())
+    if is_lookup:  # the result depends on its key, but is not made from it
+        inputs = plain_sources(arguments, step)
+    elif models.says("makes_date", name):
+        inputs = tuple(partial(clocks.all_daily, read) for read in inputs)
     library_name = f"{call.name}()" if not call.name.startswith("?") else ""
     clears = frozenset({"json"} if is_class else ()) | (ORDER_KINDS if is_lookup else frozenset())
-    result = one(Unknown(library_name, inputs, origin=step, clears=clears))
+    inputs = (*call.operands[: call.receiver is not None], *inputs)
+    result = one(Unknown(library_name, inputs, origin=step, arguments=arguments, clears=clears))
     if not is_class:
         return named.by_name(call.walk, step.place, result, name.removeprefix("get").lstrip("_") or name)
     for read in call.arguments.spread_keys:
         result = one(Rec({}, result, spread=read))
     has_fields = call.arguments.keywords or has(result, Rec)
     return one(Rec(dict(call.arguments.keywords), result, step=call.step), step) if has_fields else result
+
+
+def plain_sources(arguments: Arguments, step: Step) -> tuple[Thunk, ...]:
+    """The arguments that hold a source on their face. A flow that can only give a note is worth no longer walk."""
+    given = (read for read in arguments.all() if isinstance(read, Ref))
+    return tuple(partial(_if_plain_source, read, step) for read in given)
+
+
+def _if_plain_source(read: Ref, step: Step) -> Value:
+    kinds = {cause.kind for cause, _ in causes.causes_of(read.frame, read.node, hops=0)}
+    return NOTHING if kinds.isdisjoint(("time", "random")) else via(read(), step)
 
 
 def _through(read: Thunk, step: Step) -> Value:

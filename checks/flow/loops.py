@@ -2,7 +2,7 @@
 
 from math import inf
 
-from . import members, sequences
+from . import histories, members, sequences
 from .frames import Frame
 from .ir import NONE, Node
 from .syntax import last_name, unwrap
@@ -38,7 +38,7 @@ def element(frame: Frame, index: int, node: Node) -> Value:
     routine, guard = frame.routine, frame.routine.nodes[node.args[0]]
     if guard.value != "for":
         return UNKNOWN
-    value = sequences.element(frame.walk, frame[guard.args[0]]) or UNKNOWN
+    value = sequences.element(frame.walk, histories.collection(frame, guard.args[0])) or UNKNOWN
     iterable = routine.nodes[unwrap(routine, guard.args[0])]
     if frame.main is frame and iterable.op == "call" and last_name(routine, iterable.args[0]) in _COUNTING:
         return value + _turn(frame, iterable, node.args[0])
@@ -69,9 +69,15 @@ def _after_passes(frame: Frame, node: Node, *, is_kept: bool) -> Value:
     step = frame.routine.step(guard, "is iterated here", ITERATED)
 
     def order() -> Value:
-        return via(sequences.order_of(walk, first[iterable]), step) if iterable != NONE else NOTHING
+        return (
+            via(sequences.order_of(walk, histories.collection(first, iterable)), step) if iterable != NONE else NOTHING
+        )
 
-    passes = sequences.length(walk, first[iterable]) if iterable != NONE and not is_kept and not guard.names else inf
+    passes = (
+        sequences.length(walk, histories.collection(first, iterable))
+        if iterable != NONE and not is_kept and not guard.names
+        else inf
+    )
     return grown(walk, first[node.args[1]], first[node.args[2]], lazy(order), is_kept=is_kept, passes=passes)
 
 

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from . import calls, classes, clocks, heap, scopes, sequences
-from .frames import Arguments, Frame
+from . import calls, classes, clocks, heap, library, scopes, sequences
+from .frames import Arguments, Frame, Ref
 from .project import Class
 from .syntax import unwrap
 from .trails import STORED, UNPROVEN, Step, Trail, joined
@@ -30,11 +30,9 @@ from .values import (
     constants,
     has,
     one,
-    ready,
     shapes,
     union,
     via,
-    without,
 )
 from .walk import Walk
 
@@ -67,7 +65,8 @@ def path(walk: Walk, value: Value, keys: list[str]) -> Value:
     return value
 
 
-def subscript(walk: Walk, target: Value, key: Value, step: Step) -> Value:
+def subscript(walk: Walk, target: Value, read_key: Thunk, step: Step) -> Value:
+    key = read_key()
     keys = constants(key) or [constant_text(key)]
     if all(isinstance(name, str) for name in keys):
         options = [member(walk, target, str(name), step) for name in keys]
@@ -77,9 +76,9 @@ def subscript(walk: Walk, target: Value, key: Value, step: Step) -> Value:
         options = [read() for read in entries(walk, target).values()]
     else:
         return sequences.element(walk, target)
-    if len(options) < 2:
+    if len(options) < 2 or not isinstance(read_key, Ref):
         return union(options) or UNKNOWN
-    return union([*options, one(Choice(ready(key), (options[0], union(options[1:])), step))])
+    return union([*options, one(Choice(read_key, (options[0], union(options[1:])), step))])
 
 
 def stored_member(walk: Walk, atom: Atom, key: str) -> Value:
@@ -193,13 +192,12 @@ def _of_record(walk: Walk, record: Rec, key: str) -> Value:
 
 
 def _of_unknown(unknown: Unknown, key: str) -> Value:
-    def doubted(read: Thunk) -> Value:
-        # Which member holds what the call was given is not known.
-        return via(without(read(), ORDER_KINDS), unknown.origin.flagged(UNPROVEN, "") if unknown.origin else None)
-
+    """Which member of a call's result holds what the call was given is not known."""
+    inputs = unknown.inputs
+    if unknown.origin and unknown.arguments:
+        inputs = library.plain_sources(unknown.arguments, unknown.origin.flagged(UNPROVEN))
     name = f"{unknown.name}.{key}" if unknown.name else ""
-    inputs = tuple(partial(doubted, read) for read in unknown.inputs)
-    return one(Unknown(name, inputs, unknown.is_import, unknown.origin, clears=unknown.clears))
+    return one(Unknown(name, inputs, unknown.is_import, unknown.origin, clears=unknown.clears | ORDER_KINDS))
 
 
 def _of_taint(walk: Walk, taint: Taint, key: str) -> Value:
@@ -217,4 +215,4 @@ def _of_choice(walk: Walk, choice: Choice, key: str) -> Value:
     first, second = (stored_in(walk, side, key) for side in choice.sides)
     if set(atoms(first, Atom)) == set(atoms(second, Atom)):
         return NOTHING
-    return one(Choice(choice.condition, (first, second), choice.step))
+    return one(Choice(choice.condition, (first, second), choice.step, choice.nodes))

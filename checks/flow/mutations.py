@@ -5,7 +5,7 @@ from functools import partial
 from . import calls, classes, containers, members, sequences
 from .frames import Arguments, Call, Frame
 from .ir import CONSTRUCTOR, Node
-from .project import Class, Routine
+from .project import Routine
 from .syntax import spelling
 from .trails import Step
 from .values import (
@@ -109,7 +109,7 @@ def _changed_by(
         return union(found) or before
 
     def changed(key: str) -> Value | None:
-        if key.startswith("__") or (cls and _is_method(walk, cls, key)):
+        if key.startswith("__") or (cls and classes.is_method(walk, cls, key)):
             return None
         if text is not None and f".{key}".encode() not in text and not (follows and len(text) < _SHORT_METHOD):
             return None
@@ -121,11 +121,6 @@ def _changed_by(
 
 _SHORT_METHOD = 400
 """A method this short may only hand on to another that does the writing."""
-
-
-def _is_method(walk: Walk, cls: Class, name: str) -> bool:
-    owner = classes.definer(walk, cls, name)
-    return owner is not None and owner.file.outline.units[owner.units_binding(name)[-1]].is_function
 
 
 def _exit(walk: Walk, function: Func, name: str, arguments: Arguments, depth: int) -> Value:
@@ -156,7 +151,7 @@ def _as_argument(frame: Frame, call: Node, place: int, before: Value, arguments:
         cls = members.class_of(before)
 
         def changed(key: str) -> Value | None:
-            return None if cls and _is_method(walk, cls, key) else members.stored_in(walk, result(), key)
+            return None if cls and classes.is_method(walk, cls, key) else members.stored_in(walk, result(), key)
 
         return one(Rec({}, shapes(before), changed=changed, cls=cls)) + riders(before) if cls else after()
     return after()

@@ -1,10 +1,13 @@
 """What each kind of node evaluates to."""
 
+from functools import partial
+
 from . import (
     calls,
     conditions,
     containers,
     hints,
+    histories,
     loops,
     members,
     mutations,
@@ -15,7 +18,7 @@ from . import (
     sequences,
 )
 from .frames import Frame, Ref
-from .ir import NONE, SPREAD, SPREAD_KEYS, Node
+from .ir import NONE, SPREAD_KEYS, Node
 from .syntax import last_name
 from .values import UNKNOWN, Const, Func, Rec, Text, Unknown, Value, one, via
 from .walk import Evaluator
@@ -42,14 +45,13 @@ def _get(frame: Frame, index: int, node: Node) -> Value:
         return UNKNOWN
     if key == "length":
         step, name = routine.step(node, ""), last_name(routine, node.args[0])
-        return containers.counted(frame.walk, step, (Ref(frame, node.args[0]),), name)
+        return containers.counted(frame.walk, step, name)
     value = members.member(frame.walk, frame[node.args[0]], key, routine.step(node, "")) or UNKNOWN
     return named.by_name(frame.walk, routine.place(node.at), value, key, last_name(routine, node.args[0]))
 
 
 def _index(frame: Frame, index: int, node: Node) -> Value:
-    target, key = frame[node.args[0]], frame[node.args[1]]
-    return members.subscript(frame.walk, target, key, frame.routine.step(node, ""))
+    return members.subscript(frame.walk, frame[node.args[0]], Ref(frame, node.args[1]), frame.routine.step(node, ""))
 
 
 def _text(frame: Frame, index: int, node: Node) -> Value:
@@ -58,10 +60,15 @@ def _text(frame: Frame, index: int, node: Node) -> Value:
 
 
 def _list(frame: Frame, index: int, node: Node) -> Value:
-    entries = zip(node.args, node.names, strict=True)
-    return sequences.listed(
-        frame.walk, [(Ref(frame, item), name == SPREAD, sequences.step_of(frame, item, node)) for item, name in entries]
-    )
+    entries = [
+        (
+            partial(histories.collection, frame, item) if name else Ref(frame, item),
+            bool(name),
+            sequences.step_of(frame, item, node),
+        )
+        for item, name in zip(node.args, node.names, strict=True)
+    ]
+    return sequences.listed(frame.walk, entries)
 
 
 def _record(frame: Frame, index: int, node: Node) -> Value:
@@ -107,7 +114,7 @@ EVALUATORS: dict[str, Evaluator] = {
     "record": _record,
     "operator": operators.operate,
     "choice": conditions.choice,
-    "guard": conditions.tested,
+    "guard": lambda frame, index, node: UNKNOWN,
     "element": loops.element,
     "carried": loops.carried,
     "looped": loops.looped,

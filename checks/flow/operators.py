@@ -3,12 +3,13 @@
 from functools import partial
 from math import inf
 
-from . import clocks, conditions, sequences, templates
+from . import clocks, conditions, histories, sequences, templates
 from .frames import Frame, Ref
 from .ir import IN_PLACE, Node
 from .syntax import last_name
 from .trails import ONCE
 from .values import (
+    BOOLEAN,
     CLOCK_KINDS,
     ORDER_KINDS,
     SHORT,
@@ -26,6 +27,7 @@ from .values import (
     has,
     is_number,
     one,
+    ready,
     riders,
     shapes,
     union,
@@ -38,8 +40,7 @@ _TESTS = ("not", "==", "!=", "is", "is not", "in", "not in", "<", "<=", ">", ">=
 def operate(frame: Frame, index: int, node: Node) -> Value:
     symbol, walk = node.value, frame.walk
     if symbol in _TESTS:
-        inputs = tuple(Ref(frame, operand) for operand in node.args)
-        return one(Unknown("bool", inputs, size=SHORT, clears=ORDER_KINDS | {"json"}))
+        return BOOLEAN
     if symbol in ("and", "or"):
         return _short_circuit(frame, node)
     first = frame[node.args[0]]
@@ -49,7 +50,13 @@ def operate(frame: Frame, index: int, node: Node) -> Value:
         return via(first, frame.routine.step(node, "", ONCE))
     if symbol == "enter":  # a context manager made from a generator gives what it yields
         return sequences.element(walk, first) if has(first, Seq) else first
-    operands = [frame[operand] for operand in node.args]
+    operands = [
+        first,
+        *(
+            histories.collection(frame, operand) if symbol == "+" and has(first, Seq) else frame[operand]
+            for operand in node.args[1:]
+        ),
+    ]
     if has(first, Template):  # a chain that starts with a prompt
         return first
     is_text = any(_is_text(operand) for operand in operands)
@@ -61,8 +68,8 @@ def operate(frame: Frame, index: int, node: Node) -> Value:
         return one(Rec({}, shapes(first), spread=Ref(frame, node.args[1]))) + union(map(riders, operands))
     if any(has(operand, Seq) for operand in operands) and not is_text:
         step = frame.routine.step(node, "is added here") if symbol == "+" else None
-        parts = node.args[:1] if symbol in ("-", "&") else node.args
-        return sequences.listed(walk, [(Ref(frame, part), True, step) for part in parts]) + _sets(operands)
+        parts = operands[:1] if symbol in ("-", "&") else operands
+        return sequences.listed(walk, [(ready(part), True, step) for part in parts]) + _sets(operands)
     steps = tuple(sequences.step_of(frame, part, node) for part in node.args)
     if symbol == "/" and is_text:  # a path
         return one(Text(tuple(part for operand in operands for part in (one(Const("/")), operand))[1:]))
@@ -85,19 +92,19 @@ def _sets(operands: list[Value]) -> Value:
 
 
 def _short_circuit(frame: Frame, node: Node) -> Value:
-    stops_on = node.value == "or"
+    *tests, last = node.args
+    if node.value == "and":
+        if any(conditions.truth(frame, test) is False for test in tests):
+            return BOOLEAN
+        step = frame.routine.step(node, "decides this branch")  # as in `flag && "section"`
+        return frame[last] + tuple((Choice(Ref(frame, test), (frame[last], ()), step, (last,)), None) for test in tests)
     found = []
     for operand in node.args:
         holds = conditions.truth(frame, operand)
-        if holds is not (not stops_on) or operand == node.args[-1]:
+        if holds is not False or operand == last:
             found.append(frame[operand])
-        if holds is stops_on:
+        if holds:
             break
-    if not stops_on and len(found) > 1 and _is_text(found[-1]):  # `flag && "section"`
-        condition = union(found[:-1])
-        return found[-1] + one(
-            Choice(lambda: condition, (found[-1], ()), frame.routine.step(node, "decides this branch"))
-        )
     return union(found)
 
 

@@ -2,9 +2,9 @@
 
 from . import callers, heap, hints, members, named, scopes, sequences
 from .frames import Arguments, Frame
-from .ir import CONSTRUCTOR, NONE, Node, Parameter
+from .ir import NONE, Node, Parameter
 from .project import Routine
-from .values import NOTHING, UNKNOWN, Instance, Rec, Taint, Unknown, Value, has, one, shapes, union, via
+from .values import NOTHING, UNKNOWN, Instance, Rec, Unknown, Value, has, one, shapes, union, via
 from .walk import Walk
 
 
@@ -25,10 +25,6 @@ def parameter(frame: Frame, index: int, node: Node) -> Value:
             value = hints.refined(frame, given or UNKNOWN, declared.annotation)
         else:
             value = union([value or one(Unknown()), frame[declared.default]])
-            if routine.name != CONSTRUCTOR and not walk.models.says("setting", declared.name):
-                value += one(
-                    Taint("input", routine.step(node, f"`{declared.name}` comes with each call"), cause=routine)
-                )
     return named.by_name(walk, routine.place(node.at), value, declared.name)
 
 

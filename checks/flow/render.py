@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from math import inf
 from typing import NamedTuple
 
-from . import calls, classes, members, sequences, templates
+from . import calls, causes, classes, members, sequences, templates
 from .frames import Arguments
 from .ir import TO_TEXT
-from .trails import ENTRY, LOOKED_UP, UNPROVEN, Step, Trail, joined
+from .trails import ENTRY, UNPROVEN, Step, Trail
 from .values import (
     SHORT,
     Atom,
@@ -30,8 +30,6 @@ from .values import (
 from .walk import Walk
 
 MAX_FLOWS = 60
-REQUEST_KINDS = frozenset({"input", "message", "user", "profile", "identity", "turn", "state", "time", "random"})
-"""What can differ between two requests, and so makes a condition matter."""
 _WORD = re.compile(r"[^\W\d_]{2}")
 
 
@@ -43,7 +41,7 @@ class Flow(NamedTuple):
 
     @property
     def is_proven(self) -> bool:
-        return not self.trail.flags & (UNPROVEN | LOOKED_UP)
+        return not self.trail.flags & UNPROVEN
 
 
 class Rendering(NamedTuple):
@@ -161,26 +159,23 @@ def _of_object(walk: Walk, atom: Rec | Instance) -> Rendering:
 
 def _of_choice(walk: Walk, choice: Choice) -> Rendering:
     first, second = (render(walk, side) for side in choice.sides)
-    are_literals = all(constants(side) for side in choice.sides)
-    if not are_literals and (first.wording, first.pieces) == (second.wording, second.pieces):
-        return Rendering()
-    if not are_literals and not first.wording and not second.wording and min(first.pieces, second.pieces):
-        return Rendering()
-    if are_literals and constants(choice.sides[0]) == constants(choice.sides[1]):
-        return Rendering()
-    return Rendering(decided_by(walk, choice, (*first.flows, *second.flows), max(first.size, second.size)))
+    literals = [constants(side) for side in choice.sides]
+    if all(literals):
+        differs = literals[0] != literals[1] and first.wording + second.wording > 0
+    else:
+        differs = first.wording != second.wording or (
+            first.pieces != second.pieces and not min(first.pieces, second.pieces)
+        )
+        differs = differs or (first.pieces != second.pieces and first.wording > 0)
+    return Rendering(decided_by(choice, max(first.size, second.size))) if differs else Rendering()
 
 
-def decided_by(walk: Walk, choice: Choice, inserted: Iterable[Flow] = (), beside: float = 0) -> tuple[Flow, ...]:
+def decided_by(choice: Choice, beside: float = 0) -> tuple[Flow, ...]:
     """A flow for each thing about the request that a condition tests, unless it is merely inserted when present."""
-    present = {(flow.taint.step.place, kind) for flow in inserted for kind in (flow.taint.kind, "user", "input")}
-    entry = choice.step.flagged(ENTRY)
-    found = []
-    for flow in render(walk, choice.condition()).flows:
-        cause = flow.taint.cause if flow.taint.kind == "condition" else flow.taint
-        if cause.kind in REQUEST_KINDS and (cause.step.place, cause.kind) not in present:
-            trail = joined(flow.trail, entry)
-            assert trail
-            trail.entry = entry
-            found.append(Flow(Taint("condition", cause.step, cause=cause), trail, beside))
-    return tuple(found)
+    frame, entry = choice.condition.frame, choice.step.flagged(ENTRY)
+    return tuple(
+        Flow(Taint("condition", cause.step, cause=cause), Trail(trail, entry), beside)
+        for condition in causes.conditions_of(frame, choice.condition.node)
+        if not causes.is_presence_test(frame, condition, list(choice.nodes))
+        for cause, trail in causes.causes_of(frame, condition)
+    )

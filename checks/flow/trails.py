@@ -13,8 +13,6 @@ UNPROVEN = 2
 """It may not really get this far."""
 STORED = 4
 """It was kept in an attribute or a module variable."""
-LOOKED_UP = 8
-"""It was the key of a look-up, so the result depends on it without holding it."""
 ENTRY = 16
 """It goes into prompt wording here."""
 ITERATED = 32

@@ -11,7 +11,7 @@ from .ir import Constant
 from .trails import Step, Trail, joined
 
 if TYPE_CHECKING:
-    from .frames import Arguments, Frame
+    from .frames import Arguments, Frame, Ref
     from .project import Class, File, Routine
 
 
@@ -146,6 +146,7 @@ class Unknown(Atom):
     is_import: bool = False
     origin: Step | None = None
     """The call that brought it in from outside the program."""
+    arguments: Arguments | None = None
     size: float = inf
     clears: frozenset[str] = frozenset()
     found: dict[str, Value] = field(default_factory=dict)
@@ -167,15 +168,16 @@ class Taint(Atom):
 class Choice(Atom):
     """Rides on a value that a condition picked from two sides."""
 
-    condition: Thunk
+    condition: Ref
     sides: tuple[Value, Value]
     step: Step
+    nodes: tuple[int, ...] = ()
+    """The nodes of its sides, in the condition's frame."""
 
 
 RIDERS = (Taint, Choice)
 ORDER_KINDS = frozenset({"order", "key-order"})
 CLOCK_KINDS = frozenset({"time", "date"})
-VOLATILE_KINDS = CLOCK_KINDS | ORDER_KINDS | {"random", "json"}
 
 
 def one(atom: Atom, trail: Trail | None = None) -> Value:
@@ -184,6 +186,7 @@ def one(atom: Atom, trail: Trail | None = None) -> Value:
 
 UNKNOWN = one(Unknown())
 NUMBER = one(Unknown("int", size=SHORT))
+BOOLEAN = one(Unknown("bool", size=SHORT))
 
 
 def via(value: Value, trail: Trail | None) -> Value:

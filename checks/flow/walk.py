@@ -27,7 +27,6 @@ class Walk:
 
         self.project, self.models = project, models
         self.memos: dict[object, Any] = {}
-        self.entered: list[Routine] = []
         self.steps_left = STEPS_PER_SINK
         self._evaluators = EVALUATORS
         self._open: dict[Routine, Frame] = {}

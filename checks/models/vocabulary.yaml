@@ -48,6 +48,7 @@ vocabulary:
   opens_conversation: \w*(prompt|system|instruction|preamble|persona)\w*
   history: |
     (\w+_)?(messages|msgs|history|conversation|turns|transcript)(_list|_for_\w+)? | contents | chat_log
+  builds: (build|create|make|construct|initial|new)_\w+
   # Calls that send a request.
   sends: |
     (a|async_)?(chat|complete|completion|invoke|generate|stream|predict)(_\w+)? | \w+_(chat|completion|llm|model)(_\w+)?

@@ -3,11 +3,12 @@
 from math import inf
 
 from ..flow import classes, members, sequences
+from ..flow.causes import causes_of
 from ..flow.frames import Frame, Ref
 from ..flow.ir import NONE
 from ..flow.render import Flow, Rendering, decided_by, render
 from ..flow.syntax import ingredients
-from ..flow.trails import LOOKED_UP, ONCE, UNPROVEN, Trail
+from ..flow.trails import ENTRY, ONCE, UNPROVEN, Trail
 from ..flow.values import (
     ORDER_KINDS,
     Choice,
@@ -47,14 +48,16 @@ def list_flows(walk: Walk, value: Value) -> tuple[Flow, ...]:
     """Disorder in the list, and whatever about a request picks its tools."""
     flows: list[Flow] = []
     for atom, trail in sequences.listing(walk, value).riders:
-        if isinstance(atom, Choice) and _changes_tools(walk, atom):
+        if isinstance(atom, Choice):
+            decided = decided_by(atom)
             flows += [
-                flow._replace(trail=Trail(flow.trail, trail)) if trail else flow for flow in decided_by(walk, atom)
+                flow._replace(trail=Trail(flow.trail, trail)) if trail else flow
+                for flow in (decided if decided and _changes_tools(walk, atom) else ())
             ]
         elif isinstance(atom, Taint) and atom.kind in (*ORDER_KINDS, "random"):
             flows += render(walk, one(atom, trail)).flows
     for atom, trail in value:
-        if isinstance(atom, Unknown) and atom.origin:
+        if isinstance(atom, Unknown) and atom.arguments:
             flows += _selected_by(walk, atom, trail)
     return tuple(flows)
 
@@ -63,13 +66,14 @@ def _selected_by(walk: Walk, result: Unknown, trail: Trail | None) -> list[Flow]
     """An unknown call that is given the user may pick tools for them, or only bind the same tools to them."""
     assert result.origin
     picks = walk.models.says("selects", result.origin.note.split("`")[1])
-    found = []
-    for flow in render(walk, one(result, trail)).flows:
-        if flow.taint.kind in _ABOUT_THE_REQUEST:
-            path = Trail(flow.trail, result.origin.flagged(0 if picks else UNPROVEN, ""))
-            path.flags &= ~LOOKED_UP
-            found.append(Flow(Taint("condition", flow.taint.step, cause=flow.taint), path))
-    return found
+    step = result.origin.flagged(ENTRY | (0 if picks else UNPROVEN))
+    return [
+        Flow(Taint("condition", cause.step, cause=cause), Trail(path, Trail(step, trail) if trail else step))
+        for given in (result.arguments.all() if result.arguments else ())
+        if isinstance(given, Ref)
+        for cause, path in causes_of(given.frame, given.node)
+        if cause.kind in _ABOUT_THE_REQUEST
+    ]
 
 
 def _changes_tools(walk: Walk, choice: Choice) -> bool:

@@ -31,11 +31,7 @@ def check(analysis: Analysis) -> Iterator[Alarm]:
 def _picked_per_turn(analysis: Analysis, prompt: Prompt) -> Iterator[Alarm]:
     for choice in atoms(prompt.read_model(), Choice):
         first, second = ({getattr(atom, "value", atom) for atom, _ in shapes(side)} for side in choice.sides)
-        for flow in (
-            decided_by(analysis.walk, choice)
-            if first != second and all(has(side, Const) for side in choice.sides)
-            else ()
-        ):
+        for flow in decided_by(choice) if first != second and all(has(side, Const) for side in choice.sides) else ():
             cause = flow.taint.cause
             if flow.is_proven and (cause.kind in ("message", "state", "random") or prompt.is_turn_of(cause)):
                 trace = [*flow.trail.steps(), prompt.step.flagged(0, "and picks the model of this request")]

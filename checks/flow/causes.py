@@ -1,0 +1,131 @@
+"""What about a request an expression depends on.
+
+Conditions are many and their values are seldom wanted, so this follows names and arguments alone and enters no call.
+"""
+
+from collections.abc import Iterator
+
+from . import callers, parameters
+from .frames import Frame, Ref
+from .ir import AFTER_EXIT, CONSTRUCTOR, NONE, Node
+from .syntax import guards, imported_name, ingredients, last_name, unwrap
+from .trails import Trail
+from .values import Taint
+
+_MAX_HOPS = 3
+_COUNTING = ("range", "count", "enumerate")
+Cause = tuple[Taint, Trail]
+
+
+def conditions_of(frame: Frame, index: int) -> list[int]:
+    """A condition itself, or for a guard those that its own branch tests."""
+    node = frame.routine.nodes[index]
+    if node.op != "guard":
+        return [index]
+    outer = [guard for _, guard in guards(frame.routine, node) if AFTER_EXIT not in guard.names]
+    return [guard.args[0] for guard in (node, *outer) if guard.value in ("if", "unless")]
+
+
+def causes_of(frame: Frame, index: int, hops: int = _MAX_HOPS) -> Iterator[Cause]:
+    routine, models = frame.routine, frame.walk.models
+    for part in ingredients(routine, index, 40):
+        node = routine.nodes[part]
+        name = str(node.value) if node.op in ("param", "get") else ""
+        owner = last_name(routine, node.args[0]) if node.op == "get" else ""
+        if kind := models.named_source(name, owner) if name else _kind_of(frame, part, node):
+            if node.op != "param" or not _is_given_literal(frame, part):
+                counted = (routine, node.args[0]) if kind == "turn" else None
+                step = routine.step(
+                    node, f"`{name}` comes with the request" if name else "this differs between requests"
+                )
+                yield Taint(kind, step, cause=counted), step
+        elif node.op == "param" and hops:
+            yield from _through_parameter(frame, part, hops - 1)
+
+
+def _kind_of(frame: Frame, index: int, node: Node) -> str | None:
+    routine, models = frame.routine, frame.walk.models
+    if node.op == "call":
+        if last_name(routine, node.args[0]) == "len" and len(node.args) > 1:
+            return "state" if models.says("history", last_name(routine, node.args[1])) else None
+        source = models.source(imported_name(routine, node.args[0]))
+        return source.kind if source and source.kind not in ("order", "date") else None
+    if node.op == "carried":
+        step = routine.nodes[unwrap(routine, node.args[2])]
+        return (
+            "turn" if step.op == "operator" and step.value == "+" and routine.nodes[step.args[-1]].value == 1 else None
+        )
+    if node.op == "element" and (iterable := routine.nodes[node.args[0]].args[0]) != NONE:
+        counter = routine.nodes[unwrap(routine, iterable)]
+        return "turn" if counter.op == "call" and last_name(routine, counter.args[0]) in _COUNTING[:2] else None
+    return None
+
+
+def _is_given_literal(frame: Frame, index: int) -> bool:
+    declared, position = parameters.declaration(frame.routine, index)
+    if frame.arguments is None:
+        return False
+    given = frame.arguments.given(declared.name, position)
+    return given is None or (isinstance(given, Ref) and given.frame.routine.nodes[given.node].op == "const")
+
+
+def _through_parameter(frame: Frame, index: int, hops: int) -> Iterator[Cause]:
+    routine, walk = frame.routine, frame.walk
+    declared, position = parameters.declaration(routine, index)
+    if position == -1 or routine.name == CONSTRUCTOR or walk.models.says("setting", declared.name):
+        return
+    calls = [frame.arguments] if frame.arguments else [site.arguments for site in callers.callers_of(walk, routine)]
+    if not calls:
+        step = routine.step(routine.nodes[index], f"`{declared.name}` comes with each call")
+        yield Taint("input", step, cause=routine), step
+    for arguments in calls:
+        given = arguments.given(declared.name, position)
+        if isinstance(given, Ref):
+            cost = 0 if frame.arguments else 1
+            for taint, trail in causes_of(given.frame, given.node, max(hops - cost, 0)):
+                yield taint, Trail(trail, arguments.step)
+
+
+def is_presence_test(frame: Frame, condition: int, section: list[int]) -> bool:
+    """Whether a condition only asks if the values that the section inserts are there."""
+    routine = frame.routine
+    node = routine.nodes[condition]
+    if node.op == "operator" and node.value in ("test", "not"):
+        return is_presence_test(frame, node.args[0], section)
+    if node.op == "operator" and node.value in ("and", "or"):
+        return any(is_presence_test(frame, operand, section) for operand in node.args)
+    if node.op == "operator":
+        is_empty = (
+            len(node.args) == 2 and routine.nodes[node.args[1]].op == "const" and not routine.nodes[node.args[1]].value
+        )
+        return is_empty and is_presence_test(frame, node.args[0], section)
+    if node.op == "call" and last_name(routine, node.args[0]) in ("len", "isinstance") and len(node.args) > 1:
+        return is_presence_test(frame, node.args[1], section)
+    if node.op == "call" and (method := routine.nodes[node.args[0]]).op == "get" and method.value in ("strip", "trim"):
+        return is_presence_test(frame, method.args[0], section)
+    if node.op == "get" and node.value == "length":
+        return is_presence_test(frame, node.args[0], section)
+    inserted = {part for side in section if side != NONE for part in _contents(frame, side)}
+    if not inserted.isdisjoint((condition, unwrap(routine, condition))):
+        return True
+    # Each read of a member is a node of its own.
+    is_same_read = (
+        routine.nodes[part].op == node.op == "get" and routine.nodes[part].value == node.value for part in inserted
+    )
+    return any(is_same_read) or (node.op == "call" and any(_reads_key(frame, node, part) for part in inserted))
+
+
+def _reads_key(frame: Frame, lookup: Node, index: int) -> bool:
+    nodes = frame.routine.nodes
+    return len(lookup.args) > 1 and isinstance(key := nodes[lookup.args[1]].value, str) and nodes[index].value == key
+
+
+def _contents(frame: Frame, index: int) -> list[int]:
+    """What a value is made from, leaving out the conditions that picked it."""
+    nodes, found, seen = frame.routine.nodes, [index], {index, NONE}
+    for current in found:
+        node = nodes[current]
+        parts = node.args[1:] if node.op == "choice" else node.args[:2] if node.op == "carried" else node.args
+        found += [part for part in parts if part not in seen]
+        seen.update(parts)
+    return found
