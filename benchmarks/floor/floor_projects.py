@@ -141,7 +141,8 @@ PROJECTS = {
     "odd-front-matter": Project(
         {f".claude/skills/s{n}/SKILL.md": page(text) for n, text in enumerate(ODD_FRONT_MATTER)}
         | {f".claude/agents/{n}.md": page(f"name: a{n}\n{text}") for n, text in enumerate(ODD_FRONT_MATTER[:-2])}
-        | {".claude/commands/code-review.md": LONG, ".claude/commands/verify.md": LONG}
+        | dict.fromkeys((f".claude/commands/kit/{name}.md" for name in ("skill", "hidden", "below/shown")), LONG)
+        | {".claude/commands/s10.md": LONG, ".claude/commands/code-review.md": LONG, ".claude/commands/verify.md": LONG}
         | {".claude/workflows/w.js": f"export const meta = {{name: 'audit', description: '{LONG}'}}\n"}
     ),
     "odd-imports": Project(
@@ -253,6 +254,7 @@ PROJECTS = {
                 "mcpServers": {"db": server("DB", "--tools", "3")},
             },
             "market/own/guide.txt": GUIDE,
+            "market/own/skills/go/SKILL.md": page("description: Hidden by the command."),
             "market/own/output-styles/s.md": page("force-for-plugin: true", LONG),
             "market/single/SKILL.md": page(f"name: solo\ndescription: {LONG}"),
         }

@@ -49,7 +49,7 @@ class _Plugin:
     def contents(self) -> Contents:
         reader = self.location.reader
         contents = Contents(next(iter(strings(self.manifest.get("version"))), ""))
-        for skill in {skill.name: skill for skill in (*self._commands(), *self._skills())}.values():
+        for skill in (*self._commands(), *self._skills()):
             self._add_skill(contents, skill)
         for agent in {piece.part: piece for piece in self._agents()}.values():
             contents.parts.append(agent.part)
@@ -67,9 +67,10 @@ class _Plugin:
     def _add_skill(self, contents: Contents, skill: Skill) -> None:
         alias = skill.page.text("name").removeprefix(f"{self.name}:")
         names = dict.fromkeys(f"{self.name}:{name}" for name in (skill.name, alias) if name)
-        contents.parts += [f"{skill.kind}:{name}" for name in names]
-        if skill.page.text("description").strip() or skill.page.fields.get("when_to_use"):
-            full_name, *aliases = names
+        contents.parts += [part for name in names if (part := f"{skill.kind}:{name}") not in contents.parts]
+        full_name, *aliases = names
+        is_taken = any(piece.part.partition(":")[2] == full_name for piece in contents.listed)
+        if not is_taken and (skill.page.text("description").strip() or skill.page.fields.get("when_to_use")):
             contents.listed += listing_entry(self.survey, skill._replace(name=full_name, alias="".join(aliases)))
 
     def _paths(self, key: str, default: str, *, keep_default: bool = False) -> list[Path]:
@@ -104,7 +105,7 @@ class _Plugin:
             if page := reader.page(path):
                 yield Skill("command", path.stem, path, page)
             else:
-                yield from commands_in(reader, path)
+                yield from commands_in(reader, path, in_plugin=True)
         for name, facts in (
             mapping(self.manifest.get("commands")) | mapping(self.location.listing.get("commands"))
         ).items():

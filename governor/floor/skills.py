@@ -38,8 +38,9 @@ def read_skills(survey: Survey) -> list[Source]:
         found += commands_in(reader, folder)
     for folder in survey.client_folders("workflows", user_first=False):
         found += _workflows_in(reader, folder)
-    waiting = (skill for skill in found if not (skill.kind == "skill" and skill.page.is_path_scoped()))
-    return [_source(survey, skill) for skill in distinct(reader, list(waiting))]
+    starting = [skill for skill in found if not (skill.kind == "skill" and skill.page.is_path_scoped())]
+    starting.sort(key=lambda skill: skill.page.flag("disable-model-invocation"))  # an unlisted one hides no other
+    return [_source(survey, skill) for skill in _distinct(reader, starting)]
 
 
 def skills_in(reader: Reader, folder: Path) -> list[Skill]:
@@ -47,13 +48,15 @@ def skills_in(reader: Reader, folder: Path) -> list[Skill]:
     return [Skill("skill", child.name, child / "SKILL.md", page, page.text("name")) for child, page in pages if page]
 
 
-def commands_in(reader: Reader, folder: Path) -> list[Skill]:
+def commands_in(reader: Reader, folder: Path, *, in_plugin: bool = False) -> list[Skill]:
+    """A SKILL.md in any case makes its folder one command. In a plugin it hides the folders below too."""
     files = reader.markdown_files(folder)
-    skill_folders = {file.parent for file in files if file.name == "SKILL.md"}
+    skill_folders = {file.parent for file in files if file.name.lower() == "skill.md"}
     commands = []
     for file in files:
         is_skill = file.parent in skill_folders
-        if (is_skill and file.name != "SKILL.md") or not (page := reader.page(file)):
+        is_below = in_plugin and not skill_folders.isdisjoint(file.parent.parents)
+        if is_below or (is_skill and file.name.lower() != "skill.md") or not (page := reader.page(file)):
             continue
         named = file.parent if is_skill else file.with_suffix("")
         commands.append(Skill("command", ":".join(named.relative_to(folder).parts) or folder.name, file, page))
@@ -69,7 +72,7 @@ def _workflows_in(reader: Reader, folder: Path) -> Iterator[Skill]:
             yield Skill("skill", fields["name"], file, Page({**fields}, ""))
 
 
-def distinct(reader: Reader, skills: list[Skill]) -> list[Skill]:
+def _distinct(reader: Reader, skills: list[Skill]) -> list[Skill]:
     """The first to claim a name or a file keeps it."""
     claimed: set[object] = set()
     kept = []
