@@ -1,7 +1,9 @@
 """Findings that a team has accepted for now. An entry has no line number, so it survives moved code."""
 
+import json
 from collections import Counter
 from pathlib import Path
+from typing import Annotated, NamedTuple
 
 import msgspec
 
@@ -10,19 +12,24 @@ from prefixlint.core.findings import Finding
 
 FILE_NAME = ".prefixlint-baseline.json"
 VERSION = 1
-Key = tuple[str, str, str]
 
 
-class _Entry(msgspec.Struct):
+class Key(NamedTuple):
     path: str
     rule: str
     code: str
     """The enclosing definition, and the line without its spaces."""
-    count: int = 1
+
+
+class _Entry(msgspec.Struct, forbid_unknown_fields=True):
+    path: str
+    rule: str
+    code: str
+    count: Annotated[int, msgspec.Meta(ge=0)] = 1
 
 
 class _Versioned(msgspec.Struct):
-    version: int
+    version: Annotated[int, msgspec.Meta(ge=1)]
 
 
 class _Baseline(_Versioned):
@@ -30,7 +37,7 @@ class _Baseline(_Versioned):
 
 
 def key_of(finding: Finding) -> Key:
-    return finding.path, finding.rule, finding.identity
+    return Key(finding.path, finding.rule, finding.identity or finding.message)
 
 
 def read(root: Path) -> Counter[Key]:
@@ -38,26 +45,34 @@ def read(root: Path) -> Counter[Key]:
     if not path.exists():
         return Counter()
     try:
-        text = path.read_text("utf-8-sig")
-        if (version := msgspec.json.decode(text, type=_Versioned).version) > VERSION:
-            raise ValueError(f"version {version} needs a newer prefixlint, as this one reads version {VERSION}")
-        entries = msgspec.json.decode(text, type=_Baseline).findings
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"{FILE_NAME}: {error}") from None
-    return Counter({(entry.path, entry.rule, entry.code): entry.count for entry in entries})
+        document = json.loads(path.read_bytes())
+        if (version := msgspec.convert(document, _Versioned).version) > VERSION:
+            raise UsageError(f"{FILE_NAME}: version {version} needs a newer prefixlint; this one reads {VERSION}")
+        entries = msgspec.convert(document, _Baseline).findings
+    except (ValueError, msgspec.ValidationError, RecursionError) as error:
+        raise UsageError(f"{FILE_NAME}: {error}. Mend it, or delete it and run --write-baseline") from None
+    accepted: Counter[Key] = Counter()
+    for entry in entries:
+        accepted[Key(entry.path, entry.rule, entry.code)] += entry.count
+    return accepted
 
 
 def write(root: Path, accepted: Counter[Key]) -> None:
-    baseline = _Baseline(VERSION, [_Entry(*key, count) for key, count in sorted(accepted.items())])
-    (root / FILE_NAME).write_bytes(msgspec.json.format(msgspec.json.encode(baseline)) + b"\n")
+    entries = [{**key._asdict(), "count": count} for key, count in sorted(accepted.items())]
+    text = json.dumps({"version": VERSION, "findings": entries}, indent=2)
+    (root / FILE_NAME).write_text(f"{text}\n", "utf-8", newline="\n")
 
 
-def apply(accepted: Counter[Key], findings: list[Finding]) -> list[Finding]:
-    """Return the findings that are new, and use up the entries of the others."""
+def apply(root: Path, accepted: Counter[Key], findings: list[Finding]) -> list[Finding]:
+    """Return the findings that are new, and use up the entries of the others. A renamed file keeps its entries."""
+    orphans = [key for key in accepted if not (root / key.path).exists()]
     new = []
     for finding in findings:
-        if finding.severity != "note" and accepted[key_of(finding)] > 0:
-            accepted[key_of(finding)] -= 1
+        own = key_of(finding)
+        candidates = (own, *(key for key in orphans if (key.rule, key.code) == (own.rule, own.code)))
+        match = next((key for key in candidates if accepted[key] > 0), None)
+        if match and finding.severity != "note":
+            accepted[match] -= 1
         else:
             new.append(finding)
     return new

@@ -22,8 +22,9 @@ from .models import Models
 from .rules import IDS, RULES, options
 from .rules.rule import Alarm
 from .settings import Settings
-from .suppressions import Suppressions
+from .suppressions import UNUSED, UNUSED_PAGE, Suppressions
 
+KNOWN_IDS = (*IDS, UNUSED)
 _FRAMES_PER_EVALUATION = 25
 
 
@@ -46,6 +47,8 @@ class Scope:
 class Outcome:
     report: Report
     fixable: list[Finding] = field(default_factory=list)
+    paths: list[str] = field(default_factory=list)
+    """Every source file that was read."""
 
 
 def scope_of(names: list[str]) -> Scope:
@@ -59,7 +62,7 @@ def scope_of(names: list[str]) -> Scope:
     root = min(roots, key=lambda root: len(root.parts), default=None) or settings_file.find_root(here) or here
     if outside := [name for name, path in zip(names, paths, strict=True) if not path.is_relative_to(root)]:
         raise UsageError(f"{outside[0]} is outside the project at {root}; check one project at a time")
-    return Scope(root, ["/".join(path.relative_to(root).parts) for path in paths], settings_file.load(root, IDS))
+    return Scope(root, ["/".join(path.relative_to(root).parts) for path in paths], settings_file.load(root, KNOWN_IDS))
 
 
 def check(scope: Scope, *, use_cache: bool = True, progress: Progress = lambda done, total: None) -> Outcome:
@@ -81,7 +84,10 @@ def _check(scope: Scope, use_cache: bool, progress: Progress) -> Outcome:
     collected = collect(_alarms(analyses, settings), settings, suppressions)
     loader.save()
     files = [file for file in project.files.values() if scope.holds(file.path)]
-    unused = suppressions.unused(files, IDS, set(filter(settings.enables, IDS)))
+    ran = set(filter(settings.enables, IDS))
+    unused = suppressions.unused(
+        [] if UNUSED in settings.ignore else files, IDS, ran, settings.severity.get(UNUSED, "note")
+    )
     findings = sorted(
         filter(scope.touches, [*collected.findings, *unused]), key=lambda found: (found.path, found.line, found.rule)
     )
@@ -93,9 +99,11 @@ def _check(scope: Scope, use_cache: bool, progress: Progress) -> Outcome:
         "cut": dict(sorted(project.cuts.items())),
     }
     errors = [error for path, error in sorted(loader.errors.items()) if scope.holds(path)]
-    rules = {rule.id: rule.explanation for rule in RULES.values()}
+    rules = {rule.id: rule.explanation for rule in RULES.values()} | {UNUSED: UNUSED_PAGE}
     return Outcome(
-        Report(scope.root, findings, errors, stats, rules=rules), list(filter(scope.touches, collected.fixable))
+        Report(scope.root, findings, errors, stats, rules=rules),
+        list(filter(scope.touches, collected.fixable)),
+        list(project.files),
     )
 
 

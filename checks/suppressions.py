@@ -5,17 +5,31 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from prefixlint.core.errors import unknown_name
-from prefixlint.core.findings import Finding
+from prefixlint.core.findings import Finding, RuleHelp, Severity
 
 from .flow.project import File
 
 UNUSED = "unused-ignore"
-_COMMENT = re.compile(r"(?:#|//|/\*|<!--)\s*prefixlint:\s*ignore\[([^\]]*)\]")
-_LONG_QUOTE = re.compile(r'"""|\'\'\'|`')
+UNUSED_PAGE = RuleHelp(
+    "An ignore comment hides nothing",
+    """\
+A comment that outlives its finding would hide the next bug on that line. This one names no rule, an unknown rule, or
+a rule that raises nothing there. Rules that did not run are left alone.
+
+Remove the comment, or move it to the finding's own line or the line of its source:
+
+```python
+started = datetime.now()  # prefixlint: ignore[volatile-time] -- one request a day, so nothing is cached
+```
+
+It is a note. To fail on it, set `severity = {unused-ignore = "warning"}` in the settings.""",
+)
+_MARKER = "prefixlint"
+_DIRECTIVE = re.compile(r"(?:#|//|/\*|<!--)[-\s]*prefixlint\s*:\s*ignore\b\s*(?:\[([^\]]*)\])?")
 
 
 @dataclass
-class _Comment:
+class _Ignore:
     line: int
     column: int
     covers: range
@@ -25,51 +39,54 @@ class _Comment:
 
 class Suppressions:
     def __init__(self) -> None:
-        self._comments: dict[str, list[_Comment]] = {}
+        self._ignores: dict[str, list[_Ignore]] = {}
 
     def hides(self, rule: str, lines: Iterable[tuple[File, int]]) -> bool:
         matching = [
-            comment
+            ignore
             for file, line in lines
-            for comment in self._of(file)
-            if line in comment.covers and rule in comment.rules
+            for ignore in self._of(file)
+            if line in ignore.covers and rule in ignore.rules
         ]
-        for comment in matching:
-            comment.used.add(rule)
+        for ignore in matching:
+            ignore.used.add(rule)
         return bool(matching)
 
-    def unused(self, files: Iterable[File], known: tuple[str, ...], ran: set[str]) -> Iterator[Finding]:
+    def unused(
+        self, files: Iterable[File], known: tuple[str, ...], ran: set[str], severity: Severity = "note"
+    ) -> Iterator[Finding]:
         for file in files:
-            for comment in self._of(file) if file.mentions("prefixlint") else ():
-                for rule in comment.rules:
-                    if rule not in known or (rule in ran and rule not in comment.used):
-                        message = (
-                            f"this comment hides no {rule} finding"
-                            if rule in known
-                            else unknown_name("rule", rule, known)
-                        )
-                        yield Finding(
-                            UNUSED, "note", message, "remove or correct it", file.path, comment.line, comment.column
-                        )
+            for ignore in self._of(file) if file.mentions(_MARKER) else ():
+                for message in _complaints(ignore, known, ran):
+                    yield Finding(
+                        UNUSED, severity, message, "remove or correct it", file.path, ignore.line, ignore.column
+                    )
 
-    def _of(self, file: File) -> list[_Comment]:
-        if file.path not in self._comments:
-            lines = file.source.decode().split("\n") if b"prefixlint:" in file.source else []
-            self._comments[file.path] = [
-                _Comment(
-                    number, match.start() + 1, _covered(lines, number, match.start()), re.findall(r"[^\s,]+", match[1])
-                )
-                for number, line in enumerate(lines, 1)
-                if (match := _COMMENT.search(line))
-            ]
-        return self._comments[file.path]
+    def _of(self, file: File) -> list[_Ignore]:
+        if file.path not in self._ignores:
+            self._ignores[file.path] = list(_ignores_in(file)) if _MARKER.encode() in file.source else []
+        return self._ignores[file.path]
 
 
-def _covered(lines: list[str], number: int, column: int) -> range:
-    """A comment alone on its line covers the next, with any long string that opens there and so can hold no comment."""
-    if lines[number - 1][:column].strip() or number == len(lines):
-        return range(number, number + 1)
-    quotes, last = _LONG_QUOTE.findall(lines[number]), number + 1
-    if len(quotes) % 2:
-        last = next((index + 1 for index in range(number + 1, len(lines)) if quotes[-1] in lines[index]), last)
-    return range(number, last + 1)
+def _complaints(ignore: _Ignore, known: tuple[str, ...], ran: set[str]) -> Iterator[str]:
+    if not ignore.rules:
+        yield "this comment names no rule, so it hides nothing; write ignore[RULE]"
+    for rule in ignore.rules:
+        if rule not in known:
+            yield unknown_name("rule", rule, known)
+        elif rule in ran and rule not in ignore.used:
+            yield f"this comment hides no {rule} finding"
+
+
+def _ignores_in(file: File) -> Iterator[_Ignore]:
+    lines = file.source.decode().split("\n")
+    found = [(row, match) for row, line in enumerate(lines) for match in _DIRECTIVE.finditer(line)]
+    if not found:
+        return
+    from .comments import Comments
+
+    comments = Comments(file.path, file.language, file.source)
+    for row, match in found:
+        if rows := comments.rows_covered(row, len(lines[row][: match.start()].encode())):
+            rules = list(dict.fromkeys(re.findall(r"""[^\s,"']+""", match[1] or "")))
+            yield _Ignore(row + 1, match.start() + 1, range(rows.start + 1, rows.stop + 1), rules)

@@ -32,6 +32,15 @@ class Finding:
     identity: str = ""
     """What stays the same when lines move or figures change; the message stands in when it is empty."""
 
+    @property
+    def key_steps(self) -> list[Step]:
+        """Both ends of the trace and the finding's own line; JSON and SARIF have every step."""
+        return [
+            step
+            for index, step in enumerate(self.trace)
+            if index in (0, len(self.trace) - 1) or (step.path, step.line) == (self.path, self.line)
+        ]
+
 
 @dataclass(frozen=True)
 class FileError:

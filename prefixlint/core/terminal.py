@@ -1,22 +1,30 @@
 """Terminal output in which the checked project's text stays text."""
 
 import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from rich.console import Console
+if TYPE_CHECKING:
+    from rich.console import Console
 
 # Control characters, line separators and the marks that reorder text on screen.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# CI runners obey `::name` at the start of a log line, and `##[name` or `##vso[` anywhere in it.
+_LOG_COMMAND = re.compile(r"^(\s*:):(?=[A-Za-z])|(##(?:vso)?)\[(?=[A-Za-z])")
 
 
 def printable(text: str) -> str:
-    """Return one line with no escape codes."""
-    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    """Return one line with no escape codes, and no command for a CI runner."""
+    text = _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    return _LOG_COMMAND.sub(lambda match: f"{match[0][:-1]}\\x{ord(match[0][-1]):x}", text)
 
 
-def console(color: str = "auto", *, stderr: bool = False) -> Console:
+def console(color: str = "auto", *, stderr: bool = False) -> "Console":
     """Return a console that reads no markup and wraps no line."""
+    from rich.console import Console
+
     plain = Console(stderr=stderr).no_color if color == "auto" else color == "never"
     return Console(
         stderr=stderr,
@@ -33,14 +41,13 @@ def console(color: str = "auto", *, stderr: bool = False) -> Console:
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     """Yield `update(done, total)`, which draws a bar on stderr when that is a terminal."""
-    screen = console(stderr=True)
-    if not screen.file.isatty():
+    if not sys.stderr.isatty():
         yield lambda done, total: None
         return
     from rich.progress import Progress
 
     # No refresh thread: callers may fork.
-    with Progress(console=screen, transient=True, auto_refresh=False) as bar:
+    with Progress(console=console(stderr=True), transient=True, auto_refresh=False) as bar:
         task = bar.add_task(label, total=None)
         drawn = bar.get_time()
 

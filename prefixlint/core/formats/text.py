@@ -6,8 +6,9 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from prefixlint.core.findings import SEVERITIES, Finding, Report, Step
-from prefixlint.core.terminal import plural, printable
+from prefixlint.core.findings import Finding, Report, Step
+from prefixlint.core.formats import verdict
+from prefixlint.core.terminal import printable
 
 _STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold cyan"}
 _CODE_WIDTH = 160
@@ -20,11 +21,7 @@ def write(report: Report, console: Console) -> None:
         console.print()
     for error in report.errors:
         console.print(Text.assemble(("error", _STYLES["error"]), ": ", printable(f"{error.path}: {error.message}")))
-    counts = [plural(report.count(severity), severity) for severity in SEVERITIES if report.count(severity)]
-    if report.errors:
-        counts.append(plural(len(report.errors), "file error"))
-    verdict = ", ".join(counts) or "No findings"
-    console.print(Text.assemble((f"{verdict}.", "bold"), printable(f" {report.summary}".rstrip())))
+    console.print(Text.assemble((f"{verdict(report)}.", "bold"), printable(f" {report.summary}".rstrip())))
 
 
 def _finding_lines(finding: Finding, root: Path) -> list[Text]:
@@ -33,23 +30,13 @@ def _finding_lines(finding: Finding, root: Path) -> list[Text]:
         Text.assemble(title, (f": {printable(finding.message)}", "bold")),
         Text.assemble(("  --> ", "blue"), printable(f"{finding.path}:{finding.line}:{finding.column}")),
     ]
-    for step in _key_steps(finding):
+    for step in finding.key_steps:
         lines.append(Text.assemble((printable(f"  {step.path}:{step.line}"), "blue"), "  ", printable(step.message)))
         if code := _code_at(root, step):
             lines.append(Text.assemble(("      | ", "blue"), printable(code)))
     if finding.help:
         lines.append(Text.assemble(("  help: ", "green"), printable(finding.help)))
     return lines
-
-
-def _key_steps(finding: Finding) -> list[Step]:
-    """Both ends of the trace and the finding's own line; JSON and SARIF have every step."""
-    last = len(finding.trace) - 1
-    return [
-        step
-        for index, step in enumerate(finding.trace)
-        if index in (0, last) or (step.path, step.line) == (finding.path, finding.line)
-    ]
 
 
 def _code_at(root: Path, step: Step) -> str:
