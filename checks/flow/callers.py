@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from . import calls, classes
 from .frames import Arguments, Frame
 from .ir import CONSTRUCTOR, NONE, Node
-from .project import Class, File, Routine
+from .project import MAX_SEARCHED_FILES, Class, File, Routine
 from .syntax import imported_name, last_name
 from .values import ClassRef, Func, atoms, one, ready
 from .walk import Walk, remembered
@@ -14,7 +14,7 @@ from .walk import Walk, remembered
 MAX_CALLING_UNITS = 10
 MAX_MAKERS = 3
 _USED = re.compile(rb"\s*[(,)<]|\n")
-_CALLED = re.compile(rb"\s*(?:<[^()\n]*>)?\(")
+_CALLED = re.compile(rb"\)?\s*(?:<[^()\n]*>)?\(")
 _NOT_DEFINED = re.compile(rb"(?<!def )(?<!function )\Z")
 
 
@@ -29,10 +29,34 @@ class CallSite:
         return self.frame.routine.nodes[self.index]
 
 
-@remembered([])
+_Found = tuple[Routine, int, int]
+"""A caller, its node, and how many leading arguments are not the callee's; NONE where the node is a decorator."""
+
+
+@remembered([], by_depth=True)
 def callers_of(walk: Walk, routine: Routine) -> list[CallSite]:
     if routine.function.kind in ("statement", "property") or not walk.may_leave_function():
         return []
+    sites = []
+    for caller, index, skipped in _calls_of(walk, routine):
+        frame = walk.outward(caller)
+        sites.append(
+            _decoration(frame, index)
+            if skipped == NONE
+            else CallSite(frame, index, Arguments.of(frame, index).after(skipped))
+        )
+    return sites
+
+
+def is_uncalled(walk: Walk, routine: Routine) -> bool:
+    return not _calls_of(walk, routine)
+
+
+@remembered([])
+def _calls_of(walk: Walk, routine: Routine) -> list[_Found]:
+    if routine.parent and routine.parent.function.kind == "statement" and routine.name != "lambda":
+        places = [(routine.file, routine.unit_index), *_places(walk, routine.file, routine.name, _CALLED)]
+        return _sites(walk, routine, _nearest(walk, places, routine.file, None), {routine.name})
     if routine.parent:
         return _sites(walk, routine, routine.siblings, {routine.name}) + _decorated_by_factory(walk, routine)
     if routine.name == CONSTRUCTOR and routine.cls:
@@ -46,7 +70,7 @@ def callers_of(walk: Walk, routine: Routine) -> list[CallSite]:
     return _sites(walk, routine, _nearest(walk, places, routine.file, routine.cls), names)
 
 
-@remembered([])
+@remembered([], by_depth=True)
 def makers_of(walk: Walk, cls: Class, field: str) -> list[CallSite]:
     """The calls of a class that has no constructor of its own."""
     places = _places(walk, cls.file, cls.name, _CALLED)
@@ -58,7 +82,7 @@ def makers_of(walk: Walk, cls: Class, field: str) -> list[CallSite]:
         return []
     return [
         CallSite(frame, index, Arguments.of(frame, index))
-        for frame in map(walk.open, _nearest(walk, places, cls.file, cls))
+        for frame in map(walk.outward, _nearest(walk, places, cls.file, cls))
         for index, node in enumerate(frame.routine.nodes)
         if node.op == "call" and last_name(frame.routine, node.args[0]) == cls.name
         if any(ref.cls is cls for ref in atoms(frame[node.args[0]], ClassRef))
@@ -66,8 +90,11 @@ def makers_of(walk: Walk, cls: Class, field: str) -> list[CallSite]:
 
 
 def _places(walk: Walk, home: File, name: str, after: re.Pattern[bytes]) -> list[tuple[File, int]]:
-    found = []
-    for file in walk.project.mentioning(name, home):
+    found, files = [], walk.project.mentioning(name, home)
+    if len(files) > MAX_SEARCHED_FILES:
+        walk.project.cuts["callers"] += 1
+        files = [home]
+    for file in files:
         renamed = [local for local, (_, member) in file.outline.imports.items() if member == name != local]
         found += [(file, unit) for word in (name, *renamed) for unit in file.units_with(word, after, _NOT_DEFINED)]
     return found
@@ -82,10 +109,10 @@ def _nearest(walk: Walk, places: list[tuple[File, int]], home: File, cls: Class 
     return [routine for file, unit in places[:MAX_CALLING_UNITS] for routine in walk.project.routines(file, unit)]
 
 
-def _sites(walk: Walk, target: Routine, candidates: list[Routine], names: set[str]) -> list[CallSite]:
+def _sites(walk: Walk, target: Routine, candidates: list[Routine], names: set[str]) -> list[_Found]:
     found = []
     for routine in candidates:
-        frame = walk.open(routine)
+        frame = walk.aside(routine)
         for index in routine.calls:
             node = routine.nodes[index]
             # A function may also be handed to another that calls it: `to_thread(work, prompt)`.
@@ -95,9 +122,9 @@ def _sites(walk: Walk, target: Routine, candidates: list[Routine], names: set[st
                 if place and walk.models.behaviour(imported_name(routine, node.args[0])) not in ("apply", "partial"):
                     continue
                 if any(function.routine is target for function in calls.functions_behind(frame, callee)):
-                    found.append(CallSite(frame, index, Arguments.of(frame, index).after(place)))
+                    found.append((routine, index, place))
         found += [
-            _decoration(frame, index)
+            (routine, index, NONE)
             for index in routine.function.decorators
             if routine.nodes[index].op != "call" and _is_named(routine, index, names)
         ]
@@ -108,7 +135,7 @@ def _is_named(routine: Routine, index: int, names: set[str]) -> bool:
     node = routine.nodes[index]
     if node.op == "get":
         return node.value in names
-    return imported_name(routine, index).rpartition(".")[2] in names
+    return imported_name(routine, index).rpartition(".")[2] in names or last_name(routine, index) in names
 
 
 def _decoration(frame: Frame, decorator: int) -> CallSite:
@@ -116,16 +143,14 @@ def _decoration(frame: Frame, decorator: int) -> CallSite:
     return CallSite(frame, decorator, Arguments(step, [ready(one(Func(frame.routine, frame.closure)))]))
 
 
-def _decorated_by_factory(walk: Walk, inner: Routine) -> list[CallSite]:
+def _decorated_by_factory(walk: Walk, inner: Routine) -> list[_Found]:
     """`@register("name")` calls the function that `register` returns."""
     assert inner.parent
     if len(inner.function.parameters) != 1 or inner.parent.function.result == NONE or inner.parent.parent:
         return []
     if not any(
-        function.routine is inner for function in atoms(walk.open(inner.parent)[inner.parent.function.result], Func)
+        function.routine is inner for function in atoms(walk.aside(inner.parent)[inner.parent.function.result], Func)
     ):
         return []
-    sites = callers_of(walk, inner.parent)
-    return [
-        _decoration(site.frame, site.index) for site in sites if site.index in site.frame.routine.function.decorators
-    ]
+    uses = _calls_of(walk, inner.parent)
+    return [(caller, index, NONE) for caller, index, _ in uses if index in caller.function.decorators]

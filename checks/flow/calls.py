@@ -1,6 +1,6 @@
 """Calls. A project's function is entered with its own call's arguments; any other is looked up in the models."""
 
-from . import classes, heap, hints, library, members, mutations
+from . import classes, heap, hints, library, members, mutations, templates
 from .frames import Arguments, Call, Frame
 from .ir import CONSTRUCTOR, NONE, Node
 from .project import Class, Routine
@@ -16,6 +16,7 @@ from .values import (
     Module,
     Partial,
     Rec,
+    Template,
     Unknown,
     Value,
     atoms,
@@ -28,8 +29,7 @@ from .values import (
 )
 from .walk import Walk, remembered
 
-MAX_DEPTH = 9
-PROPERTY_DEPTH = MAX_DEPTH - 5
+_NODES_PER_CALL_SITE = 500
 
 
 def call(frame: Frame, index: int, node: Node) -> Value:
@@ -76,7 +76,7 @@ def resolve_method(frame: Frame, callee: Node, receiver: Value) -> tuple[Value, 
 
 
 def _is_callable(atom: Atom) -> bool:
-    return isinstance(atom, Func | ClassRef | Partial) or (isinstance(atom, Unknown) and atom.is_import)
+    return isinstance(atom, Func | ClassRef | Partial | Template) or (isinstance(atom, Unknown) and atom.is_import)
 
 
 def _may_hold(walk: Walk, atom: Atom, name: str) -> bool:
@@ -113,6 +113,8 @@ def invoke(frame: Frame, callees: Value, arguments: Arguments, written: str = "?
             results.append(enter(walk, atom, arguments, frame.depth + 1) if declared is None else declared)
         elif isinstance(atom, ClassRef):
             results.append(_construct(walk, atom.cls, arguments, frame.depth + 1))
+        elif isinstance(atom, Template):  # a compiled template is a function of its data
+            results.append(templates.fill(walk, Template(atom.source, atom.syntax, (arguments,)), arguments.step))
         elif isinstance(atom, Partial):
             results.append(invoke(frame, atom.callee, atom.arguments.then(arguments), written))
         elif isinstance(atom, Unknown) and atom.is_import:
@@ -127,17 +129,26 @@ def invoke(frame: Frame, callees: Value, arguments: Arguments, written: str = "?
 def bound_frame(walk: Walk, function: Func, arguments: Arguments, depth: int) -> Frame | None:
     """The frame of one call, or None where a cap forbids entering."""
     routine, receiver = function.routine, function.receiver
-    if depth > MAX_DEPTH:
-        walk.project.cuts["depth"] += 1
+    if _is_recursive(routine, arguments) or not walk.may_reach(depth):
         return None
-    if _is_recursive(routine, arguments) or not walk.may_leave_function():
+    # One call is read again for each way of getting to it, but a long function only for the first few.
+    site = (routine, arguments.step.place)
+    walk.entries[site] += 1
+    if walk.entries[site] > max(_NODES_PER_CALL_SITE // (len(routine.nodes) + 1), 3):
+        walk.project.cuts["contexts"] += 1
         return None
     if routine.has_receiver and receiver is None and arguments.positional:  # Base.method(self)
         receiver, arguments = arguments.positional[0](), arguments.after(1)
     if arguments.all():
         return Frame(walk, routine, arguments, receiver, function.closure, depth)
     # With no arguments every call gives the same result, so the function is read once.
-    key = (bound_frame, routine, function.closure, *((atom, trail and trail.flags) for atom, trail in receiver or ()))
+    key = (
+        bound_frame,
+        depth,
+        routine,
+        function.closure,
+        *((atom, trail and trail.flags) for atom, trail in receiver or ()),
+    )
     frame: Frame = walk.memos.setdefault(key, Frame(walk, routine, arguments, receiver, function.closure, depth))
     return frame
 
@@ -153,7 +164,7 @@ def enter(walk: Walk, function: Func, arguments: Arguments, depth: int) -> Value
         returned = hints.refined(frame, frame[routine.function.result] or UNKNOWN, routine.function.result_annotation)
         return via(returned, arguments.step.flagged(ONCE if _is_memoised(walk, routine) else 0, "comes back here"))
 
-    promised = hints.described(walk.open(routine), routine.function.result_annotation)
+    promised = hints.described(walk.aside(routine), routine.function.result_annotation)
     if (
         len(promised) != 1
         or not isinstance(instance := promised[0][0], Instance)
@@ -205,6 +216,10 @@ def run_open(walk: Walk, function: Func) -> Value:
     routine = function.routine
     if routine.function.result == NONE:
         return NOTHING
-    is_plain = function.receiver is None and function.closure in (None, walk.open(routine).closure)
-    frame = walk.open(routine) if is_plain else Frame(walk, routine, None, function.receiver, function.closure)
+    is_plain = function.receiver is None and function.closure is None
+    frame = (
+        walk.open(routine, walk.depth)
+        if is_plain
+        else Frame(walk, routine, None, function.receiver, function.closure, walk.depth)
+    )
     return frame[routine.function.result]

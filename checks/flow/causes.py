@@ -75,7 +75,7 @@ def _through_parameter(frame: Frame, index: int, hops: int) -> Iterator[Cause]:
     if position == -1 or routine.name == CONSTRUCTOR or walk.models.says("setting", declared.name):
         return
     calls = [frame.arguments] if frame.arguments else [site.arguments for site in callers.callers_of(walk, routine)]
-    if not calls:
+    if not calls and not frame.depth and callers.is_uncalled(walk, routine):
         step = routine.step(routine.nodes[index], f"`{declared.name}` comes with each call")
         yield Taint("input", step, cause=routine), step
     for arguments in calls:

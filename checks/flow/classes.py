@@ -1,12 +1,12 @@
 """The class hierarchy, and members found by name where the receiver is unknown."""
 
 from . import members, scopes
-from .project import Class, File
+from .project import MAX_SEARCHED_FILES, Class, File
 from .values import ClassRef, Module, Unknown, Value, atoms, has, union
 from .walk import Walk, remembered
 
 MAX_NAMESAKES = 3
-MAX_OVERRIDES = 12
+MAX_OVERRIDES = 8
 
 
 @remembered(())
@@ -38,9 +38,13 @@ def base_names(walk: Walk, cls: Class) -> list[str]:
 
 @remembered([])
 def descendants(walk: Walk, cls: Class) -> list[Class]:
+    files = walk.project.mentioning(cls.name, cls.file)
+    if len(files) > MAX_SEARCHED_FILES:
+        walk.project.cuts["subclasses"] += 1
+        files = [cls.file]
     children = [
         child
-        for file in walk.project.mentioning(cls.name, cls.file)
+        for file in files
         for child in file.classes
         if any(base.rpartition(".")[2] == cls.name for base in child.outline.bases) and cls in lineage(walk, child)[1:]
     ]
@@ -70,14 +74,10 @@ def overriders(walk: Walk, cls: Class, name: str) -> list[Class]:
 
 
 @remembered([])
-def namesakes(walk: Walk, near: File, name: str) -> list[Class]:
-    """The classes that define a member of this name."""
-    return [cls for file in walk.project.mentioning(name, near) for cls in file.classes if cls.units_binding(name)]
-
-
 def guessed_owners(walk: Walk, near: File, name: str) -> list[Class]:
     """The few classes that an unknown receiver with this member may be; none for a name that any library uses."""
-    if walk.models.says("commonplace", name):
+    files = [] if walk.models.says("commonplace", name) else walk.project.mentioning(name, near)
+    if len(files) > MAX_SEARCHED_FILES:
         return []
-    found = namesakes(walk, near, name)
+    found = [cls for file in files for cls in file.classes if cls.units_binding(name)]
     return found if len(found) <= MAX_NAMESAKES else []

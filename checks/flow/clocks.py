@@ -39,7 +39,7 @@ def formatted(clock: Taint, layout: str) -> Value:
 def from_tokens(pattern: str) -> str:
     """A strftime pattern of the same resolution as one in the style `YYYY-MM-DD HH:mm`."""
     bare = re.sub(r"\[[^]]*]|'[^']*'", "", pattern)
-    if re.search(r"[Hhkms]|LT|LLL|lll|[pXxtTfF]|^i$|S", bare):
+    if re.search(r"[Hhkms]|LT|^(?!.*y).*LLL|lll|[pXxtTfF]|^i$|S", bare):
         return ISO
     return "%F" if re.search(r"[YyMDdELlPQWw]", bare) else ""
 

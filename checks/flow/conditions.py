@@ -1,8 +1,8 @@
 """Branches: one that a constant rules out is dropped, and any other remembers its condition."""
 
-from . import callers, parameters
+from . import callers, members, parameters
 from .frames import Frame, Ref
-from .ir import CONSTRUCTOR, NONE, Constant, Node
+from .ir import CONSTRUCTOR, NONE, OR_DEFAULT, Constant, Node
 from .syntax import guards
 from .values import Choice, ClassRef, Module, Rec, Value, constants, has, one, shapes, union
 
@@ -38,7 +38,7 @@ def truth(frame: Frame, index: int) -> bool | None:
         return _all([_guard_truth(frame, guard) for guard in chain])
     if node.op == "bind" or (node.op == "operator" and node.value == "test"):
         return truth(frame, node.args[0])
-    if node.op != "operator":
+    if node.op != "operator" or node.value == OR_DEFAULT:
         values = _literals(frame, index, _MAX_HOPS)
         return None if values is None or _SOMETHING in values else _agreed([bool(value) for value in values])
     if node.value == "not":
@@ -75,6 +75,10 @@ def _agreed(outcomes: list[bool]) -> bool | None:
     return outcomes[0] if len(set(outcomes)) == 1 else None
 
 
+def literals(frame: Frame, index: int) -> list[Constant] | None:
+    return _literals(frame, index, _MAX_HOPS)
+
+
 def _literals(frame: Frame, index: int, hops: int) -> list[Constant] | None:
     """The constants that a node may be, found without following any call."""
     routine, node = frame.routine, frame.routine.nodes[index]
@@ -84,15 +88,31 @@ def _literals(frame: Frame, index: int, hops: int) -> list[Constant] | None:
         return _literals(frame, node.args[0], hops)
     if node.op in ("text", "list", "record"):
         return [_SOMETHING]
+    if node.op == "operator" and node.value == OR_DEFAULT:
+        given = _literals(frame, node.args[0], hops)
+        if given is None or None not in given:
+            return given
+        default = _literals(frame, node.args[-1], hops) if len(node.args) == 2 else None
+        return default and [*(value for value in given if value is not None), *default]
     if node.op == "name":
         return constants(frame[index])
     if node.op == "get" and routine.nodes[node.args[0]].op in ("name", "param"):
-        if routine.nodes[node.args[0]].op == "param" and frame.arguments is None:
+        owner = routine.nodes[node.args[0]]
+        if owner.op == "param" and frame.arguments is None and not _is_options_object(frame, owner):
             return None
         owners = shapes(frame[node.args[0]])
+        if owners and _is_options_object(frame, owner) and not members.stored_in(frame.walk, owners, str(node.value)):
+            return [None]
         is_known = owners and all(isinstance(atom, ClassRef | Module | Rec) for atom, _ in owners)
         return constants(frame[index]) if is_known and not has(owners, Choice) else None
     return _arguments(frame, index, hops - 1) if node.op == "param" and hops else None
+
+
+def _is_options_object(frame: Frame, node: Node) -> bool:
+    """A parameter that does the work of keyword arguments."""
+    models = frame.walk.models
+    is_setting = models.takes_options and node.op == "param" and models.says("setting", str(node.value))
+    return is_setting and frame.routine.name != CONSTRUCTOR
 
 
 def _arguments(frame: Frame, index: int, hops: int) -> list[Constant] | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from math import inf
 
-from . import calls, histories, members, mutations, named, sequences
+from . import calls, clocks, histories, members, mutations, named, sequences
 from .frames import Arguments, Behaviour, Call, Frame, Ref
 from .ir import NONE
 from .syntax import last_name
@@ -339,6 +339,8 @@ MUTATORS: dict[str, Callable[[Call, Value], Value]] = {
     "clear": lambda call, before: sequences.listed(call.walk, []) if has(before, Seq) else one(Rec({})),
     "remove": _remove,
     "write": _write,
+    "splice": lambda call, before: _grow(call, _remove(call, before), call.operands[3:]),
+    "set_hour": lambda call, before: clocks.all_daily(ready(before)) if len(call.operands) > 3 else before,
 }
 BEHAVIOURS: dict[str, Behaviour] = {
     **dict.fromkeys(MUTATORS, lambda call: None),

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from . import callers, classes, hints, loops, members, parameters, scopes, sequences
 from .frames import Frame
 from .ir import CONSTRUCTOR, NONE
-from .project import Class, File, Routine
+from .project import MAX_SEARCHED_FILES, Class, File, Routine
 from .syntax import constant, unwrap
 from .syntax import loops as loops_around
 from .trails import ITERATED, STORED, Step, Trail
 from .values import NOTHING, UNKNOWN, Func, Instance, Rec, Seq, Value, has, lazy, one, ready, union, via
-from .walk import Walk, remembered
+from .walk import HOP, Walk, remembered
 
 MAX_WRITERS = 10
 MAX_OUTSIDE_WRITERS = 3
@@ -21,6 +21,8 @@ _MUTATED = re.compile(_CHANGED)
 _ASSIGNED = re.compile(rb"\s*(?::[^=\n]+)?[-+|]?=(?!=)|\+\+|,[\w., ]+=(?!=)")
 _WRITTEN = re.compile(_CHANGED + b"|" + _ASSIGNED.pattern)
 _ON_SELF = re.compile(rb"\b(?:self|this|cls)\.\Z")
+_ANYTHING = re.compile(b"")
+_AS_PARAMETER_PROPERTY = re.compile(rb"[(,]\s*(?:(?:private|protected|public|readonly) )+\Z")
 _ON_OTHER = re.compile(rb"(?<!self)(?<!this)\.\Z")
 _DECLARED_OUTER = re.compile(rb"\bglobal [\w, ]*\Z|\n[ \t]+\Z")
 
@@ -30,7 +32,7 @@ def any_instance(walk: Walk, cls: Class) -> Value:
     return one(Instance(cls))
 
 
-@remembered(NOTHING)
+@remembered(NOTHING, by_depth=True)
 def attribute(walk: Walk, cls: Class, key: str, is_exact: bool) -> Value:
     """The attribute of an object that the walk did not see being given it."""
     chain = classes.lineage(walk, cls)
@@ -51,7 +53,7 @@ def attribute(walk: Walk, cls: Class, key: str, is_exact: bool) -> Value:
     return _with_writes(walk, cls, family, key, value) or UNKNOWN
 
 
-@remembered(NOTHING)
+@remembered(NOTHING, by_depth=True)
 def with_later_writes(walk: Walk, record: Rec, key: str) -> Value:
     """The attribute of a known object that was stored, so that any of its methods may have run since."""
     value = members.stored_member(walk, record, key)
@@ -60,7 +62,7 @@ def with_later_writes(walk: Walk, record: Rec, key: str) -> Value:
 
 
 def with_module_writes(walk: Walk, file: File, name: str, value: Value) -> Value:
-    if has(value, Func) or not walk.may_leave_function():
+    if has(value, Func):
         return value
     places = [(file, unit) for unit in file.units_with(name, _ASSIGNED, _DECLARED_OUTER) if _rebinds(file, unit, name)]
     if has(value, (Seq, Rec)) and not members.class_of(value):
@@ -70,10 +72,35 @@ def with_module_writes(walk: Walk, file: File, name: str, value: Value) -> Value
     for routine in _capped(walk, places):
         is_function = routine.function.kind != "statement"
         if name in routine.function.exits and (is_function or routine.file is not file):
-            frame = Frame(walk, routine, closure=walk.open(routine).closure, outer={name: value}.get)
+            frame = Frame(walk, routine, closure=walk.aside(routine).closure, depth=2 * HOP, outer={name: value}.get)
             written = via(frame[routine.function.exits[name]], Step(routine.place(routine.function.at), "", STORED))
             outcomes.append(_grown(walk, routine, value, written))
     return union(outcomes[1:]) if len(outcomes) > 1 else value
+
+
+def with_closure_writes(scope: Frame, name: str, reader: Routine) -> Value:
+    """An enclosing function's variable, which its other closures may have changed."""
+    walk, owner = scope.walk, scope.routine
+    value, key = scope[owner.function.variables[name]], (with_closure_writes, scope, name, reader)
+    writers = [
+        routine
+        for routine in owner.siblings
+        if routine.parent is owner and name in routine.function.exits and routine is not reader
+        if all(parameter.name != name for parameter in routine.function.parameters)
+    ]
+    if not writers or has(value, Func) or members.class_of(value) or not walk.may_leave_function():
+        return value
+    if key not in walk.memos:
+        walk.memos[key], outcomes = value, []
+        for writer in writers[:MAX_WRITERS]:
+            written = Frame(walk, writer, closure=scope, depth=scope.depth + HOP, outer={name: value}.get)[
+                writer.function.exits[name]
+            ]
+            stored = via(written, Step(writer.place(writer.function.at), "", STORED))
+            outcomes.append(_grown(walk, writer, value, stored))
+        walk.memos[key] = union(outcomes)
+    found: Value = walk.memos[key]
+    return found
 
 
 def _rebinds(file: File, unit: int, name: str) -> bool:
@@ -92,7 +119,7 @@ def _without_once(trail: Trail | None) -> Trail | None:
 
 
 def _takes_fields(walk: Walk, cls: Class) -> bool:
-    return classes.definer(walk, cls, CONSTRUCTOR) is None
+    return cls.outline.takes_fields and classes.definer(walk, cls, CONSTRUCTOR) is None
 
 
 def _capped(walk: Walk, places: list[tuple[File, int]]) -> Iterator[Routine]:
@@ -107,7 +134,10 @@ def _writers(walk: Walk, family: list[Class], key: str) -> list[Routine]:
         (cls.file, unit)
         for cls in family
         if cls.file.mentions(key)
-        for unit in cls.file.units_with(key, _WRITTEN, _ON_SELF)
+        for patterns in ((_WRITTEN, _ON_SELF), (_ANYTHING, _AS_PARAMETER_PROPERTY))[
+            : 1 + (cls.file.language != "python")
+        ]
+        for unit in cls.file.units_with(key, *patterns)
         if cls.file.outline.units[unit].owner == cls.index
     ]
     return [routine for routine in _capped(walk, places) if routine.cls and routine.has_receiver]
@@ -120,7 +150,7 @@ def _after(walk: Walk, routine: Routine, key: str, before: Value) -> Value:
         return before
     assert routine.cls
     receiver = one(Rec({key: ready(before)}, any_instance(walk, routine.cls), cls=routine.cls))
-    final = Frame(walk, routine, receiver=receiver)[routine.function.exits[receiver_name]]
+    final = Frame(walk, routine, receiver=receiver, depth=walk.depth + HOP)[routine.function.exits[receiver_name]]
     return via(members.stored_in(walk, final, key), Step(routine.place(routine.function.at), "", STORED))
 
 
@@ -156,17 +186,19 @@ def _grown(walk: Walk, writer: Routine, before: Value, after: Value) -> Value:
     return loops.grown(walk, before, after, lazy(order), is_kept=True)
 
 
-@remembered(NOTHING)
+@remembered(NOTHING, by_depth=True)
 def _written_from_outside(walk: Walk, cls: Class, key: str) -> Value:
     """`other.key = value`, where `other` is known to be of the class."""
-    files = [file for file in walk.project.mentioning(key, cls.file) if file.mentions(cls.name) or len(key) > 8]
+    files = [file for file in walk.project.mentioning(cls.name, cls.file) if file.mentions(key)]
+    if len(files) > MAX_SEARCHED_FILES:
+        files = [cls.file]
     places = [(file, unit) for file in files for unit in file.units_with(key, _WRITTEN, _ON_OTHER)]
     if len(places) > MAX_OUTSIDE_WRITERS:
         walk.project.cuts["writers"] += 1
         return NOTHING
     found = []
     for routine in _capped(walk, places):
-        frame = walk.open(routine)
+        frame = walk.outward(routine)
         for node in routine.nodes:
             if node.op == "put" and constant(routine, node.args[1]) == key:
                 target = members.class_of(frame[node.args[0]])
@@ -179,7 +211,7 @@ def _written_from_outside(walk: Walk, cls: Class, key: str) -> Value:
 def field_names(walk: Walk, cls: Class) -> list[str]:
     """A data class's fields, in the order that its constructor takes them."""
     chain = reversed(classes.lineage(walk, cls))
-    return list(dict.fromkeys(name for ancestor in chain for name in ancestor.field_names))
+    return list(dict.fromkeys(name for ancestor in chain if cls.outline.takes_fields for name in ancestor.field_names))
 
 
 def _given_by_makers(walk: Walk, cls: Class, key: str) -> Value:

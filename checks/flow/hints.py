@@ -54,7 +54,7 @@ def described(frame: Frame, annotation: int) -> Value:
     """Any value of the type; nothing where the type says nothing useful."""
     if annotation == NONE:
         return NOTHING
-    frame = frame.walk.open(frame.routine) if frame.outer is None else frame
+    frame = frame.walk.aside(frame.routine) if frame.outer is None else frame
     key = (described, frame, annotation)
     if key not in frame.walk.memos:
         frame.walk.memos[key] = NOTHING

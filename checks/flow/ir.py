@@ -12,6 +12,12 @@ NONE = -1
 """Stands for an absent node, class or parent."""
 CONSTRUCTOR = "__init__"
 TO_TEXT = "__str__"
+RECEIVER = "this"
+DEFAULT_EXPORT = "default"
+WHOLE_EXPORT = "module.exports"
+"""The variable whose value stands in for its module."""
+OR_DEFAULT = "??"
+"""The operator that gives its first operand that is not None."""
 SPREAD = "*"
 SPREAD_KEYS = "**"
 
@@ -106,6 +112,8 @@ class ClassOutline(Struct, array_like=True, gc=False):
     name: str
     bases: tuple[str, ...]
     is_decorated: bool = False
+    takes_fields: bool = True
+    """With no constructor of its own, it is given its fields as arguments."""
 
 
 class Outline(Struct, array_like=True, gc=False):
@@ -116,3 +124,9 @@ class Outline(Struct, array_like=True, gc=False):
     imports: dict[str, tuple[str, str]] = {}
     """Local name to module and member; the member is empty for the module itself."""
     star_imports: list[str] = []
+    aliases: dict[str, str] = {}
+    """Other names for its own definitions; an empty target is the module itself."""
+    hoists_functions: bool = False
+    """A statement sees the functions that are defined below it."""
+    unread_line: int = 0
+    """The first line, if any, whose syntax the parser does not know."""

@@ -3,7 +3,7 @@
 from functools import cache, partial
 
 from ..models.schema import Source
-from . import causes, clocks, containers, documents, invocations, members, named, templates, texts
+from . import causes, clocks, containers, documents, invocations, javascript, members, named, templates, texts
 from .frames import Arguments, Behaviour, Call, Frame, Ref
 from .project import Routine
 from .trails import UNPROVEN, Step
@@ -44,7 +44,13 @@ _WHAT_HAPPENS = {
 
 @cache
 def behaviours() -> dict[str, Behaviour]:
-    return {**containers.BEHAVIOURS, **documents.BEHAVIOURS, **invocations.BEHAVIOURS, **texts.BEHAVIOURS}
+    return {
+        **containers.BEHAVIOURS,
+        **documents.BEHAVIOURS,
+        **invocations.BEHAVIOURS,
+        **javascript.BEHAVIOURS,
+        **texts.BEHAVIOURS,
+    }
 
 
 def function(call: Call) -> Value:
@@ -114,7 +120,7 @@ def own_template(frame: Frame, receiver: Value, name: str, arguments: Arguments)
 
 def from_source(call: Call, source: Source) -> Value:
     step = call.step.flagged(0, source.about or _WHAT_HAPPENS[source.kind])
-    taint = Taint(source.kind, step)
+    taint = Taint(source.kind, step, cause=call.name.partition(".")[0])
     if source.kind in CLOCK_KINDS:
         if source.unless_argument is not None and call.arguments.given(None, source.unless_argument):
             return NOTHING

@@ -4,6 +4,7 @@ from functools import partial
 
 from . import calls, classes, clocks, heap, library, scopes, sequences
 from .frames import Arguments, Frame, Ref
+from .ir import DEFAULT_EXPORT
 from .project import Class
 from .syntax import unwrap
 from .trails import STORED, UNPROVEN, Step, Trail, joined
@@ -75,7 +76,8 @@ def subscript(walk: Walk, target: Value, read_key: Thunk, step: Step) -> Value:
     elif has(target, Rec):
         options = [read() for read in entries(walk, target).values()]
     else:
-        return sequences.element(walk, target)
+        draws = tuple(option for option in key if isinstance(option[0], Taint) and option[0].kind == "random")
+        return sequences.element(walk, target) + (draws if has(target, Seq) else ())
     if len(options) < 2 or not isinstance(read_key, Ref):
         return union(options) or UNKNOWN
     return union([*options, one(Choice(read_key, (options[0], union(options[1:])), step))])
@@ -169,7 +171,7 @@ def _bound(walk: Walk, stored: Value, owner: Atom, trail: Trail | None, step: St
             receiver = None if isinstance(owner, ClassRef) else one(owner, trail)
         method = Func(atom.routine, atom.closure, receiver)
         if kind == "property" and receiver and step:
-            found.append(calls.enter(walk, method, Arguments(step), depth=calls.PROPERTY_DEPTH))
+            found.append(calls.enter(walk, method, Arguments(step), depth=walk.depth + 1))
         else:
             found.append(one(method))
     return union(found)
@@ -196,6 +198,8 @@ def _of_unknown(unknown: Unknown, key: str) -> Value:
     inputs = unknown.inputs
     if unknown.origin and unknown.arguments:
         inputs = library.plain_sources(unknown.arguments, unknown.origin.flagged(UNPROVEN))
+    if key == DEFAULT_EXPORT and unknown.is_import:
+        return one(unknown)
     name = f"{unknown.name}.{key}" if unknown.name else ""
     return one(Unknown(name, inputs, unknown.is_import, unknown.origin, clears=unknown.clears | ORDER_KINDS))
 

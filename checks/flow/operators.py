@@ -5,7 +5,7 @@ from math import inf
 
 from . import clocks, conditions, histories, sequences, templates
 from .frames import Frame, Ref
-from .ir import IN_PLACE, Node
+from .ir import IN_PLACE, OR_DEFAULT, Node
 from .syntax import last_name
 from .trails import ONCE
 from .values import (
@@ -43,6 +43,8 @@ def operate(frame: Frame, index: int, node: Node) -> Value:
         return BOOLEAN
     if symbol in ("and", "or"):
         return _short_circuit(frame, node)
+    if symbol == OR_DEFAULT:
+        return _or_default(frame, node)
     first = frame[node.args[0]]
     if symbol in ("test", "same", "insert"):
         return first
@@ -104,6 +106,16 @@ def _short_circuit(frame: Frame, node: Node) -> Value:
         if holds is not False or operand == last:
             found.append(frame[operand])
         if holds:
+            break
+    return union(found)
+
+
+def _or_default(frame: Frame, node: Node) -> Value:
+    found = []
+    for operand in node.args:
+        literals = conditions.literals(frame, operand)
+        found += [frame[operand]] if literals != [None] or operand == node.args[-1] else []
+        if literals and None not in literals:
             break
     return union(found)
 

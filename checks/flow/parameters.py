@@ -15,8 +15,8 @@ def parameter(frame: Frame, index: int, node: Node) -> Value:
         return frame.receiver or _any_receiver(walk, routine)
     if frame.arguments is not None:
         return _bound(frame, frame.arguments, declared, position)
-    if frame.main is not walk.open(routine):
-        return walk.open(routine)[index]
+    if frame.main is not (shared := walk.open(routine, frame.depth)):
+        return shared[index]
     value = hints.described(frame, declared.annotation)
     if not has(value, Instance):  # a class of the project says enough, and its callers need not be parsed
         sites = callers.callers_of(walk, routine)

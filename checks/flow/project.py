@@ -11,9 +11,14 @@ from itertools import accumulate
 from pathlib import Path
 from posixpath import dirname
 from re import Pattern
+from sys import intern
 
+from ..frontends import LANGUAGE_OF_SUFFIX
 from .ir import NONE, Function, Node, Outline, Unit
 from .trails import Place, Step
+
+MAX_SEARCHED_FILES = 80
+"""A name that more files hold is too common to follow."""
 
 
 class File:
@@ -57,7 +62,7 @@ class File:
         return [unit.start for unit in self.outline.units]
 
     def mentions(self, word: str) -> bool:
-        return f" {word} ".encode() in self.words
+        return f" {word.strip('#$')} ".encode() in self.words
 
     def class_named(self, name: str) -> Class | None:
         return next((cls for cls in self.classes if cls.name == name), None)
@@ -196,7 +201,9 @@ class Project:
         packages: dict[str, str] = {}
         for file in self._listed:
             folder = dirname(file.path)
-            file.package = packages.get(folder) or packages.setdefault(folder, self._package_of(folder))
+            if folder not in packages:
+                packages[folder] = intern(self._package_of(folder))
+            file.package = packages[folder]
 
     def routines(self, file: File, unit_index: int) -> list[Routine]:
         """A unit's functions; none if it cannot be parsed."""
@@ -210,8 +217,12 @@ class Project:
     def module(self, importer: File, name: str) -> File | None:
         if (importer, name) not in self._modules:
             path = self._resolve(importer, name)
-            self._modules[importer, name] = None if path is None else self.files.get(path) or self.text_file(path)
+            self._modules[importer, name] = None if path is None else self.files.get(path) or self._imported_text(path)
         return self._modules[importer, name]
+
+    def _imported_text(self, path: str) -> File | None:
+        """Source that was skipped or refused is no prompt text."""
+        return None if path[path.rfind(".") :] in LANGUAGE_OF_SUFFIX else self.text_file(path)
 
     def text_file(self, path: str) -> File | None:
         text = self.read(path)
@@ -226,7 +237,12 @@ class Project:
                 index = bisect_right(self._word_ends, start)
                 found.append(self._listed[index])
                 start = self._word_ends[index]
-        return [file for file in self._mentions[word] if file.language == near.language and _related(file, near)]
+        files = self._mentions[word]
+        return [
+            file
+            for file in files
+            if file.language == near.language and (file.package is near.package or _related(file, near))
+        ]
 
     def _package_of(self, folder: str) -> str:
         """The outermost Python package around a folder, else the nearest npm package."""

@@ -27,7 +27,7 @@ from .values import (
     constants,
     one,
 )
-from .walk import Walk
+from .walk import MAX_DEPTH, Walk
 
 MAX_FLOWS = 60
 _WORD = re.compile(r"[^\W\d_]{2}")
@@ -151,7 +151,7 @@ def _of_object(walk: Walk, atom: Rec | Instance) -> Rendering:
             method = next(iter(atoms(members.member(walk, value, name), Func)), None)
             if method:
                 step = method.routine.step(method.routine.nodes[0], f"is made text by `{owner.name}`")
-                return render(walk, calls.enter(walk, method, Arguments(step), calls.PROPERTY_DEPTH))
+                return render(walk, calls.enter(walk, method, Arguments(step), MAX_DEPTH // 2))
     if isinstance(atom, Rec) and not classes.definer(walk, cls, "__init__"):  # a data class prints its fields
         return _of_object(walk, Rec({}, value))._replace(size=inf)
     return Rendering((), inf, 0, 1)
@@ -173,9 +173,11 @@ def _of_choice(walk: Walk, choice: Choice) -> Rendering:
 def decided_by(choice: Choice, beside: float = 0) -> tuple[Flow, ...]:
     """A flow for each thing about the request that a condition tests, unless it is merely inserted when present."""
     frame, entry = choice.condition.frame, choice.step.flagged(ENTRY)
-    return tuple(
-        Flow(Taint("condition", cause.step, cause=cause), Trail(trail, entry), beside)
-        for condition in causes.conditions_of(frame, choice.condition.node)
-        if not causes.is_presence_test(frame, condition, list(choice.nodes))
-        for cause, trail in causes.causes_of(frame, condition)
-    )
+    flows = []
+    for condition in causes.conditions_of(frame, choice.condition.node):
+        found = list(causes.causes_of(frame, condition))
+        if found and not causes.is_presence_test(frame, condition, list(choice.nodes)):
+            flows += [
+                Flow(Taint("condition", cause.step, cause=cause), Trail(trail, entry), beside) for cause, trail in found
+            ]
+    return tuple(flows)

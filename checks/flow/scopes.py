@@ -1,14 +1,12 @@
 """Names outside a function: closures, module variables, imports and class members."""
 
-from . import heap
+from . import heap, members
 from .frames import Frame
-from .ir import NONE
+from .ir import DEFAULT_EXPORT, NONE, RECEIVER, WHOLE_EXPORT
 from .project import Class, File
 from .trails import ONCE, STORED, Place, Step
 from .values import NOTHING, UNKNOWN, ClassRef, Const, Func, Module, Unknown, Value, one, via
-from .walk import Walk, remembered
-
-DEFAULT_EXPORT = "default"
+from .walk import HOP, Walk, remembered
 
 
 def outer_name(frame: Frame, name: str) -> Value:
@@ -20,8 +18,10 @@ def outer_name(frame: Frame, name: str) -> Value:
             break
         scope = scope.closure
         if name in scope.routine.function.variables and scope.routine.function.kind != "statement":
-            return scope[scope.routine.function.variables[name]]
+            return heap.with_closure_writes(scope, name, frame.routine)
     routine = scope.routine
+    if name == RECEIVER and routine.cls:  # in a field's initial value
+        return heap.any_instance(walk, routine.cls)
     if routine.function.kind == "statement":
         if scope is not frame and name in routine.function.variables and name not in routine.unit.binds:
             return scope[routine.function.variables[name]]
@@ -29,6 +29,8 @@ def outer_name(frame: Frame, name: str) -> Value:
             for owner in dict.fromkeys((routine.unit.owner, NONE)):
                 if (value := _bound(walk, routine.file, owner, name, routine.unit_index)) is not None:
                     return value if owner != NONE else heap.with_module_writes(walk, routine.file, name, value)
+            if routine.file.outline.hoists_functions and name not in routine.unit.binds:
+                return module_name(walk, routine.file, name) or _built_in(walk, name)
             return _unbound(walk, routine.file, name) or one(Unknown(name, is_import=True))
     return module_name(walk, routine.file, name) or _built_in(walk, name)
 
@@ -52,6 +54,8 @@ def _unbound(walk: Walk, file: File, name: str) -> Value:
         return class_ref(walk, cls)
     if name in file.outline.imports:
         return imported(walk, file, *file.outline.imports[name])
+    if (alias := file.outline.aliases.get(name)) is not None:
+        return module_name(walk, file, alias) if alias else one(Module(file))
     for module in file.outline.star_imports:
         if (source := walk.project.module(file, module)) and (value := module_name(walk, source, name)):
             return value
@@ -82,7 +86,7 @@ def _unit_value(walk: Walk, file: File, index: int, name: str) -> Value | None:
     if name not in routine.function.variables:
         return None
     node = routine.function.variables[name]
-    return via(walk.open(routine)[node], routine.step(routine.nodes[node], "", ONCE | STORED))
+    return via(walk.open(routine, HOP)[node], routine.step(routine.nodes[node], "", ONCE | STORED))
 
 
 @remembered(NOTHING)
@@ -93,6 +97,10 @@ def imported(walk: Walk, importer: File, module: str, member: str) -> Value:
     if member:
         if file and file is not importer and (value := module_name(walk, file, member)):
             return value
+    if file and ((NONE, WHOLE_EXPORT) in file.bindings or WHOLE_EXPORT in file.outline.aliases):
+        whole = module_name(walk, file, WHOLE_EXPORT)
+        return whole if member in ("", DEFAULT_EXPORT) else members.member(walk, whole, member) or UNKNOWN
+    if member:
         if member != DEFAULT_EXPORT:
             module = f"{module}{member}" if module.endswith(".") else f"{module}.{member}"
             file = walk.project.module(importer, module)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .ir import LOOPS, NONE, Node
+from .ir import DEFAULT_EXPORT, LOOPS, NONE, Node
 from .project import Routine
 
 _TRANSPARENT = ("test", "same", "once", "insert", "enter")
@@ -45,7 +45,8 @@ def imported_name(routine: Routine, index: int) -> str:
     for sibling in routine.siblings:
         for node in sibling.imports.get(first, ()):
             module, member = str(node.value), "".join(node.names)
-    return f"{'.'.join(filter(None, (module, member))) or first}{dot}{rest}"
+    name = f"{'.'.join(filter(None, (module, member))) or first}{dot}{rest}"
+    return ".".join(part for part in name.split(".") if part != DEFAULT_EXPORT) if module else name
 
 
 def guards(routine: Routine, node: Node) -> Iterator[tuple[int, Node]]:
@@ -83,6 +84,12 @@ def keyword(node: Node, name: str) -> int:
     if name not in node.names:
         return NONE
     return node.args[node.names.index(name) + (node.op == "call")]
+
+
+def given_names(routine: Routine, call: Node) -> list[str]:
+    """A call's keywords, with the keys of the object literals that stand for them in JavaScript."""
+    literals = (routine.nodes[argument] for argument in call.args[1:])
+    return [*call.names, *(name for node in literals if node.op == "record" for name in node.names)]
 
 
 def constant(routine: Routine, index: int) -> object:

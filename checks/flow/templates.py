@@ -117,6 +117,20 @@ def replace(walk: Walk, template: Value, old: str | None, new: Thunk, step: Step
     return _Rewriter(walk, rewrite, (new,), step).whole(template)
 
 
+def replace_slots(
+    walk: Walk, template: Value, slot: re.Pattern[str], new: Callable[[re.Match[str] | None], Value], step: Step
+) -> Value:
+    """`new` gets each match, or None for a template whose text is not known."""
+    step = step.flagged(0, "fills a slot here")
+
+    def rewrite(text: Const) -> Value | None:
+        pieces = slot.split(str(text.value))[:: slot.groups + 1]
+        values = [new(found) for found in slot.finditer(str(text.value))]
+        return _woven([one(Const(piece, text.step)) for piece in pieces], values, step)
+
+    return _Rewriter(walk, rewrite, (partial(new, None),), step).whole(template)
+
+
 def _woven(literals: list[Value], values: list[Value], step: Step) -> Value | None:
     if not values:
         return None
@@ -160,7 +174,7 @@ def _jinja(walk: Walk, text: Const, slots: _Slots) -> Value | None:
             return one(Rec({}, changed=slots.named))
         return slots.named(name) or one(Unknown(f"jinja.{name}", is_import=True))
 
-    return Frame(walk, routine, Arguments(routine.step(routine.nodes[0], "")), outer=outer, depth=calls.PROPERTY_DEPTH)[
+    return Frame(walk, routine, Arguments(routine.step(routine.nodes[0], "")), outer=outer, depth=walk.depth)[
         routine.function.result
     ]
 

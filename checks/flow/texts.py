@@ -29,12 +29,15 @@ from .values import (
 )
 
 _TIME_FIELDS = ("hour", "minute", "second", "timeStyle", "dayPeriod", "fractionalSecondDigits")
+_LOCAL = "%F, %T"
 _DATE_FIELDS = ("year", "month", "day", "weekday", "dateStyle")
 
 
 def on_clock(clock: Taint, call: Call) -> Value:
     """The result of a method on a clock."""
-    behaviour, first = call.walk.models.behaviour(f"clock.{call.last_name}"), call.arguments.at(0, "format")
+    models, first = call.walk.models, call.arguments.at(0, "format")
+    behaviour = models.behaviour(f"clock.{clock.cause}.{call.last_name}", as_method=False)
+    behaviour = behaviour or models.behaviour(f"clock.{call.last_name}")
     if behaviour == "strftime" and first:
         layouts = constants(first) or [constant_text(first)]
         return union(
@@ -42,8 +45,11 @@ def on_clock(clock: Taint, call: Call) -> Value:
         )
     if behaviour in ("strftime", "iso_format"):
         return one(Taint(clock.kind, clock.step, clocks.ISO if clock.kind == "time" else "%F"))
-    if behaviour == "locale_format":
-        return by_locale(call, clock, call.arguments.at(1) or first, is_date_by_default="Date" in call.last_name)
+    if behaviour in ("locale_format", "locale_date"):
+        options = first if behaviour == "locale_date" and first and not constant_text(first) else call.arguments.at(1)
+        return by_locale(call, clock, options, is_date_by_default=behaviour == "locale_date")
+    if models.behaviour(f"?.{call.last_name}") == "replace_pattern" and _cuts_time_off(first):
+        return clocks.formatted(clock, "%F")
     if behaviour == "truncate":
         unit = constant_text(first)
         is_midnight = unit in ("day", "D", "d", "week", "month", "year") or (
@@ -57,6 +63,12 @@ def on_clock(clock: Taint, call: Call) -> Value:
     return clocks.part(call.walk, clock, call.last_name)
 
 
+def _cuts_time_off(pattern: Value) -> bool:
+    """`.replace(/T.*/, "")`"""
+    sources = (constant_text(read()) for atom in atoms(pattern, Unknown) for read in atom.inputs)
+    return any(source and source.startswith(("T.*", "T.+")) for source in sources)
+
+
 def _laid_out(clock: Taint, layout: str) -> Value:
     return clocks.formatted(clock, layout if "%" in layout else clocks.from_tokens(layout))
 
@@ -64,11 +76,12 @@ def _laid_out(clock: Taint, layout: str) -> Value:
 def by_locale(call: Call, clock: Taint, options: Value, *, is_date_by_default: bool) -> Value:
     """Locale formatting, where the options name the parts to show."""
     named = {key for key in members.entries(call.walk, options) if isinstance(key, str)}
-    if not named.isdisjoint(_TIME_FIELDS):
-        return clocks.formatted(clock, clocks.ISO)
+    has_timed_preset = any("TIME" in atom.name for atom in atoms(options, Unknown))
+    if has_timed_preset or not named.isdisjoint(_TIME_FIELDS):
+        return clocks.formatted(clock, _LOCAL)
     if is_date_by_default or not named.isdisjoint(_DATE_FIELDS):
         return clocks.formatted(clock, "%F")
-    return clocks.doubtful(clock) if has(options, Unknown) else clocks.formatted(clock, clocks.ISO)
+    return clocks.doubtful(clock) if has(options, Unknown) else clocks.formatted(clock, _LOCAL)
 
 
 def formatted(value: Value, layout: str) -> Value:
@@ -187,11 +200,6 @@ BEHAVIOURS: dict[str, Behaviour] = {
     "format": lambda call: formatted(call.subject, constant_text(call.operand(1)) or ""),
     "format_clock": _format_clock,
     "join": _join,
-    "concatenate": lambda call: (
-        containers.BEHAVIOURS["chain"](call)
-        if has(call.subject, Seq)
-        else one(Text(tuple(read() for read in call.operands)))
-    ),
     "replace": _replace,
     "substitute": _substitute,
     "path": _path,

@@ -161,7 +161,7 @@ class Taint(Atom):
     layout: str | None = None
     """A clock's strftime pattern, once it is text."""
     cause: Any = None
-    """The function whose parameter it is, the loop that it counts, or the taint behind a condition."""
+    """The library that it comes from, the function whose parameter it is, the loop that it counts, or the taint behind a condition."""
 
 
 @dataclass(slots=True, eq=False)

@@ -12,7 +12,7 @@ from ..flow.render import Flow, render
 from ..flow.syntax import words_in
 from ..flow.trails import ONCE, STORED
 from ..flow.values import NOTHING, UNKNOWN, Atom, Rec, Seq, Unknown, Value, has, ready, shapes
-from ..flow.walk import Walk, remembered
+from ..flow.walk import MAX_DEPTH, Walk, remembered
 from . import seeds
 from .destinations import route_to_request
 from .exposures import Exposure
@@ -38,7 +38,9 @@ def _exposures(walk: Walk, routine: Routine) -> list[Exposure]:
         return []
     step = routine.step(routine.nodes[result], "")
     given = {parameter.name: ready(UNKNOWN) for parameter in routine.function.parameters}
-    frame = Frame(walk, routine, Arguments(step, keywords=given), closure=walk.open(routine).closure, depth=6)
+    frame = Frame(
+        walk, routine, Arguments(step, keywords=given), closure=walk.aside(routine).closure, depth=MAX_DEPTH - 4
+    )
     seen: set[Atom] = set()
     flows = [
         found

@@ -63,7 +63,7 @@ def _name_in(node: Node, argument: int) -> tuple[str, int]:
 
 def _is_request(walk: Walk, stop: Stop, index: int) -> bool:
     routine, says = stop.routine, walk.models.says
-    user, frame = routine.nodes[index], walk.open(routine)
+    user, frame = routine.nodes[index], walk.aside(routine)
     if user.op == "put":
         return (
             user.args[2] == stop.index
@@ -153,7 +153,7 @@ def _through_call(walk: Walk, stop: Stop, index: int, may_leave: bool) -> Iterat
         yield from (Stop(routine, user) for user in routine.users.get(index, ()) if routine.nodes[user].op == "touch")
     elif not behaviour and may_leave:
         name, position = _name_in(call, stop.index)
-        functions = calls.functions_behind(walk.open(routine), call.args[0])
+        functions = calls.functions_behind(walk.aside(routine), call.args[0])
         for function in functions:
             parameters = function.routine.function.parameters[function.routine.has_receiver :]
             taking = [

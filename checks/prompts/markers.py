@@ -7,7 +7,7 @@ from ..flow.frames import Frame
 from ..flow.ir import NONE, Node
 from ..flow.project import Routine
 from ..flow.render import render
-from ..flow.syntax import constant, keyword, last_name, loops, spelling
+from ..flow.syntax import constant, given_names, keyword, last_name, loops, spelling, unwrap
 from ..flow.values import Func, Rec, Seq, Value, has
 from . import tools
 from .layout import (
@@ -29,6 +29,9 @@ _CARRIERS = ("bind", "typed", "choice", "looped", "carried", "list")
 def prompts_in(frame: Frame, modelled: set[int]) -> Iterator[Prompt]:
     """`modelled` holds the calls that a model already describes."""
     routine, has_request = frame.routine, bool(modelled)
+    if frame.walk.models.takes_options:
+        given = (unwrap(routine, argument) for call in modelled for argument in routine.nodes[call].args[1:])
+        modelled = modelled | {index for index in given if routine.nodes[index].op == "record"}
     for index, node in enumerate(routine.nodes):
         if node.op in ("record", "call", "list") and is_system_message(frame, index):
             has_request = True
@@ -73,7 +76,7 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
     if lists and any(block.tier == "messages" for block in prompt.blocks):
         consumers = [routine.nodes[user] for user in users if routine.nodes[user].op == "call"]
         senders = [call for call in consumers if walk.models.says("sends", last_name(routine, call.args[0]))]
-        prompt.is_request = not any("tools" in call.names for call in consumers)
+        prompt.is_request = not any("tools" in given_names(routine, call) for call in consumers)
         prompt.is_conversation = any(routine.nodes[user].op == "put" for user in users)
         prompt.loops = tuple(loop for call in senders for loop in loops(routine, call))
         prompt.settles = prompt.step if senders and prompt.is_request else None
@@ -137,6 +140,8 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
             frame, step, WRITTEN, blocks=content_blocks(walk, frame[node.args[1]], "system"), is_conversation=True
         )
         return
+    if node.op == "record" and walk.models.takes_options:
+        callee = _taker(routine, index)
     is_agent = says("agent", callee)
     fields = sum(says("request_field", name) for name in node.names)
     system = [
@@ -155,8 +160,16 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
         prompt.blocks += message_blocks(walk, frame[keyword(node, "messages")])
     prompt.is_request = bool(system) and not is_agent and ("messages" in node.names or says("sends", callee))
     prompt.is_request &= "messages" in node.names or not any(says("history", name) for name in node.names)
-    prompt.settles = step if prompt.is_request and node.op == "call" else None
+    prompt.settles = step if prompt.is_request and callee else None
     yield prompt
+
+
+def _taker(routine: Routine, options: int) -> str:
+    """The name of the call that an object is passed to."""
+    for user in (routine.nodes[index] for index in routine.users.get(options, ())):
+        if user.op == "call":
+            return last_name(routine, user.args[0])
+    return ""
 
 
 def _of_attribute(frame: Frame, index: int) -> Iterator[Prompt]:

@@ -1,10 +1,11 @@
 """Sinks that the models describe: a library's requests, agents and decorators."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..flow import members, parameters, templates
-from ..flow.frames import Arguments, Frame
+from ..flow.frames import Arguments, Frame, Ref
+from ..flow.ir import SPREAD_KEYS
 from ..flow.render import render
 from ..flow.syntax import imported_name, loops
 from ..flow.values import (
@@ -12,6 +13,7 @@ from ..flow.values import (
     Func,
     Template,
     Text,
+    Thunk,
     Unknown,
     Value,
     atoms,
@@ -42,20 +44,23 @@ class ModelledCall:
     def gives(self, name: str) -> bool:
         """Whether the call passes an argument, or with `name=value` that value."""
         name, _, wanted = name.partition("=")
-        value = parameters.argument(self.frame.walk, self.arguments, name)
+        value = self.argument(name)
         if wanted:
             return constants(value) == [wanted]
         return bool(shapes(value)) and (name in self.arguments.keywords or not has(value, Unknown))
 
+    def argument(self, spec: str) -> Value:
+        first, *path = spec.split(".")
+        return members.path(self.frame.walk, parameters.argument(self.frame.walk, self.arguments, first), path)
+
     def read(self, specs: Specs) -> list[Value]:
-        walk, found = self.frame.walk, []
+        found = []
         moved = {name for given, names in self.sink.unless.items() if self.gives(given) for name in names}
         for spec in listed(specs):
             if isinstance(spec, int):
                 found.append(self.arguments.at(spec))
             elif spec not in moved and "*" not in moved:
-                first, *path = spec.split(".")
-                found.append(members.path(walk, parameters.argument(walk, self.arguments, first), path))
+                found.append(self.argument(spec))
         return [value for value in found if value]
 
 
@@ -79,6 +84,8 @@ def modelled_call(frame: Frame, index: int) -> ModelledCall | None:
     node = routine.nodes[index]
     for sink in match(frame, node.args[0], walk.models.sinks):
         arguments = Arguments.of(frame, index)
+        if walk.models.takes_options:
+            arguments = _with_options(arguments, sink.options_at)
         if sink.within:
             first, *path = sink.within.split(".")
             body = members.path(walk, parameters.argument(walk, arguments, first), path)
@@ -89,6 +96,19 @@ def modelled_call(frame: Frame, index: int) -> ModelledCall | None:
         if not sink.requires or arguments.spread_keys or any(name in arguments.keywords for name in sink.requires):
             return ModelledCall(frame, index, sink, arguments)
     return None
+
+
+def _with_options(arguments: Arguments, position: int) -> Arguments:
+    """The keys of an options object, as keywords."""
+    options = arguments.given(None, position)
+    if not isinstance(options, Ref):
+        return arguments
+    node = options.frame.routine.nodes[options.node]
+    if node.op != "record":
+        return replace(arguments, spread_keys=[] if node.op in ("const", "text", "function", "list") else [options])
+    entries = [(name, Ref(options.frame, value)) for name, value in zip(node.names, node.args, strict=True)]
+    keywords: dict[str, Thunk] = {name: read for name, read in entries if name != SPREAD_KEYS}
+    return replace(arguments, keywords=keywords, spread_keys=[read for name, read in entries if name == SPREAD_KEYS])
 
 
 def prompt_of_call(call: ModelledCall) -> Prompt | None:

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from ..flow.project import File
 from ..models import Models
+from ..models.schema import listed
 
 SINKS, TEMPLATES, WINDOWS, CONVERTERS, MARKERS, USAGE = (
     "sinks",
@@ -16,7 +17,7 @@ SINKS, TEMPLATES, WINDOWS, CONVERTERS, MARKERS, USAGE = (
     "usage",
 )
 _ANY = re.compile(b"")
-_CALLED = re.compile(rb"\s*(?:<[^()\n]*>)?\(")
+_CALLED = re.compile(rb"(?:\)|\?\.)?\s*(?:<[^()\n]*>)?\(")
 _GIVEN = re.compile(rb"""["']?\]?\s*(?::[^=\n]*?)?\+?=(?!=)|["']?\s*:\s*\S|\s*[,}]""")
 _AS_ROLE = re.compile(rb"""(?:\brole["']?\s*(?::|=(?!=))\s*|[(\[]\s*)(?:["']|(?:\w+\.)*)\Z""")
 _ASSIGNED = re.compile(rb"""["']?\]?\s*(?::[^=\n]*?)?\+?=(?!=)(?!\s*None\b)|["']\s*:""")
@@ -40,6 +41,7 @@ _FROM_END = _has(
     rb"\[\s*-[^\]:\n]+:\s*\]|:\s*-[^\]\n]+\]|len\([^()\n]*\)\s*-\s*(?!1\b)|\[\w+:\]|maxlen|\.pop\(0|\.pop\(1|popleft|\bdel |\.slice\(|\.splice\(|\.shift\("
 )
 _ITERATED = _has(rb"\b(?:in|of)\s+(?:\w+\()?\Z|while [^\n]*len\(\Z")
+_MAPPED = _has(rb"\s*\??\.(?:map|flatMap|forEach|filter|length; )")
 _REQUEST = _has(rb"\bmessages\b|\bmodel\b|[aA]gent")
 
 
@@ -65,6 +67,13 @@ class Seeder:
             if message.role == "system":
                 *path, last = pattern.split(".")
                 self._calls.setdefault(last, []).append(self._call_trigger(path))
+        for event, hook in models.hooks.items():
+            first, *rest = re.split(r"(?=\W)", event, maxsplit=1)
+            self._calls.setdefault(first, []).append(_Trigger(SINKS, _has(re.escape("".join(rest)).encode())))
+            for key in listed(hook.system) if hook.parameter else ():
+                self._calls.setdefault(key, []).append(
+                    _Trigger(SINKS, before=_has(rf"\b{hook.parameter}\.\Z".encode()))
+                )
         self._wildcards = [pattern for pattern in self._calls if "*" in pattern]
         self._wildcard_endings = tuple(pattern.rpartition("*")[2] for pattern in self._wildcards)
 
@@ -122,7 +131,15 @@ class Seeder:
         if says("agent_text", word) or word == "tools":
             found.append(_Trigger(SINKS, self._given, unit_has=_REQUEST))
         if says("builds_system", word):
-            found.append(_Trigger(SINKS, _ANY, _has(rb"(?:def|function|const|async|get|\n)\s+\Z")))
+            found.append(
+                _Trigger(
+                    SINKS,
+                    _ANY,
+                    _has(
+                        rb"(?:def|function|const|let|var|async|get|static|private|protected|public|override|\n)\s+\Z|exports\.\Z"
+                    ),
+                )
+            )
         if says("takes_system", word):
             found.append(_Trigger(SINKS, _CALLED, _has(rb"\.\Z")))
         if word in ("input_schema", "inputSchema", "parameters"):
@@ -138,6 +155,7 @@ class Seeder:
             )
         if says("history", word):
             found += [_Trigger(WINDOWS, unit_has=_FROM_END), _Trigger(CONVERTERS, before=_ITERATED)]
+            found.append(_Trigger(CONVERTERS, _MAPPED))
         if says("marker", word):
             found.append(_Trigger(MARKERS, self._given))
         if word in ("input_tokens", "inputTokens"):

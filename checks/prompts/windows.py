@@ -86,7 +86,7 @@ def _from_end(frame: Frame, index: int, depth: int = 0) -> int | None:
         return next((kept for part in node.args[1:] if (kept := _from_end(frame, part, depth + 1)) is not None), None)
     if node.op == "call":
         for function in calls.functions_behind(frame, node.args[0]):
-            if _from_end(frame.walk.open(function.routine), function.routine.function.result, depth + 1) is not None:
+            if _from_end(frame.walk.aside(function.routine), function.routine.function.result, depth + 1) is not None:
                 return NONE
     return None
 

@@ -1,0 +1,173 @@
+"""What JavaScript's built-ins and date libraries do, where Python has nothing of the same shape."""
+
+import re
+from functools import partial
+
+from . import calls, clocks, containers, members, sequences, templates, texts
+from .frames import Arguments, Behaviour, Call
+from .values import (
+    CLOCK_KINDS,
+    NOTHING,
+    UNKNOWN,
+    Const,
+    Func,
+    Partial,
+    Rec,
+    Seq,
+    Taint,
+    Text,
+    Unknown,
+    Value,
+    atoms,
+    constant_text,
+    has,
+    one,
+    ready,
+    union,
+    via,
+)
+
+_PATTERN = "RegExp()"
+_SPACE = re.compile(r"\\s[*?]| [*?]")
+_OPERATORS = re.compile(r"[\\()\[\]*+?|.^$]")
+_OPENS_SLOT = re.compile(r"\\?[{$%]|\\\[")
+_ANY_SLOT = re.compile(r"\$?\{\{?\s*([\w.]+)\s*}}?|%(\w+)%|\[\[(\w+)]]|\$([A-Za-z_]\w*)")
+
+
+def _readings(value: Value) -> Value:
+    return tuple(option for option in value if isinstance(option[0], Taint) and option[0].kind in CLOCK_KINDS)
+
+
+def _iterate(call: Call) -> Value:
+    """A Map gives its entries. `Array.from` may take a function to apply as well."""
+    is_map = (
+        has(call.subject, Rec)
+        and not has(call.subject, Seq)
+        and "length" not in members.entries(call.walk, call.subject)
+    )
+    listed = containers.BEHAVIOURS["items" if is_map else "list"](call) or UNKNOWN
+    if len(call.operands) < 2:
+        return listed
+    return containers.BEHAVIOURS["map"](Call(call.frame, call.name, call.rest, listed)) or UNKNOWN
+
+
+def _entries(call: Call) -> Value | None:
+    return containers.BEHAVIOURS["enumerate" if has(call.subject, Seq) else "items"](call)
+
+
+def _merge(call: Call) -> Value:
+    merged = NOTHING
+    for read in call.operands:
+        merged = one(Rec({}, merged, spread=read))
+    return merged
+
+
+def _flatten(call: Call) -> Value:
+    """`flat` and `concat` take lists and single values alike."""
+    parts = [item.read for item in sequences.listing(call.walk, call.subject).items]
+    if not all(has(read(), (Seq, Unknown)) for read in parts):
+        return call.subject
+    return containers.BEHAVIOURS["flatten"](call) or call.subject
+
+
+def _concatenate(call: Call) -> Value:
+    step = call.step.flagged(0, "is added here")
+    values = [read() for read in call.operands]
+    if any(has(value, (Seq, Rec)) for value in values):
+        entries = [(ready(value), has(value, (Seq, Unknown)), step) for value in values]
+        return sequences.listed(call.walk, [*entries, *((read, True, step) for read in call.arguments.spread)])
+    return one(Text(tuple(values), (step,) * len(values)))
+
+
+def _then(call: Call) -> Value:
+    return calls.invoke(call.frame, call.operand(1), Arguments(call.step, call.operands[:1], caller=call.frame))
+
+
+def _bind(call: Call) -> Value | None:
+    return one(Partial(call.subject, call.rest.after(1))) if has(call.subject, Func) else None
+
+
+def _call(call: Call) -> Value | None:
+    return calls.invoke(call.frame, call.subject, call.rest.after(1)) if has(call.subject, Func) else None
+
+
+def _replace(call: Call) -> Value | None:
+    """A slot may be given as a pattern, and its value as a function. The checked code's patterns are never run."""
+    if len(call.operands) < 3:
+        return None
+    patterns = [atom for atom in atoms(call.operand(1), Unknown) if atom.name == _PATTERN and atom.inputs]
+    pattern = constant_text(patterns[0].inputs[0]()) if patterns else None
+    slot = constant_text(call.operand(1)) if pattern is None else None
+
+    def filling(*given: Value) -> Value:
+        new = call.operand(2)
+        arguments = Arguments(call.step, list(map(ready, given)), caller=call.frame)
+        return calls.invoke(call.frame, new, arguments) if has(new, Func) else new
+
+    if pattern and not _OPERATORS.search(re.sub(r"\\\W", "", _SPACE.sub("", pattern))):
+        pieces = (re.escape(re.sub(r"\\(\W)", r"\1", piece)) for piece in _SPACE.split(pattern))
+        spaced = re.compile(r"\s*+".join(pieces))
+        return templates.replace_slots(call.walk, call.subject, spaced, lambda _: filling(UNKNOWN), call.step)
+    if pattern and "(" in pattern and _OPENS_SLOT.match(pattern) and has(call.operand(2), Func):
+
+        def by_name(found: re.Match[str] | None) -> Value:
+            names = [one(Const(found[group])) if found else UNKNOWN for group in (0, found and found.lastindex or 0)]
+            return filling(*names)
+
+        return templates.replace_slots(call.walk, call.subject, _ANY_SLOT, by_name, call.step)
+    return templates.replace(call.walk, call.subject, slot, partial(filling, UNKNOWN, UNKNOWN), call.step)
+
+
+def _formatter(call: Call) -> Value:
+    """`Intl.DateTimeFormat(locale, options)`"""
+    options = Arguments(call.step, [call.arguments.given(None, 1) or ready(NOTHING)])
+    formats = one(Partial(one(Unknown("Intl.format", is_import=True)), options))
+    return one(Rec({"format": ready(formats), "formatToParts": ready(one(Unknown("Intl.parts", is_import=True)))}))
+
+
+def _format_by_locale(call: Call) -> Value:
+    now = one(Taint("time", call.step.flagged(0, "the clock is read here")))
+    given = _readings(call.operand(1)) if len(call.operands) > 1 else now
+    formatted = (
+        via(texts.by_locale(call, clock, call.subject, is_date_by_default=True), trail)
+        for clock, trail in given
+        if isinstance(clock, Taint)
+    )
+    return union(formatted) or UNKNOWN
+
+
+def _format_parts(call: Call) -> Value:
+    """Which of the parts are used is not followed."""
+    return union(clocks.doubtful(clock) for clock in atoms(_readings(call.subject), Taint)) or UNKNOWN
+
+
+def _format_in_zone(call: Call) -> Value | None:
+    without_zone = Arguments(call.step, [*call.operands[:1], *call.operands[2:]])
+    return texts.BEHAVIOURS["format_clock"](Call(call.frame, call.name, without_zone))
+
+
+def _format_iso(call: Call) -> Value:
+    is_date = constant_text(members.member(call.walk, call.operand(1), "representation")) == "date"
+    return texts.formatted(call.subject, "%F" if is_date else clocks.ISO)
+
+
+BEHAVIOURS: dict[str, Behaviour] = {
+    "iterate": _iterate,
+    "entries": _entries,
+    "merge": _merge,
+    "flat": _flatten,
+    "concatenate": _concatenate,
+    "find": lambda call: sequences.element(call.walk, call.subject) if has(call.subject, Seq) else None,
+    "then": _then,
+    "bind": _bind,
+    "call": _call,
+    "pattern": lambda call: one(Unknown(_PATTERN, tuple(call.operands[:1]))),
+    "replace_pattern": _replace,
+    "date_formatter": _formatter,
+    "format_by_locale": _format_by_locale,
+    "format_parts": _format_parts,
+    "format_in_zone": _format_in_zone,
+    "format_iso": _format_iso,
+    "daily": lambda call: clocks.all_daily(ready(call.subject)),
+    "locale_date": lambda call: None,
+}
