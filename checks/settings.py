@@ -43,12 +43,12 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
 def find_root(start: Path) -> Path | None:
     """The nearest directory with our settings or `.git`."""
     for folder in (start, *start.parents):
-        if (folder / ".git").exists() or _settings_file(folder):
+        if (folder / ".git").exists() or settings_file(folder):
             return folder
     return None
 
 
-def _settings_file(folder: Path) -> Path | None:
+def settings_file(folder: Path) -> Path | None:
     own, shared = folder / FILE_NAME, folder / "pyproject.toml"
     if own.is_file():
         return own
@@ -56,7 +56,7 @@ def _settings_file(folder: Path) -> Path | None:
 
 
 def load(root: Path, rule_ids: tuple[str, ...]) -> Settings:
-    path = _settings_file(root)
+    path = settings_file(root)
     if path is None:
         return Settings()
     try:

@@ -8,6 +8,10 @@ from prefixlint.cli.dispatch import dispatch
 from prefixlint.core.errors import UsageError
 from prefixlint.core.siblings import claim_names
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 COMMANDS = {
     "check": "find code that breaks the prompt cache",
     "governor": "measure the startup floor and hold it to a budget",
@@ -19,16 +23,24 @@ COMMANDS = {
 
 
 def main(argv: list[str] | None = None) -> int:
+    return guarded(lambda: _run(sys.argv[1:] if argv is None else argv))
+
+
+def _run(argv: list[str]) -> int:
+    if argv == ["--version"]:
+        print(f"prefixlint {__version__}")
+        return 0
+    return dispatch("prefixlint", "A lint for prompt-prefix and cache hygiene.", __name__, COMMANDS, argv)
+
+
+def guarded(command: "Callable[[], int]") -> int:
+    """Run a command, and turn whatever it raises into a message and an exit status."""
     claim_names()
-    argv = sys.argv[1:] if argv is None else argv
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # a narrow console encoding must not lose a report
             stream.reconfigure(errors="backslashreplace")
     try:
-        if argv == ["--version"]:
-            print(f"prefixlint {__version__}")
-            return 0
-        status = dispatch("prefixlint", "A lint for prompt-prefix and cache hygiene.", __name__, COMMANDS, argv)
+        status = command()
         sys.stdout.flush()
         return status
     except KeyboardInterrupt:

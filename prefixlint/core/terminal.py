@@ -1,5 +1,6 @@
 """Terminal output in which the checked project's text stays text."""
 
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -25,12 +26,13 @@ def console(color: str = "auto", *, stderr: bool = False) -> "Console":
     """Return a console that reads no markup and wraps no line."""
     from rich.console import Console
 
-    plain = Console(stderr=stderr).no_color if color == "auto" else color == "never"
+    if color == "auto":
+        color = "never" if os.environ.get("NO_COLOR") else "always" if os.environ.get("FORCE_COLOR") else "auto"
     return Console(
         stderr=stderr,
         force_terminal=True if color == "always" else None,
-        color_system=None if plain else "standard" if color == "always" else "auto",
-        no_color=plain,
+        color_system=None if color == "never" else "standard" if color == "always" else "auto",
+        no_color=color == "never",
         markup=False,
         emoji=False,
         highlight=False,

@@ -1,0 +1,81 @@
+"""The commit to compare the floor with, fetched if the checkout is too shallow to hold it."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+from governor.files.git import commit_of
+
+_DEPTHS = (50, 1_000)
+_FETCH_SECONDS = 120
+
+
+class Base(NamedTuple):
+    label: str
+    commit: str | None
+    """None where it could not be had."""
+
+
+def find(root: Path, chosen: str) -> Base | None:
+    """None where the event has no base, as on a schedule."""
+    if chosen:
+        return Base(chosen, _fork_point(root, chosen))
+    path = os.environ.get("GITHUB_EVENT_PATH", "")
+    event = json.loads(Path(path).read_bytes()) if os.path.isfile(path) else {}
+    request = event.get("pull_request") or {}
+    branch = request.get("base", {}).get("ref") or os.environ.get("GITHUB_BASE_REF", "")
+    # The usual checkout is a trial merge. Its first parent is the base's tip, which the event may lag behind.
+    parents = _parents(root)
+    if len(parents) == 2 and parents[1] == request.get("head", {}).get("sha"):
+        return Base(branch or parents[0][:12], _fetched(root, parents[0]))
+    if request or branch:
+        ref = request.get("base", {}).get("sha") or branch
+    else:
+        ref = event.get("merge_group", {}).get("base_sha") or event.get("before") or ""
+    return Base(branch or ref[:12], _fork_point(root, ref)) if ref.strip("0") else None
+
+
+def _git(root: Path, *arguments: str) -> str | None:
+    environment = {**os.environ, "GIT_TERMINAL_PROMPT": "0"}
+    try:
+        done = subprocess.run(
+            ["git", *arguments], cwd=root, env=environment, capture_output=True, timeout=_FETCH_SECONDS
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return os.fsdecode(done.stdout).strip() if done.returncode == 0 else None
+
+
+def _parents(root: Path) -> list[str]:
+    """From the commit's own header, as a shallow clone hides them from `HEAD^`."""
+    header = (_git(root, "cat-file", "commit", "HEAD") or "").partition("\n\n")[0]
+    return [line.removeprefix("parent ") for line in header.split("\n") if line.startswith("parent ")]
+
+
+def _is_shallow(root: Path) -> bool:
+    return _git(root, "rev-parse", "--is-shallow-repository") == "true"
+
+
+def _fetch(root: Path, depth: int, *refs: str) -> bool:
+    limit = [f"--depth={depth}"] if _is_shallow(root) else []  # it would cut a full clone's history
+    return _git(root, "fetch", "--no-tags", "--no-recurse-submodules", *limit, "--", "origin", *refs) is not None
+
+
+def _fetched(root: Path, ref: str) -> str | None:
+    if commit := commit_of(root, ref) or commit_of(root, f"refs/remotes/origin/{ref}"):
+        return commit
+    is_name = ":" not in ref  # a colon would make it a refspec, which writes to a local branch
+    return commit_of(root, "FETCH_HEAD") if is_name and _fetch(root, 1, ref.removeprefix("origin/")) else None
+
+
+def _fork_point(root: Path, ref: str) -> str | None:
+    """Where the change left its base, so that later work on the base is not held against it."""
+    commit, head = _fetched(root, ref), commit_of(root, "HEAD")
+    if not commit or not head or commit in _parents(root):
+        return commit
+    for depth in _DEPTHS:
+        if _git(root, "merge-base", commit, head) or not _is_shallow(root) or not _fetch(root, depth, commit, head):
+            break
+    return _git(root, "merge-base", commit, head) or commit

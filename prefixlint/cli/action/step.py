@@ -1,0 +1,113 @@
+"""Run the lint and the gate, and hand GitHub the annotations, the summary, the SARIF file and the outputs."""
+
+import os
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from dataclasses import dataclass, field
+from uuid import uuid4
+
+from checks.run import scope_of
+from governor.gate.outcome import run_gate
+from governor.settings import find_root, load_settings
+from prefixlint.cli import linting
+from prefixlint.cli.action import base, inputs, summary
+from prefixlint.core.errors import UsageError
+from prefixlint.core.findings import Report
+from prefixlint.core.formats import github, markdown, sarif
+from prefixlint.core.formats.places import hosted_findings
+
+_NO_BASE = (
+    "the base ({label}) is not in this checkout and could not be fetched, so the floor is held to its budget alone; "
+    "give actions/checkout `fetch-depth: 2` for a pull request, or 0 for any event"
+)
+
+
+@dataclass
+class _Results:
+    reports: list[Report] = field(default_factory=list)
+    paragraphs: list[str] = field(default_factory=lambda: ["## prefixlint"])
+    outputs: dict[str, object] = field(default_factory=dict)
+    status: int = 0
+
+    def add(self, report: Report, *, fails: bool) -> None:
+        self.reports.append(report)
+        self.paragraphs.append(markdown.render(report))
+        self.status = max(self.status, int(fails))
+
+    def tell(self, level: str, message: str) -> None:
+        print(github.command(level, message, title="prefixlint"))
+        self.paragraphs.append(f"**{level.capitalize()}:** {markdown.text(message)}")
+
+    @contextmanager
+    def reporting_errors(self) -> Iterator[None]:
+        """One half's broken settings must not hide the other half's findings."""
+        try:
+            yield
+        except (UsageError, OSError) as error:
+            self.tell("error", str(error))
+            self.status = 2
+
+
+def run() -> int:
+    results = _Results()
+    with results.reporting_errors():
+        given = inputs.read()
+        for is_wanted, half in ((given.runs_lint, _lint), (given.runs_gate, _gate)):
+            if is_wanted:
+                with results.reporting_errors():
+                    half(given, results)
+        # GitHub shows ten annotations of a level, and the gate has few.
+        print(github.render(*reversed(results.reports)))
+        if results.status < 2:  # an upload that lacks one half would close its alerts
+            given.sarif_file.parent.mkdir(parents=True, exist_ok=True)
+            if given.sarif_file.is_symlink():  # the checked change could have put it there
+                given.sarif_file.unlink()
+            given.sarif_file.write_text(sarif.render(*results.reports) + "\n", "utf-8")
+            results.outputs["sarif-file"] = given.sarif_file
+    severities = [finding.severity for finding in hosted_findings(*results.reports)]
+    errors, warnings = severities.count("error"), severities.count("warning")
+    counts = {"exit-code": results.status, "findings": errors + warnings, "errors": errors, "warnings": warnings}
+    _append("GITHUB_STEP_SUMMARY", "\n\n".join(results.paragraphs))
+    _append("GITHUB_OUTPUT", "\n".join(_output(*pair) for pair in (counts | results.outputs).items()))
+    return results.status
+
+
+def _lint(given: inputs.Inputs, results: _Results) -> None:
+    results.paragraphs.append("### Prompt cache")
+    with chdir(given.folder):
+        job = linting.Job(scope_of(given.paths), use_cache=False)
+    report = linting.presented(job.without_accepted(job.check().report))
+    results.add(report, fails=given.fail_on is not None and report.fails(given.fail_on))
+
+
+def _gate(given: inputs.Inputs, results: _Results) -> None:
+    results.paragraphs.append("### Startup floor")
+    root = find_root(given.folder)
+    settings = load_settings(root)
+    found = base.find(root, given.base)
+    if found and not found.commit:
+        if given.base:
+            raise UsageError(f"base: git knows no commit {given.base!r} here or on origin")
+        results.tell("warning", _NO_BASE.format(label=found.label))
+        settings = settings._replace(gate="budget")  # with nothing to compare, no growth would ever show
+    commit = found.commit[:12] if found and found.commit else None
+    outcome = run_gate(root, settings, start=given.folder, base=commit, dry_run=given.dry_run)
+    report = outcome.report()
+    results.add(report, fails=given.fail_on is not None and not outcome.dry_run and report.fails(given.fail_on))
+    results.paragraphs += summary.floor_paragraphs(outcome, found.label if found else "")
+    results.outputs |= {"floor-tokens": outcome.floor.tokens, "budget": settings.token_budget}
+    if commit and outcome.base:
+        results.outputs["floor-delta"] = outcome.base.delta
+
+
+def _output(name: str, value: object) -> str:
+    if str(value).isprintable():
+        return f"{name}={value}"
+    delimiter = uuid4().hex
+    return f"{name}<<{delimiter}\n{value}\n{delimiter}"
+
+
+def _append(variable: str, text: str) -> None:
+    if path := os.environ.get(variable):
+        with open(path, "a", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+            file.write(f"{text}\n")

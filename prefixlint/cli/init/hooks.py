@@ -1,0 +1,100 @@
+"""Add our hooks to a pre-commit configuration, keeping every byte that it has."""
+
+import json
+import re
+import textwrap
+from pathlib import Path
+from typing import NamedTuple
+
+import yaml
+
+from prefixlint.cli.init.origin import Origin
+from prefixlint.core.errors import UsageError
+
+_NAME = ".pre-commit-config.yaml"
+_COMMANDS = {"prefixlint": "prefixlint check", "prefixlint-governor": "prefixlint governor check"}
+_LOCAL_HOOK = """\
+    - id: {id}
+      name: {id}
+      entry: {command}
+      language: system
+      pass_filenames: false
+      always_run: true
+"""
+_NO_REPOS = re.compile(r"^(repos:)[ \t]*(?:\[[ \t]*\])?(?=[ \t]*(?:#.*)?\r?$)", re.M)
+
+
+class Config(NamedTuple):
+    name: str
+    verb: str
+    content: bytes | None = None
+    to_paste: str = ""
+
+
+def with_our_hooks(root: Path, origin: Origin | None) -> Config:
+    path = root / _NAME
+    if not path.exists():
+        entry = _entry(origin, list(_COMMANDS))
+        if other := next((name for name in ("prek.toml", ".pre-commit-config.yml") if (root / name).exists()), None):
+            return Config(other, "kept", to_paste=entry)  # a second configuration would shadow it, or be shadowed
+        return Config(_NAME, "wrote", f"repos:\n{textwrap.indent(entry, '  ')}".encode())
+    try:
+        text = path.read_bytes().decode()
+        document = yaml.safe_load(text) or {}
+        repos = document.get("repos") or []
+        present = {hook["id"] for repo in repos for hook in repo["hooks"]}
+    except (UnicodeError, yaml.YAMLError, RecursionError) as error:
+        raise UsageError(f"{_NAME}: not YAML in UTF-8: {' '.join(str(error).split())}") from None
+    except (AttributeError, KeyError, TypeError):
+        raise UsageError(f"{_NAME}: expected `repos`, each with `hooks` that have an `id`") from None
+    missing = [hook for hook in _COMMANDS if hook not in present]
+    if not missing:
+        return Config(_NAME, "kept")
+    entry = _entry(origin, missing)
+    edited = _inserted(text, entry)
+    if _meaning(edited) != {**document, "repos": [*repos, *yaml.safe_load(entry)]}:
+        return Config(_NAME, "kept", to_paste=entry)
+    return Config(_NAME, "added to", edited.encode())
+
+
+def _entry(origin: Origin | None, ids: list[str]) -> str:
+    if origin:
+        listed = "".join(f"    - id: {hook}\n" for hook in ids)
+        return f"- repo: {_scalar(origin.url)}\n  rev: {_scalar(origin.rev)}\n  hooks:\n{listed}"
+    listed = "".join(_LOCAL_HOOK.format(id=hook, command=_COMMANDS[hook]) for hook in ids)
+    verbose = "      verbose: true # a dry run passes, and its report must still be seen\n"
+    return f"- repo: local\n  hooks:\n{listed}{verbose if 'prefixlint-governor' in ids else ''}"
+
+
+def _scalar(text: str) -> str:
+    return text if _meaning(f"key: {text}") == {"key": text} else json.dumps(text)
+
+
+def _meaning(text: str) -> object:
+    try:
+        return yaml.safe_load(text)
+    except yaml.YAMLError:
+        return None
+
+
+def _inserted(text: str, entry: str) -> str:
+    """After the last repo, with its indentation. The caller checks that the result means what it should."""
+    newline = "\r\n" if "\r\n" in text else "\n"
+    text += "" if text.endswith("\n") or not text else newline
+    root = yaml.compose(text, yaml.SafeLoader)
+    repos = next((value for key, value in root.value if key.value == "repos"), None) if root else None
+    indentation = repos.start_mark.column if repos and repos.value else 2
+    block = textwrap.indent(entry, " " * indentation).replace("\n", newline)
+    if repos is None:
+        return f"{text}repos:{newline}{block}"
+    if not repos.value:
+        text, after = _NO_REPOS.sub(r"\1", text, count=1), repos.start_mark.line + 1
+    else:
+        # A block's own end lies past the comments that belong to the next key, so go by its last token.
+        tokens = yaml.scan(text, yaml.SafeLoader)
+        *_, end = (
+            each.end_mark for each in tokens if each.start_mark.index < each.end_mark.index <= repos.end_mark.index
+        )
+        after = end.line + bool(end.column)
+    lines = re.findall(r"[^\n]*\n", text)
+    return "".join([*lines[:after], block, *lines[after:]])
