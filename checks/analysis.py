@@ -8,7 +8,7 @@ from prefixlint.core.providers import Providers
 
 from .flow.frames import Frame
 from .flow.walk import Walk
-from .prompts import markers, modelled, seeds
+from .prompts import hooks, markers, modelled, seeds
 from .prompts.exposures import Exposure, exposures_of
 from .prompts.layout import Prompt
 
@@ -46,6 +46,7 @@ class Analysis:
             found = {call.index: prompt for call in calls if (prompt := modelled.prompt_of_call(call))}
             self.calls += [*decorations, *calls]
             self.prompts += [*filter(None, map(modelled.prompt_of_decoration, decorations)), *found.values()]
+            self.prompts += hooks.prompts_in(frame)
             if not any(not call.sink.tool for call in decorations):
                 self.prompts += markers.prompts_in(frame, set(found))
         for prompt in self.prompts:

@@ -23,6 +23,7 @@ class FileIndex(msgspec.Struct, array_like=True, gc=False):
     seeds: dict[str, list[int]] = {}
     error: str = ""
     skipped: str = ""
+    unread_line: int = 0
 
 
 class Contents(msgspec.Struct, array_like=True):
@@ -41,7 +42,9 @@ def digest(*parts: bytes) -> bytes:
 def _code_version() -> bytes:
     """Changes with any edit to this package or upgrade of a parser, so that a cache is never stale."""
     files = [path for pattern in ("*.py", "*.yaml") for path in Path(__file__).parent.rglob(pattern)]
-    specs = filter(None, map(find_spec, ("libcst", "tree_sitter_python", "tree_sitter_typescript")))
+    specs = filter(
+        None, map(find_spec, ("libcst", "tree_sitter_python", "tree_sitter_typescript", "tree_sitter_javascript"))
+    )
     files += [Path(spec.origin) for spec in specs if spec.origin]
     return repr((__version__, sorted((stat.st_mtime_ns, stat.st_size) for stat in map(os.stat, files)))).encode()
 

@@ -8,7 +8,7 @@ import msgspec
 from .cache import FileIndex, digest
 from .flow.ir import NONE, Unit
 from .flow.project import File
-from .frontends import Skipped, Unreadable, frontend
+from .frontends import Unreadable, frontend
 from .frontends.limits import MAX_FILE_BYTES
 from .models import Models
 from .models.schema import ModelFile
@@ -50,17 +50,17 @@ class Indexer:
         data = b""
         try:
             data = read_bytes(self.root / path)
+            if kind := frontend(language).generated_kind(path, data):
+                return FileIndex(digest(data), skipped=kind)
             if len(data) > MAX_FILE_BYTES:
                 raise Unreadable(f"is over {MAX_FILE_BYTES // 10**6} MB; add it to `exclude` if it is generated")
             source = normalised(data, language)
             outline = frontend(language).outline(path, source)
         except Unreadable as error:
             return FileIndex(digest(data), error=str(error))
-        except Skipped as reason:
-            return FileIndex(digest(data), skipped=str(reason))
         words = set(source.translate(_WORD_BYTES).split())
         joined = b" %b " % b" ".join(sorted(words))
         if language not in self._seeders:
             self._seeders[language] = Seeder(Models.of(language, self.own_models), language)
         seeds = self._seeders[language].seeds(File(path, language, lambda: source, lambda: outline, joined), words)
-        return FileIndex(digest(data), msgspec.msgpack.encode(outline), joined, seeds)
+        return FileIndex(digest(data), msgspec.msgpack.encode(outline), joined, seeds, unread_line=outline.unread_line)

@@ -32,6 +32,8 @@ class Loader:
     def __init__(self, discovery: Discovery, own_models: ModelFile, *, use_cache: bool) -> None:
         self.discovery, self.root = discovery, discovery.root
         self.errors: dict[str, FileError] = {error.path: error for error in discovery.errors}
+        self.partly_read: dict[str, int] = {}
+        """The first line of each file with syntax that its parser does not know."""
         self._indexer = Indexer(self.root, own_models)
         self._cache = Cache(self.root, msgspec.msgpack.encode(own_models), is_enabled=use_cache)
         self._contents = Contents()
@@ -84,6 +86,8 @@ class Loader:
             elif index.skipped:
                 self.discovery.skipped[index.skipped] += 1
             else:
+                if index.unread_line:
+                    self.partly_read[path] = index.unread_line
                 load_source = partial(self._source, path, language, index.digest)
                 yield File(
                     path, language, load_source, partial(_decode_outline, index.outline), index.words, index.seeds
@@ -114,7 +118,11 @@ class Loader:
             return None
         if language not in self._resolvers:
             self._resolvers[language] = frontend(language).resolver(self.root.name, self._paths, self._read)
-        return self._resolvers[language](importer.path, module)
+        try:
+            return self._resolvers[language](importer.path, module)
+        except Unreadable as error:
+            self.errors.setdefault(importer.path, FileError(importer.path, f"its imports cannot be followed: {error}"))
+            return None
 
     def _read(self, path: str) -> str | None:
         """The text of a project file such as a template; None if it cannot be had."""

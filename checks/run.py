@@ -96,6 +96,7 @@ def _check(scope: Scope, use_cache: bool, progress: Progress) -> Outcome:
         "sinks": sum(scope.holds(prompt.step.place.file.path) for analysis in analyses for prompt in analysis.prompts),
         "suppressed": collected.suppressed,
         "skipped": dict(sorted(discovery.skipped.items())),
+        "partly_read": [f"{path}:{line}" for path, line in loader.partly_read.items() if scope.holds(path)],
         "cut": dict(sorted(project.cuts.items())),
     }
     errors = [error for path, error in sorted(loader.errors.items()) if scope.holds(path)]

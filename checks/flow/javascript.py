@@ -111,8 +111,9 @@ def _replace(call: Call) -> Value | None:
     if pattern and "(" in pattern and _OPENS_SLOT.match(pattern) and has(call.operand(2), Func):
 
         def by_name(found: re.Match[str] | None) -> Value:
-            names = [one(Const(found[group])) if found else UNKNOWN for group in (0, found and found.lastindex or 0)]
-            return filling(*names)
+            if found is None:
+                return filling(UNKNOWN, UNKNOWN)
+            return filling(one(Const(found[0])), one(Const(found[found.lastindex or 0])))
 
         return templates.replace_slots(call.walk, call.subject, _ANY_SLOT, by_name, call.step)
     return templates.replace(call.walk, call.subject, slot, partial(filling, UNKNOWN, UNKNOWN), call.step)

@@ -7,7 +7,10 @@ from typing import Protocol, cast
 
 from ..flow.ir import Function, Outline, Unit
 
-LANGUAGE_OF_SUFFIX = {".py": "python"}
+LANGUAGE_OF_SUFFIX = {
+    ".py": "python",
+    **dict.fromkeys((".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"), "typescript"),
+}
 
 Resolver = Callable[[str, str], str | None]
 """Given an importing file's path and a module as written there, the module's path in the project."""
@@ -17,16 +20,15 @@ class Unreadable(Exception):
     """A file cannot be analysed; the message names the cause."""
 
 
-class Skipped(Exception):
-    """A file is not the kind that people write; the message says what it is."""
-
-
 class Frontend(Protocol):
+    def generated_kind(self, path: str, data: bytes) -> str:
+        """Name the kind of file, if it is not one that people write. A large file's end may be cut off."""
+
     def decode(self, data: bytes) -> str:
         """Return the text, with LF line ends."""
 
     def outline(self, path: str, source: bytes) -> Outline:
-        """Find the definitions in UTF-8 source, or raise Unreadable or Skipped."""
+        """Find the definitions in UTF-8 source, or raise Unreadable."""
 
     def lower(self, path: str, source: bytes, unit: Unit) -> list[Function]:
         """Lower a unit: its own function first, then those nested in it. The result depends on its text alone."""

@@ -64,6 +64,8 @@ class Sink(_Entry):
     """At least one of these arguments is there."""
     within: str = ""
     """The argument that holds the request's own fields."""
+    options_at: int = 0
+    """In JavaScript, the position of the object whose keys stand for keywords."""
     system: Arguments = []
     tools: Arguments = []
     tool: Arguments = []
@@ -87,6 +89,19 @@ class Sink(_Entry):
     """Applies to every call."""
 
 
+class Hook(_Entry):
+    """A function that a host calls before each request. It is registered under the event's name."""
+
+    event: Patterns
+    answers_by: Literal["returning", "changing", "calling"] = "returning"
+    """It returns an object, changes the one at `position`, or passes one to the function at `position`."""
+    position: int = 1
+    parameter: str = ""
+    """What the host's documents call the parameter that it changes."""
+    system: Patterns = []
+    tools: Patterns = []
+
+
 class Message(_Entry):
     call: Patterns
     role: str | None = None
@@ -100,6 +115,9 @@ class ModelFile(_Entry):
     sinks: list[Sink] = []
     sanitizers: list[Sanitizer] = []
     messages: list[Message] = []
+    hooks: list[Hook] = []
+    takes_options: bool = False
+    """The language passes an object where Python has keyword arguments."""
     behaviours: dict[str, Patterns] = {}
     types: dict[str, list[str]] = {}
     vocabulary: dict[str, str] = {}

@@ -65,8 +65,8 @@ vocabulary:
     save|insert|update|create|run|check|filter|scalars?|resolve|download|send|call|connect|start|wait)(_\w+|one|all|many)?
   makes_date: (?!\w*time)(format|to|as|get|start_of)_(\w+_)?(date|day)(_\w+)?
   date_part: |
-    (get_|to_)?(utc_)?(date|(full_)?year|month|day|weekday|isoweekday|isocalendar|ordinal|days|week|quarter|
-    date_string|iso_date|formatted_date_string)(_long|_short|_name|_number)? | tm_(year|mon|mday|wday|yday)
+    (get_|to_)?(utc_?|locale_)?(date|(full_)?year|month|day|weekday|isoweekday|isocalendar|ordinal|days|week|quarter|
+    date_string|iso_?date|iso_?week\w*|formatted_date_string)(_long|_short|_name|_number)? | tm_(year|mon|mday|wday|yday)
   zone_part: tz|tzinfo|tzname|utcoffset|dst|fold|zone|zone_name|offset|utc_offset|get_timezone_offset|time_?zone(_name)?|tm_(zone|gmtoff|isdst)
   # Method names that any library may have, so a project's own method of that name proves nothing.
   commonplace: |

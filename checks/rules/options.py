@@ -22,7 +22,7 @@ def _alarm(call: ModelledCall, option: Option) -> Alarm | None:
     walk, routine = call.frame.walk, call.frame.routine
     at, severity, message = call.arguments.step.flagged(0, "it is set up here"), option.severity, option.message
     if option.argument:
-        value = parameters.argument(walk, call.arguments, option.argument)
+        value = call.argument(option.argument)
         literals = constants(value)
         if (
             not call.gives(option.argument)

@@ -61,6 +61,8 @@ def presented(report: Report, *, show_notes: bool = False) -> Report:
             parts.append(sentence.format(**{noun: plural(stats[key], noun) for noun in ("file", "note", "finding")}))
     if stats["skipped"]:
         parts.append(f"Skipped {', '.join(f'{reason} ({count:,})' for reason, count in stats['skipped'].items())}.")
+    if partly := stats["partly_read"]:
+        parts.append(f"Read {plural(len(partly), 'file')} in part, for syntax that we lack (first: {partly[0]}).")
     if stats["cut"]:
         parts.append(f"Limits cut {plural(sum(stats['cut'].values()), 'walk')} short.")
     findings = [finding for finding in report.findings if show_notes or finding.severity != "note"]

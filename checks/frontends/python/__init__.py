@@ -5,7 +5,11 @@ from importlib.util import decode_source as decode
 from ...flow.ir import Function, Outline, Unit
 from .modules import resolver
 
-__all__ = ["decode", "lower", "outline", "resolver"]
+__all__ = ["decode", "generated_kind", "lower", "outline", "resolver"]
+
+
+def generated_kind(path: str, data: bytes) -> str:
+    return ""
 
 
 # Each parser is imported on first use: a run that the cache answers needs neither.

@@ -1,0 +1,43 @@
+"""TypeScript and JavaScript, read with tree-sitter."""
+
+import re
+from io import BytesIO, TextIOWrapper
+
+from ...flow.ir import Function, Outline, Unit
+from .modules import resolver
+
+__all__ = ["decode", "generated_kind", "lower", "outline", "resolver"]
+
+_DECLARATIONS = re.compile(r"\.d\.(?:\w+\.)?[cm]?ts\Z")
+_NAMED_MINIFIED = re.compile(r"[.-]min\.[cm]?js\Z")
+_SQUEEZED = re.compile(rb"\)\{|[;}](?:var|let|const|return|function|if)\b|=>[\w({]")
+_LONG_LINE = 400
+_BYTES_PER_SQUEEZE = 400
+
+
+def generated_kind(path: str, data: bytes) -> str:
+    if _DECLARATIONS.search(path):
+        return "declaration files"
+    # A long line alone proves nothing, as a prompt is often one. A minifier also drops the spaces between statements.
+    long_lines = b"".join(line for line in data.splitlines() if len(line) > _LONG_LINE)
+    is_squeezed = len(long_lines) > len(data) / 3 and (
+        len(_SQUEEZED.findall(long_lines)) > max(len(long_lines) / _BYTES_PER_SQUEEZE, 5)
+    )
+    return "minified bundles" if is_squeezed or _NAMED_MINIFIED.search(path) else ""
+
+
+def decode(data: bytes) -> str:
+    return TextIOWrapper(BytesIO(data), "utf-8-sig", "replace").read()
+
+
+# The grammars are imported on first use: a run that the cache answers needs none.
+def outline(path: str, source: bytes) -> Outline:
+    from .outlines import outline_of
+
+    return outline_of(path, source)
+
+
+def lower(path: str, source: bytes, unit: Unit) -> list[Function]:
+    from .statements import lower_unit
+
+    return lower_unit(path, source, unit)

@@ -1,0 +1,32 @@
+# Vercel's AI SDK
+language: typescript
+sinks:
+  - call: ["*.generateText", "*.streamText", "*.generateObject", "*.streamObject", "*.streamUI"]
+    requires: [system, instructions, prompt, messages]
+    is_request: true
+    system: [instructions, system]
+    tools: [tools, activeTools, experimental_activeTools]
+    messages: [messages, prompt]
+    model: model
+    cache_key: providerOptions.openai.promptCacheKey
+  - call: ["*.ToolLoopAgent", "*.Experimental_Agent"]
+    system: [instructions, system]
+    tools: [tools, activeTools]
+    cache_key: providerOptions.openai.promptCacheKey
+  - call: ["*.tool", "*.dynamicTool", "*.createTool", "*.betaTool", "*.betaZodTool", "*.betaStandardSchemaTool",
+           "*.registerTool", "*.DynamicTool", "*.DynamicStructuredTool"]
+    requires: [description]
+    tool: [name, id, description, inputSchema, parameters, schema, args]
+
+hooks:
+  - {event: [prepareStep, prepareCall], system: [instructions, system], tools: [tools, activeTools]}
+
+sanitizers:
+  - call: ["*.generateText", "*.streamText", "*.generateObject", "*.streamObject"]
+
+sources:
+  - {kind: random, call: ["ai.generateId", "@ai-sdk/provider-utils.generateId"]}
+  - {kind: order, about: an MCP server lists its tools in no promised order, call: "*reateMCPClient().tools"}
+
+behaviours:
+  same: ["ai.convertToModelMessages", "ai.convertToCoreMessages", "ai.jsonSchema"]
