@@ -35,14 +35,14 @@ def plan(root: Path, findings: Iterable[Finding], project_paths: Iterable[str]) 
     for finding in findings:
         if finding.path.endswith(".py") and finding.rule in _FIXERS:
             by_path[finding.path].append(finding)
-    count_calls = cache(partial(_count_calls, root, [path for path in project_paths if path.endswith(".py")]))
+    count_matches = cache(partial(_count_matches, root, [path for path in project_paths if path.endswith(".py")]))
     fixes = Fixes()
     for path, found in sorted(by_path.items()):
         before = (root / path).read_bytes()
         try:
             encoding = tokenize.detect_encoding(io.BytesIO(before).readline)[0]
             lines = io.StringIO(before.decode(encoding), newline="").readlines()
-            source = Source("".join(line.rstrip("\r\n") + "\n" for line in lines), count_calls)
+            source = Source("".join(line.rstrip("\r\n") + "\n" for line in lines), count_matches)
             insertions = {edit for finding in found for edit in _FIXERS[finding.rule](source, finding)}
             if not insertions:
                 continue
@@ -74,6 +74,5 @@ def _inserted(lines: list[str], insertions: set[Insertion]) -> str:
     return "".join(lines)
 
 
-def _count_calls(root: Path, paths: list[str], name: str) -> int:
-    call = re.compile(rb"(?<!def )\b%b\(" % re.escape(name.encode()))
-    return sum(len(call.findall((root / path).read_bytes())) for path in paths)
+def _count_matches(root: Path, paths: list[str], pattern: str) -> int:
+    return sum(len(re.findall(pattern, (root / path).read_text("utf-8", "replace"))) for path in paths)

@@ -17,10 +17,9 @@ class Insertion(NamedTuple):
 
 
 class Source:
-    def __init__(self, text: str, count_calls: Callable[[str], int]) -> None:
+    def __init__(self, text: str, count_matches: Callable[[str], int]) -> None:
         self.text = text
-        self.count_calls = count_calls
-        """How often the project calls anything of this name."""
+        self._count_in_project = count_matches
         self._wrapper = metadata.MetadataWrapper(cst.parse_module(text), unsafe_skip_copy=True)
         self._spans = self._wrapper.resolve(metadata.PositionProvider)
         self._parents = self._wrapper.resolve(metadata.ParentNodeProvider)
@@ -92,14 +91,18 @@ class Source:
 
     def sole_value(self, node: cst.BaseExpression) -> cst.BaseExpression:
         """The value of a name that is assigned once and read only here, so that nothing can have changed it."""
-        values = self.values(node) if isinstance(node, cst.Name) and self.uses(node) == {node} else []
-        return values[0] or node if len(values) == 1 else node
+        if not isinstance(node, cst.Name) or self.uses(node) != {node} or len(values := self.values(node)) != 1:
+            return node
+        is_local = isinstance(self._assignments(node)[0].scope, metadata.FunctionScope)
+        return (values[0] or node) if is_local or self._count_in_project(rf"\b{node.value}\b") == 2 else node
 
     def is_shared_parameter(self, node: cst.BaseExpression) -> bool:
         """Whether this is what a helper with several callers was given: only one of them may have the bug."""
         parameter = self.parameter(node) if isinstance(node, cst.Name) else None
         function = parameter and self.parent(self.parent(parameter))
-        return isinstance(function, cst.FunctionDef) and self.count_calls(function.name.value) > 1
+        if not isinstance(function, cst.FunctionDef):
+            return False
+        return self._count_in_project(rf"(?<!def )\b{function.name.value}\(") > 1
 
 
 def method_of(node: cst.CSTNode) -> str:

@@ -99,6 +99,13 @@ def test_a_helper_with_one_caller_is_fixed_in_its_own_file(project, found):
     assert "join(sorted(items))" in (project.root / "helper.py").read_text()
 
 
+def test_a_set_that_another_module_can_add_to_is_not_sorted_in_a_loop(project, found):
+    code = program('text = ""\nfor name in NAMES:\n    text += str(name)')
+    project.write({"app.py": code, "plugin.py": "import app\n\napp.NAMES.add(None)\n"})
+    assert found("--fix")
+    assert (project.root / "app.py").read_text() == code
+
+
 def test_keys_of_mixed_types_do_not_raise_after_the_fix(project, found):
     project.write({"app.py": program("text = json.dumps(db.fetch_catalogue())")})
     assert found("--fix") == []

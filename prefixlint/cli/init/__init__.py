@@ -98,7 +98,7 @@ def _next_steps(
     origin: Origin | None, findings: int, is_complete: bool, config: hooks.Config | None, is_new_workflow: bool
 ) -> Iterator[str]:
     if findings:
-        yield f"List the findings with `prefixlint check`; add `--write-baseline` to accept them for now."
+        yield "List the findings with `prefixlint check`; add `--write-baseline` to accept them for now."
     if not is_complete:
         yield "Measure servers, hooks and plugins with `prefixlint governor index`, and raise the budget to match."
     if config:
