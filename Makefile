@@ -1,6 +1,14 @@
 PYTHON ?= python3
 
-.PHONY: test lint
+.PHONY: demo test lint
+
+# Each example is meant to fail, so exit 1 is success here and anything else is not.
+demo: .venv-demo/installed
+	@echo "\$$ prefixlint check"
+	@cd examples/support_bot && { ../../.venv-demo/bin/prefixlint check --no-cache; test $$? -eq 1; }
+	@echo
+	@echo "\$$ prefixlint governor check"
+	@.venv-demo/bin/prefixlint governor check --start examples/governor; test $$? -eq 1
 
 test: .venv/installed
 	.venv/bin/python -m pytest -q -n auto
@@ -11,7 +19,9 @@ lint: .venv/installed
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 
-.venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
-	.venv/bin/python -m pip install -q -e ".[dev]"
+.venv-demo/installed: EXTRAS = offline
+.venv/installed: EXTRAS = dev
+.venv/installed .venv-demo/installed: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install -q -e ".[$(EXTRAS)]"
 	touch $@

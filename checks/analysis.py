@@ -1,12 +1,13 @@
 """What the rules ask about one language's code."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from prefixlint.core.providers import Providers
 
 from .flow.frames import Frame
+from .flow.project import File
 from .flow.walk import Walk
 from .prompts import hooks, markers, modelled, seeds
 from .prompts.exposures import Exposure, exposures_of
@@ -23,7 +24,7 @@ class Analysis:
     calls: list[modelled.ModelledCall] = field(default_factory=list)
     prompts: list[Prompt] = field(default_factory=list)
 
-    def frames(self, *topics: str) -> Iterator[Frame]:
+    def frames(self, *topics: str, where: Callable[[File, int], bool] = lambda file, unit: True) -> Iterator[Frame]:
         """An open frame for each function that a text search found for one of the topics."""
         project = self.walk.project
         for file in project.files.values():
@@ -34,7 +35,7 @@ class Analysis:
                     if topic != seeds.TEMPLATES or project.mentioning(modelled.CHAT_TEMPLATE, file)
                 )
                 for unit in sorted({unit for topic in wanted for unit in file.seeds.get(topic, ())}):
-                    for routine in project.routines(file, unit):
+                    for routine in project.routines(file, unit) if where(file, unit) else ():
                         self.walk.begin()
                         yield self.walk.open(routine)
 

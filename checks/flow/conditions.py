@@ -2,9 +2,9 @@
 
 from . import callers, members, parameters
 from .frames import Frame, Ref
-from .ir import CONSTRUCTOR, NONE, OR_DEFAULT, Constant, Node
-from .syntax import guards
-from .values import Choice, ClassRef, Module, Rec, Value, constants, has, one, shapes, union
+from .ir import CONSTRUCTOR, NONE, OR_DEFAULT, Constant, Node, Parameter
+from .syntax import guards, last_name, unwrap
+from .values import Choice, ClassRef, Instance, Module, Rec, Value, constants, has, one, shapes, union
 
 _SOMETHING = "<not None>"
 _MAX_HOPS = 4
@@ -98,7 +98,7 @@ def _literals(frame: Frame, index: int, hops: int) -> list[Constant] | None:
         return constants(frame[index])
     if node.op == "get" and routine.nodes[node.args[0]].op in ("name", "param"):
         owner = routine.nodes[node.args[0]]
-        if owner.op == "param" and frame.arguments is None and not _is_options_object(frame, owner):
+        if owner.op == "param" and not _is_options_object(frame, owner) and not _is_made_in_view(frame, node.args[0]):
             return None
         owners = shapes(frame[node.args[0]])
         if owners and _is_options_object(frame, owner) and not members.stored_in(frame.walk, owners, str(node.value)):
@@ -108,11 +108,33 @@ def _literals(frame: Frame, index: int, hops: int) -> list[Constant] | None:
     return _arguments(frame, index, hops - 1) if node.op == "param" and hops else None
 
 
+def _is_made_in_view(frame: Frame, index: int) -> bool:
+    """Whether a parameter is an object that this very chain of calls made, so that its fields cost little to read."""
+    declared, position = parameters.declaration(frame.routine, index)
+    if frame.arguments is None:
+        return False
+    if position == -1:
+        pending = list(frame.receiver or ())
+        for atom, _ in pending:
+            pending += atom.base[:1] if isinstance(atom, Rec) else ()
+        return any(isinstance(atom, Instance) and atom.is_exact for atom, _ in pending)
+    given = frame.arguments.given(declared.name, position)
+    if not isinstance(given, Ref) or (source := unwrap(given.frame.routine, given.node)) == NONE:
+        return False
+    made = given.frame.routine.nodes[source]
+    return made.op == "record" or (made.op == "call" and last_name(given.frame.routine, source)[:1].isupper())
+
+
 def _is_options_object(frame: Frame, node: Node) -> bool:
     """A parameter that does the work of keyword arguments."""
     models = frame.walk.models
     is_setting = models.takes_options and node.op == "param" and models.says("setting", str(node.value))
     return is_setting and frame.routine.name != CONSTRUCTOR
+
+
+def _is_flag(frame: Frame, declared: Parameter) -> bool:
+    is_typed = declared.annotation != NONE and last_name(frame.routine, declared.annotation) in ("bool", "boolean")
+    return is_typed or (declared.default != NONE and isinstance(frame.routine.nodes[declared.default].value, bool))
 
 
 def _arguments(frame: Frame, index: int, hops: int) -> list[Constant] | None:
@@ -122,6 +144,8 @@ def _arguments(frame: Frame, index: int, hops: int) -> list[Constant] | None:
         return None
     if frame.arguments is not None:
         calls = [frame.arguments]
+    elif frame.depth or not _is_flag(frame, declared):
+        return None
     elif routine.name == CONSTRUCTOR or hops < _MAX_HOPS - 1:
         return None  # a library's users set its options, whatever the library itself passes
     else:

@@ -155,18 +155,16 @@ def _after(walk: Walk, routine: Routine, key: str, before: Value) -> Value:
 
 
 def _with_writes(walk: Walk, cls: Class, family: list[Class], key: str, value: Value) -> Value:
-    if not walk.may_leave_function():
+    # Another object of the same class would tell the walk nothing new.
+    if has(value, Instance) or not walk.may_leave_function():
         return value
     outcomes = [
         _grown(walk, routine, value, _after(walk, routine, key, value))
         for routine in _writers(walk, family, key)
         if routine.name not in _INITIALISERS
     ]
-    return (
-        union([*outcomes, _written_from_outside(walk, cls, key)])
-        if outcomes
-        else union([value, _written_from_outside(walk, cls, key)])
-    )
+    is_near = walk.depth <= HOP and not members.class_of(value)
+    return union([*(outcomes or [value]), _written_from_outside(walk, cls, key) if is_near else NOTHING])
 
 
 def _grown(walk: Walk, writer: Routine, before: Value, after: Value) -> Value:

@@ -17,6 +17,8 @@ from ..frontends import LANGUAGE_OF_SUFFIX
 from .ir import NONE, Function, Node, Outline, Unit
 from .trails import Place, Step
 
+_NEARBY = 600
+_WORD_BYTES = frozenset(b"_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")
 MAX_SEARCHED_FILES = 80
 """A name that more files hold is too common to follow."""
 
@@ -58,6 +60,15 @@ class File:
         return found
 
     @cached_property
+    def functions(self) -> dict[str, list[int]]:
+        """The units of its functions and methods, by name."""
+        found: dict[str, list[int]] = {}
+        for index, unit in enumerate(self.outline.units):
+            if unit.is_function:
+                found.setdefault(unit.binds[0], []).append(index)
+        return found
+
+    @cached_property
     def _unit_starts(self) -> list[int]:
         return [unit.start for unit in self.outline.units]
 
@@ -71,13 +82,22 @@ class File:
         span = self.outline.units[unit]
         return self.source[span.start : span.end]
 
-    def units_with(self, word: str, after: Pattern[bytes], before: Pattern[bytes] | None = None) -> list[int]:
+    def units_with(
+        self,
+        word: str,
+        after: Pattern[bytes],
+        before: Pattern[bytes] | None = None,
+        nearby: Pattern[bytes] | None = None,
+    ) -> list[int]:
         """The units in which `word` stands between text that matches `before` and `after`."""
         found: dict[int, None] = {}
         for start in occurrences(self.source, word.encode(), after, before):
             index = bisect_right(self._unit_starts, start) - 1
-            if index >= 0 and start < self.outline.units[index].end:
-                found[index] = None
+            if index >= 0 and index not in found and start < (unit := self.outline.units[index]).end:
+                if not nearby or nearby.search(
+                    self.source, max(start - _NEARBY, unit.start), min(start + _NEARBY, unit.end)
+                ):
+                    found[index] = None
         return list(found)
 
     def position(self, place: Place) -> tuple[int, int]:
@@ -93,9 +113,10 @@ def occurrences(source: bytes, word: bytes, after: Pattern[bytes], before: Patte
     start = source.find(word)
     while start >= 0:
         end = start + len(word)
-        edges = source[start - 1 : start] + b" " + source[end : end + 1]
-        is_whole = not any(edge.isalnum() or edge == b"_" for edge in edges.split())
-        if is_whole and after.match(source, end) and (not before or before.search(source, max(start - 80, 0), start)):
+        is_whole = (not start or source[start - 1] not in _WORD_BYTES) and (
+            end == len(source) or source[end] not in _WORD_BYTES
+        )
+        if is_whole and after.match(source, end) and (not before or before.search(source, max(start - 48, 0), start)):
             yield start
         start = source.find(word, end)
 

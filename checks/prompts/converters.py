@@ -1,13 +1,15 @@
 """Functions that rebuild the history for each request. What they invent differs on every pass, in old messages too."""
 
+import re
 from collections.abc import Iterator
+from functools import partial
 from math import inf
 from typing import TYPE_CHECKING
 
 from ..flow import members, sequences
 from ..flow.frames import Arguments, Frame
 from ..flow.ir import NONE
-from ..flow.project import Routine
+from ..flow.project import File, Routine
 from ..flow.render import Flow, render
 from ..flow.syntax import words_in
 from ..flow.trails import ONCE, STORED
@@ -22,13 +24,32 @@ if TYPE_CHECKING:
     from ..analysis import Analysis
 
 _MAX_NESTING = 6
+_MAX_HOPS = 3
+_CALLED = re.compile(rb"(?<!\w)([A-Za-z_]\w*)\(")
+_FRESH = re.compile(rb"(?:uuid\w*|UUID|now|time|random\w*|token_hex|urandom|nanoid|new Date|andomBytes)\(|random\.")
 
 
 def regenerated(analysis: "Analysis", kind: str) -> list[Exposure]:
     found = (
-        exposure for frame in analysis.frames(seeds.CONVERTERS) for exposure in _exposures(analysis.walk, frame.routine)
+        exposure
+        for frame in analysis.frames(seeds.CONVERTERS, where=partial(_may_invent, analysis.walk))
+        for exposure in _exposures(analysis.walk, frame.routine)
     )
     return [exposure for exposure in found if exposure.kind == kind]
+
+
+@remembered(False)
+def _may_invent(walk: Walk, file: File, unit: int, hops: int = _MAX_HOPS) -> bool:
+    """Whether the text of a unit, or of those that it names, calls anything like a clock or a generator of ids."""
+    text = file.text_of(unit)
+    if _FRESH.search(text):
+        return True
+    for name in {name.decode() for name in _CALLED.findall(text)} if hops else ():
+        module = walk.project.module(file, file.outline.imports[name][0]) if name in file.outline.imports else None
+        home = module or file
+        if any(_may_invent(walk, home, index, hops - 1) for index in home.functions.get(name, ())):
+            return True
+    return False
 
 
 @remembered([])

@@ -9,10 +9,9 @@ from prefixlint.core.providers import Providers
 from ..flow.frames import Frame
 from ..flow.render import Flow, render
 from ..flow.trails import STORED, Place
-from .layout import MODELLED, NAMED, Block, Prompt
+from .layout import MARKER_WORDS, MODELLED, NAMED, Block, Prompt
 
 OPT_IN_PROVIDERS = ("anthropic", "bedrock")
-_MARKER_WORDS = ("cache_control", "cacheControl", "cachePoint")
 _BYTES_PER_TOKEN = 4
 _SHARED_KINDS = ("identity", "user", "profile", "condition")
 """These split the cache between users, so a breakpoint in front of them is all that they need."""
@@ -48,7 +47,7 @@ def is_too_short(size: float, providers: Providers) -> bool:
 
 
 def project_sets_markers(frame: Frame) -> bool:
-    return any(frame.walk.project.mentioning(word, frame.routine.file) for word in _MARKER_WORDS)
+    return any(frame.walk.project.mentioning(word, frame.routine.file) for word in MARKER_WORDS)
 
 
 def may_hide_markers(prompt: Prompt) -> bool:
@@ -59,9 +58,9 @@ def may_hide_markers(prompt: Prompt) -> bool:
         return project_sets_markers(prompt.frame)
     # The markers in view account for as many mentions.
     files = {
-        file for word in _MARKER_WORDS for file in prompt.frame.walk.project.mentioning(word, prompt.frame.routine.file)
+        file for word in MARKER_WORDS for file in prompt.frame.walk.project.mentioning(word, prompt.frame.routine.file)
     }
-    return sum(file.source.count(word.encode()) for file in files for word in _MARKER_WORDS) > len(prompt.marked)
+    return sum(file.source.count(word.encode()) for file in files for word in MARKER_WORDS) > len(prompt.marked)
 
 
 def caches_nothing(prompt: Prompt) -> bool:

@@ -9,7 +9,7 @@ from ..flow import calls, members, sequences, templates
 from ..flow.frames import Frame
 from ..flow.ir import NONE
 from ..flow.render import Flow, Rendering, render
-from ..flow.trails import Step
+from ..flow.trails import Step, Trail
 from ..flow.values import (
     NOTHING,
     UNKNOWN,
@@ -40,6 +40,7 @@ Tier = Literal["tools", "system", "messages"]
 SYSTEM_ROLES = ("system", "developer")
 NAMED, WRITTEN, MODELLED = range(3)
 """How much a sink knows: only a name, a list or call in the project's own terms, or a library's request."""
+MARKER_WORDS = ("cache_control", "cacheControl", "cachePoint", "prompt_cache_breakpoint")
 _TEXT_KEYS = ("text", "content", "parts", "append", "prompt")
 _ALONE = Item(ready(NOTHING), None)
 
@@ -169,16 +170,18 @@ def content_blocks(
     return blocks
 
 
-def message_blocks(walk: Walk, value: Value) -> list[Block]:
+def message_blocks(frame: Frame, value: Value, *, may_be_marked: bool = False) -> list[Block]:
+    walk = frame.walk
     value = _produced(walk, value)
     if value and not has(value, (Seq, Unknown, Rec)):  # a bare prompt
-        return content_blocks(walk, value, "messages", role="user")
+        return [Block("messages", Rendering((), inf), role="user")]
     blocks: list[Block] = []
     items, carried = sequences.listing(walk, value)
-    for item in items:
+    may_be_marked = may_be_marked or any(map(frame.routine.file.mentions, MARKER_WORDS))
+    for position, item in enumerate(items):
         message = item.read() if item.repeats != inf else UNKNOWN
-        role, content = as_message(walk, message)
-        if not content:
+        role, read_content = as_message(walk, message)
+        if not role:
             blocks.append(Block("messages", Rendering((), inf), item, is_history=True))
             continue
         is_leading = all(block.tier == "system" or not sequences.can_coexist(block.item, item) for block in blocks)
@@ -187,28 +190,33 @@ def message_blocks(walk: Walk, value: Value) -> list[Block]:
             blocks.append(
                 Block(tier, render(walk, _decisions(walk, carried, item))._replace(size=0), item._replace(repeats=0))
             )
-        blocks += content_blocks(walk, content, tier, item, role)
+        # What follows all history and every breakpoint can cost nothing, so it is not read.
+        if (
+            tier == "system"
+            or may_be_marked
+            or (not item.is_kept and any(later.repeats == inf for later in items[position:]))
+        ):
+            blocks += content_blocks(walk, read_content(), tier, item, role)
+        else:
+            blocks.append(Block(tier, Rendering((), inf), item, role=role))
         if blocks and (marker := marker_of(walk, message)):
             blocks[-1].marker, blocks[-1].is_misplaced_marker = marker, "role" in members.entries(walk, message)
     return blocks
 
 
-def as_message(walk: Walk, value: Value) -> tuple[str, Value]:
-    """A message's role and content; no content if the value is not known to be a message."""
-    roles, contents = set(), []
+def as_message(walk: Walk, value: Value) -> tuple[str, Thunk]:
+    """A message's role and content; no role if the value is not known to be a message."""
+    roles: set[str] = set()
+    contents: list[tuple[Thunk, Trail | None]] = []
     for atom, trail in shapes(value):
         if isinstance(atom, Rec) and "role" in (found := members.entries(walk, one(atom))):
-            role = found["role"]()
-            content = union(found[key]() for key in ("content", "parts", "text", "blocks") if key in found)
+            roles.add(role_name(found["role"]()))
+            contents += [(found[key], trail) for key in ("content", "parts", "text", "blocks") if key in found]
         elif isinstance(atom, Seq) and len(pair := sequences.loaded(atom).items) == 2:
-            role, content = pair[0].read(), pair[1].read()
-        else:
-            continue
-        roles.add(role_name(role))
-        contents.append(via(content or UNKNOWN, trail))
-    if roles & {"", "placeholder"}:
-        return "", NOTHING
-    return roles.pop() if len(roles) == 1 else "user", union(contents)
+            roles.add(role_name(pair[0].read()))
+            contents.append((pair[1].read, trail))
+    role = "" if not roles or roles & {"", "placeholder"} else roles.pop() if len(roles) == 1 else "user"
+    return role, lambda: union(via(read(), trail) for read, trail in contents) or UNKNOWN
 
 
 def role_name(role: Value) -> str:

@@ -72,7 +72,7 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
     prompt = Prompt(frame, routine.step(routine.nodes[index], ""), WRITTEN)
     lists = [carrier for carrier in carriers[1:] if routine.nodes[carrier].op in ("list", "touch", "put", "operator")]
     if lists:
-        prompt.blocks = message_blocks(walk, frame[max(carriers)])
+        prompt.blocks = message_blocks(frame, frame[max(carriers)])
     if lists and any(block.tier == "messages" for block in prompt.blocks):
         consumers = [routine.nodes[user] for user in users if routine.nodes[user].op == "call"]
         senders = [call for call in consumers if walk.models.says("sends", last_name(routine, call.args[0]))]
@@ -94,8 +94,8 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
 
 
 def _content(frame: Frame, index: int) -> Value:
-    node = frame.routine.nodes[index]
-    return as_message(frame.walk, frame[index])[1] or frame[keyword(node, "content")]
+    given = keyword(frame.routine.nodes[index], "content")
+    return frame[given] if given != NONE else as_message(frame.walk, frame[index])[1]()
 
 
 def _carriers(frame: Frame, message: int) -> list[int]:
@@ -157,7 +157,7 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
     for name in system:
         prompt.blocks += content_blocks(walk, frame[keyword(node, name)], "system")
     if system and "messages" in node.names:
-        prompt.blocks += message_blocks(walk, frame[keyword(node, "messages")])
+        prompt.blocks += message_blocks(frame, frame[keyword(node, "messages")])
     prompt.is_request = bool(system) and not is_agent and ("messages" in node.names or says("sends", callee))
     prompt.is_request &= "messages" in node.names or not any(says("history", name) for name in node.names)
     prompt.settles = step if prompt.is_request and callee else None

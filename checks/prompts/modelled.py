@@ -28,6 +28,7 @@ from ..models import Table
 from ..models.schema import Arguments as Specs
 from ..models.schema import Sink, listed
 from . import tools
+from .exposures import OPT_IN_PROVIDERS, project_sets_markers
 from .layout import MODELLED, Block, Prompt, content_blocks, message_blocks, tool_blocks
 
 CHAT_TEMPLATE = "ChatPromptTemplate"
@@ -130,7 +131,9 @@ def prompt_of_call(call: ModelledCall) -> Prompt | None:
     if sink.slots and call.gives(sink.slots):
         given = Arguments(call.arguments.step, spread_keys=[ready(value) for value in call.read(sink.slots)])
         prompt.history = one(Template(prompt.history, "jinja", (given,)))
-    prompt.blocks += message_blocks(walk, prompt.history)
+    prompt.blocks += message_blocks(
+        frame, prompt.history, may_be_marked=sink.provider in OPT_IN_PROVIDERS and project_sets_markers(frame)
+    )
     prompt.cache_key = union(call.read(sink.cache_key))
     prompt.read_model = lambda: union(call.read(sink.model))
     if sink.is_request:
@@ -154,7 +157,7 @@ def _prompt_of_template(call: ModelledCall, prompt: Prompt) -> Prompt | None:
         filled = templates.fill(
             frame.walk, Template(template.source, template.syntax, (*template.bound, call.arguments)), prompt.step
         )
-        prompt.blocks += message_blocks(frame.walk, filled)
+        prompt.blocks += message_blocks(frame, filled)
     prompt.is_request, prompt.is_conversation = callee.value != "partial", False
     return prompt if prompt.blocks else None
 

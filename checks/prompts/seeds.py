@@ -19,8 +19,14 @@ SINKS, TEMPLATES, WINDOWS, CONVERTERS, MARKERS, USAGE = (
 _ANY = re.compile(b"")
 _CALLED = re.compile(rb"(?:\)|\?\.)?\s*(?:<[^()\n]*>)?\(")
 _GIVEN = re.compile(rb"""["']?\]?\s*(?::[^=\n]*?)?\+?=(?!=)|["']?\s*:\s*\S|\s*[,}]""")
-_AS_ROLE = re.compile(rb"""(?:\brole["']?\s*(?::|=(?!=))\s*|[(\[]\s*)(?:["']|(?:\w+\.)*)\Z""")
-_ASSIGNED = re.compile(rb"""["']?\]?\s*(?::[^=\n]*?)?\+?=(?!=)(?!\s*None\b)|["']\s*:""")
+_AS_ROLE = re.compile(rb"""\brole["']?\s*(?::|=(?!=))\s*(?:["']|(?:\w+\.)*)\Z""")
+_FIRST_OF_PAIR = re.compile(rb"""(?:Message|[^\w\])])[(\[]\s*["']\Z""")
+_SECOND_OF_PAIR = re.compile(rb"""["'],\s*(?!["']\w*["'])""")
+# A literal holds no source, unless it is a template; nor is a parameter's declaration worth a look.
+_NOT_LITERAL = rb"""(?!\s*(?:None|\[\]|""|''|"[^"{\n]+"|'[^'{\n]+')\s*[,)\n])"""
+_ASSIGNED = re.compile(rb"""(?:["']?\]?\s*(?::[^=\n]*?)?\+?=(?!=)|["']\s*:)""" + _NOT_LITERAL)
+_PASSED = re.compile(rb"""(?:=(?![= ])|["']\s*:)(?!\s*tools\s*[,)}])""" + _NOT_LITERAL)
+_AS_MEMBER = re.compile(rb"\.\Z|\n(?:    |\t)\Z")
 _DECORATING = re.compile(rb"@[\w.]*\Z")
 
 
@@ -31,6 +37,7 @@ class _Trigger:
     before: re.Pattern[bytes] | None = None
     unit_has: re.Pattern[bytes] = _ANY
     file_mentions: str = ""
+    nearby: re.Pattern[bytes] | None = None
 
 
 def _has(pattern: bytes) -> re.Pattern[bytes]:
@@ -42,13 +49,14 @@ _FROM_END = _has(
 )
 _ITERATED = _has(rb"\b(?:in|of)\s+(?:\w+\()?\Z|while [^\n]*len\(\Z")
 _MAPPED = _has(rb"\s*\??\.(?:map|flatMap|forEach|filter|length; )")
-_REQUEST = _has(rb"\bmessages\b|\bmodel\b|[aA]gent")
+_REQUEST = _has(rb"""\b(?:messages|model)["']?\s*[=:,]|(?:[aA]gent|Assistant|Chatbot)\w*\(""")
 
 
 class Seeder:
     def __init__(self, models: Models, language: str) -> None:
         self._models = models
         self._given = _ASSIGNED if language == "python" else _GIVEN
+        self._passed = _PASSED if language == "python" else _GIVEN
         self._triggers: dict[bytes, list[_Trigger]] = {}
         self._seen: set[bytes] = set()
         self._calls: dict[str, list[_Trigger]] = {}
@@ -104,7 +112,7 @@ class Seeder:
         }:
             for trigger in self._triggers.get(word) or self._triggers[renamed[word]]:
                 if trigger.file_mentions.encode() in file.words:
-                    units = file.units_with(word.decode(), trigger.after, trigger.before)
+                    units = file.units_with(word.decode(), trigger.after, trigger.before, trigger.nearby)
                     found.setdefault(trigger.topic, set()).update(
                         unit for unit in units if trigger.unit_has.search(file.text_of(unit))
                     )
@@ -121,15 +129,24 @@ class Seeder:
         says = self._models.says
         lowered = word.lower()
         if "system" in lowered or lowered == "developer":
-            found.append(
-                _Trigger(
-                    SINKS, _ANY, _AS_ROLE if lowered in ("system", "developer") else _has(rb"role\s*[=:]\s*[\w.]*\Z")
-                )
-            )
+            found.append(_Trigger(SINKS, _ANY, _AS_ROLE))
+        if word == "system":
+            found.append(_Trigger(SINKS, _SECOND_OF_PAIR, _FIRST_OF_PAIR))
         if says("system_text", word):
             found.append(_Trigger(SINKS, self._given))
         if says("agent_text", word) or word == "tools":
-            found.append(_Trigger(SINKS, self._given, unit_has=_REQUEST))
+            found.append(_Trigger(SINKS, self._passed, nearby=_REQUEST))
+        if word == "tools":  # handed on as it is, so only a local list is news
+            found.append(
+                _Trigger(
+                    SINKS,
+                    _has(rb"(?::[^=\n]*)? = (?!None|\[\],)|\.(?:append|extend)\("),
+                    _has(rb"\n\s+\Z"),
+                    unit_has=_has(rb"""\btools["']?[=:] ?tools\b"""),
+                )
+            )
+        if says("agent_text", word):
+            found.append(_Trigger(SINKS, self._given, _AS_MEMBER, file_mentions="gent"))
         if says("builds_system", word):
             found.append(
                 _Trigger(
@@ -148,13 +165,13 @@ class Seeder:
             found.append(
                 _Trigger(
                     SINKS,
-                    _has(rb"\(self\)|\s*(?::[^=\n]*)?\+?= "),
-                    _has(rb"(?:def |self\.|this\.|\n\s+)\Z"),
+                    _has(rb"\(self\)|\s*(?::[^=\n]*)?\+?= " + _NOT_LITERAL),
+                    _has(rb"(?:def |self\.|this\.|\n(?: {2,4}|\t))\Z"),
                     file_mentions="Tool",
                 )
             )
         if says("history", word):
-            found += [_Trigger(WINDOWS, unit_has=_FROM_END), _Trigger(CONVERTERS, before=_ITERATED)]
+            found += [_Trigger(WINDOWS, nearby=_FROM_END), _Trigger(CONVERTERS, before=_ITERATED)]
             found.append(_Trigger(CONVERTERS, _MAPPED))
         if says("marker", word):
             found.append(_Trigger(MARKERS, self._given))

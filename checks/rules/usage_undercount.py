@@ -17,9 +17,9 @@ _EXCLUSIVE_REPLY = re.compile(r"messages\.(create|stream|parse)\(\)|converse(_st
 
 
 def check(analysis: Analysis) -> Iterator[Alarm]:
-    for frame in analysis.frames(seeds.USAGE):
+    for frame in analysis.frames(seeds.USAGE, where=lambda file, unit: not _READS_CACHE_COUNTERS.search(file.source)):
         routine = frame.routine
-        if _READS_CACHE_COUNTERS.search(routine.file.source) or not project_sets_markers(frame):
+        if not project_sets_markers(frame):
             continue
         for index, node in enumerate(routine.nodes):
             is_count = node.op == "get" and node.value in ("input_tokens", "inputTokens")

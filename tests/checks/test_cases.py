@@ -22,7 +22,7 @@ def cases():
             yield pytest.param(files, id=f"{path.stem}: {section.partition(chr(10))[0]}")
 
 
-@pytest.mark.parametrize("files", cases())
+@pytest.mark.parametrize("files", list(cases()))
 def test_case(project, files):
     expected = {
         (name, number, *mark)
