@@ -86,6 +86,10 @@ def _through_parameter(frame: Frame, index: int, hops: int) -> Iterator[Cause]:
                 yield taint, Trail(trail, arguments.step)
 
 
+def tests_element(frame: Frame, condition: int) -> bool:
+    return any(frame.routine.nodes[part].op == "element" for part in ingredients(frame.routine, condition, 40))
+
+
 def is_presence_test(frame: Frame, condition: int, section: list[int]) -> bool:
     """Whether a condition only asks if the values that the section inserts are there."""
     routine = frame.routine

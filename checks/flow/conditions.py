@@ -4,7 +4,7 @@ from . import callers, members, parameters
 from .frames import Frame, Ref
 from .ir import CONSTRUCTOR, NONE, OR_DEFAULT, Constant, Node, Parameter
 from .syntax import guards, last_name, unwrap
-from .values import Choice, ClassRef, Instance, Module, Rec, Value, constants, has, one, shapes, union
+from .values import Choice, ClassRef, Module, Option, Rec, Value, constants, has, one, shapes, union
 
 _SOMETHING = "<not None>"
 _MAX_HOPS = 4
@@ -54,6 +54,38 @@ def truth(frame: Frame, index: int) -> bool | None:
             equal = _agreed([left == right for left in lefts for right in rights])
             return equal if node.value in ("==", "is") else _negated(equal)
     return None
+
+
+def narrowed(frame: Frame, read: Node) -> Value:
+    """The owner of a member that is read, without the elements that a test of their own flag keeps out."""
+    routine, owner = frame.routine, read.args[0]
+    value = frame[owner]
+    if len(value) < 2 or routine.nodes[unwrap(routine, owner)].op != "element":
+        return value
+    for _, guard in guards(routine, read):
+        if guard.value in ("if", "unless"):
+            ruled_out = guard.value == "unless"
+            value = tuple(
+                option for option in value if _truth_for(frame, guard.args[0], owner, option) is not ruled_out
+            )
+    return value
+
+
+def _truth_for(frame: Frame, index: int, owner: int, option: Option) -> bool | None:
+    """Whether `owner.flag` or `owner.kind == "literal"` holds for one of the things that the owner may be."""
+    routine = frame.routine
+    node = routine.nodes[unwrap(routine, index)]
+    if node.op == "operator" and node.value == "not":
+        return _negated(_truth_for(frame, node.args[0], owner, option))
+    is_comparison = node.op == "operator" and node.value in ("==", "!=") and len(node.args) == 2
+    read = routine.nodes[node.args[0]] if is_comparison else node
+    if read.op != "get" or read.args[0] != owner or not isinstance(option[0], Rec):
+        return None
+    held = constants(members.stored_member(frame.walk, option[0], str(read.value)))
+    if not is_comparison:
+        return _agreed([bool(each) for each in held or ()])
+    equal = _agreed([left == right for left in held or () for right in literals(frame, node.args[1]) or ()])
+    return equal if node.value == "==" else _negated(equal)
 
 
 def _guard_truth(frame: Frame, guard: Node) -> bool | None:
@@ -114,10 +146,7 @@ def _is_made_in_view(frame: Frame, index: int) -> bool:
     if frame.arguments is None:
         return False
     if position == -1:
-        pending = list(frame.receiver or ())
-        for atom, _ in pending:
-            pending += atom.base[:1] if isinstance(atom, Rec) else ()
-        return any(isinstance(atom, Instance) and atom.is_exact for atom, _ in pending)
+        return members.is_made_in_view(frame.receiver or ())
     given = frame.arguments.given(declared.name, position)
     if not isinstance(given, Ref) or (source := unwrap(given.frame.routine, given.node)) == NONE:
         return False

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from math import inf
 
-from . import calls, clocks, histories, members, mutations, named, sequences
+from . import calls, clocks, heap, histories, members, mutations, named, sequences
 from .frames import Arguments, Behaviour, Call, Frame, Ref
 from .ir import NONE
 from .syntax import last_name
@@ -80,6 +80,11 @@ def _list(call: Call) -> Value:
 
 def _chain(call: Call) -> Value:
     return sequences.listed(call.walk, [(read, True, None) for read in call.operands])
+
+
+def _gather(call: Call) -> Value:
+    given = [(read, False, None) for read in call.arguments.positional]
+    return sequences.listed(call.walk, [*given, *((read, True, None) for read in call.arguments.spread)])
 
 
 def _flatten(call: Call) -> Value:
@@ -258,8 +263,11 @@ def _lookup(call: Call) -> Value | None:
 def _fields(call: Call) -> Value:
     """An object as a mapping, in the order of its class."""
     value = call.subject
-    if members.class_of(value):
-        return one(Rec({}, shapes(value)))
+    if cls := members.class_of(value):
+        # An object that was made in view shows its defaults too, unless the call picks fields.
+        is_whole = not call.arguments.keywords.keys() & {"include", "exclude", "exclude_unset", "exclude_defaults"}
+        names = heap.field_names(call.walk, cls) if is_whole and members.is_made_in_view(value) else []
+        return one(Rec({name: partial(members.stored_in, call.walk, value, name) for name in names}, shapes(value)))
     return value if has(value, Rec) else one(Unknown(inputs=(ready(value),), clears=frozenset({"json"})))
 
 
@@ -346,6 +354,7 @@ BEHAVIOURS: dict[str, Behaviour] = {
     **dict.fromkeys(MUTATORS, lambda call: None),
     "list": _list,
     "chain": _chain,
+    "gather": _gather,
     "flatten": _flatten,
     "sort": _sorted,
     "set": lambda call: _as_set(call, call.subject),

@@ -9,7 +9,7 @@ from .ir import CONSTRUCTOR, NONE
 from .project import MAX_SEARCHED_FILES, Class, File, Routine
 from .syntax import constant, unwrap
 from .syntax import loops as loops_around
-from .trails import ITERATED, STORED, Step, Trail
+from .trails import ITERATED, ONCE, STORED, Step, Trail
 from .values import NOTHING, UNKNOWN, Func, Instance, Rec, Seq, Value, has, lazy, one, ready, union, via
 from .walk import HOP, Walk, remembered
 
@@ -151,7 +151,8 @@ def _after(walk: Walk, routine: Routine, key: str, before: Value) -> Value:
     assert routine.cls
     receiver = one(Rec({key: ready(before)}, any_instance(walk, routine.cls), cls=routine.cls))
     final = Frame(walk, routine, receiver=receiver, depth=walk.depth + HOP)[routine.function.exits[receiver_name]]
-    return via(members.stored_in(walk, final, key), Step(routine.place(routine.function.at), "", STORED))
+    flags = STORED | ONCE if routine.name in _INITIALISERS else STORED
+    return via(members.stored_in(walk, final, key), Step(routine.place(routine.function.at), "", flags))
 
 
 def _with_writes(walk: Walk, cls: Class, family: list[Class], key: str, value: Value) -> Value:

@@ -6,7 +6,7 @@ from ..models.schema import Source
 from . import causes, clocks, containers, documents, invocations, javascript, members, named, templates, texts
 from .frames import Arguments, Behaviour, Call, Frame, Ref
 from .project import Routine
-from .trails import UNPROVEN, Step
+from .trails import ONCE, UNPROVEN, Step
 from .values import (
     CLOCK_KINDS,
     NOTHING,
@@ -119,7 +119,7 @@ def own_template(frame: Frame, receiver: Value, name: str, arguments: Arguments)
 
 
 def from_source(call: Call, source: Source) -> Value:
-    step = call.step.flagged(0, source.about or _WHAT_HAPPENS[source.kind])
+    step = call.step.flagged(ONCE if source.per_process else 0, source.about or _WHAT_HAPPENS[source.kind])
     taint = Taint(source.kind, step, cause=call.name.partition(".")[0])
     if source.kind in CLOCK_KINDS:
         if source.unless_argument is not None and call.arguments.given(None, source.unless_argument):

@@ -128,6 +128,14 @@ def class_of(value: Value) -> Class | None:
     return next((atom.cls for atom, _ in value if isinstance(atom, Rec | Instance) and atom.cls), None)
 
 
+def is_made_in_view(value: Value) -> bool:
+    """Whether the walk saw the object being made."""
+    pending = list(value)
+    for atom, _ in pending:
+        pending += atom.base[:1] if isinstance(atom, Rec) else ()
+    return any(isinstance(atom, Instance) and atom.is_exact for atom, _ in pending)
+
+
 def is_relayed_content(frame: Frame, message: int, key: str) -> bool:
     """Whether this reads the content of a message whose role is read too.
 
@@ -200,8 +208,8 @@ def _of_unknown(unknown: Unknown, key: str) -> Value:
         inputs = library.plain_sources(unknown.arguments, unknown.origin.flagged(UNPROVEN))
     if key == DEFAULT_EXPORT and unknown.is_import:
         return one(unknown)
-    name = f"{unknown.name}.{key}" if unknown.name else ""
-    return one(Unknown(name, inputs, unknown.is_import, unknown.origin, clears=unknown.clears | ORDER_KINDS))
+    name, cleared = f"{unknown.name}.{key}" if unknown.name else "", unknown.clears | ORDER_KINDS
+    return one(Unknown(name, inputs, unknown.is_import, unknown.origin, None, unknown.size, cleared))
 
 
 def _of_taint(walk: Walk, taint: Taint, key: str) -> Value:

@@ -6,7 +6,7 @@ from . import calls, classes, containers, members, sequences
 from .frames import Arguments, Call, Frame
 from .ir import CONSTRUCTOR, Node
 from .project import Routine
-from .syntax import spelling
+from .syntax import imported_name, spelling
 from .trails import Step
 from .values import (
     NOTHING,
@@ -131,13 +131,13 @@ def _exit(walk: Walk, function: Func, name: str, arguments: Arguments, depth: in
 
 def _as_argument(frame: Frame, call: Node, place: int, before: Value, arguments: Arguments) -> Value:
     walk = frame.walk
+    if imported_name(frame.routine, call.args[0]).endswith("random.shuffle"):
+        return before if b"seed(" in frame.routine.file.source else containers.shuffled(before, arguments.step)
     if not has(before, (Seq, Rec)) or (has(before, Rec) and _is_receiver(frame, call, place)):
         return before
     callee = frame.routine.nodes[call.args[0]]
     if callee.op == "get" and walk.models.behaviour(f"?.{callee.value}") in containers.MUTATORS:
         return before
-    if callee.op == "get" and callee.value == "shuffle":
-        return containers.shuffled(before, arguments.step)
 
     def after() -> Value:
         found = []

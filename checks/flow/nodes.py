@@ -16,6 +16,7 @@ from . import (
     parameters,
     scopes,
     sequences,
+    texts,
 )
 from .frames import Frame, Ref
 from .ir import NONE, SPREAD_KEYS, Node
@@ -46,7 +47,7 @@ def _get(frame: Frame, index: int, node: Node) -> Value:
     if key == "length":
         step, name = routine.step(node, ""), last_name(routine, node.args[0])
         return containers.counted(frame.walk, step, name)
-    value = members.member(frame.walk, frame[node.args[0]], key, routine.step(node, "")) or UNKNOWN
+    value = members.member(frame.walk, conditions.narrowed(frame, node), key, routine.step(node, "")) or UNKNOWN
     return named.by_name(frame.walk, routine.place(node.at), value, key, last_name(routine, node.args[0]))
 
 
@@ -56,7 +57,8 @@ def _index(frame: Frame, index: int, node: Node) -> Value:
 
 def _text(frame: Frame, index: int, node: Node) -> Value:
     steps = tuple(sequences.step_of(frame, part, node) for part in node.args)
-    return one(Text(tuple(frame[part] for part in node.args), steps))
+    parts = (texts.printed(frame.walk, frame[part], step) for part, step in zip(node.args, steps, strict=True))
+    return one(Text(tuple(parts), steps))
 
 
 def _list(frame: Frame, index: int, node: Node) -> Value:

@@ -7,7 +7,7 @@ from . import clocks, conditions, histories, sequences, templates
 from .frames import Frame, Ref
 from .ir import IN_PLACE, OR_DEFAULT, Node
 from .syntax import last_name
-from .trails import ONCE
+from .trails import JOINED, ONCE
 from .values import (
     BOOLEAN,
     CLOCK_KINDS,
@@ -68,6 +68,9 @@ def operate(frame: Frame, index: int, node: Node) -> Value:
         return _repeated(frame, *(operands if not is_number(first) else operands[::-1]))
     if symbol == "|" and all(has(operand, Rec) for operand in operands):
         return one(Rec({}, shapes(first), spread=Ref(frame, node.args[1]))) + union(map(riders, operands))
+    if symbol in ("|", "&", "^", "-") and any(_is_view_of_keys(frame, part) for part in node.args):
+        kept = sequences.listed(walk, [(ready(part), True, None) for part in operands])
+        return kept + one(Taint("order", frame.routine.step(node, "this set has no fixed order")))
     if any(has(operand, Seq) for operand in operands) and not is_text:
         step = frame.routine.step(node, "is added here") if symbol == "+" else None
         parts = operands[:1] if symbol in ("-", "&") else operands
@@ -87,6 +90,10 @@ def _is_text(value: Value) -> bool:
         or (isinstance(atom, Taint) and atom.layout is not None)
         for atom, _ in value
     )
+
+
+def _is_view_of_keys(frame: Frame, index: int) -> bool:
+    return frame.routine.nodes[index].op == "call" and last_name(frame.routine, index) == "keys"
 
 
 def _sets(operands: list[Value]) -> Value:
@@ -141,7 +148,9 @@ def _arithmetic(frame: Frame, node: Node, operands: list[Value]) -> Value:
     inputs = tuple(Ref(frame, operand) for operand in node.args)
     if node.value == "+" and not any(map(is_number, operands)):
         # Text, lists or numbers: which is not known, and either way both sides are in it.
-        return one(Unknown(inputs=inputs)) + _counter(frame, node, operands)
+        step = frame.routine.step(node, "is added here")
+        sides = (operands[0], *(via(operand, step.flagged(JOINED)) for operand in operands[1:]))
+        return one(Unknown(inputs=tuple(map(ready, sides)))) + _counter(frame, node, operands)
     if node.value in ("|", "&", "^") or (node.value == "-" and not any(map(is_number, operands))):
         return one(Unknown(inputs=inputs)) + union(map(riders, operands))
     return one(Unknown("int", inputs, size=SHORT, clears=ORDER_KINDS)) + _counter(frame, node, operands)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from . import calls, causes, classes, members, sequences, templates
 from .frames import Arguments
 from .ir import TO_TEXT
-from .trails import ENTRY, UNPROVEN, Step, Trail
+from .trails import ENTRY, JOINED, UNPROVEN, Step, Trail
 from .values import (
     SHORT,
     Atom,
@@ -132,8 +132,11 @@ def _in_order(walk: Walk, parts: Iterable[tuple[Value, Step | None]], times: flo
             is_open = part.size == inf
             others = inf if open_parts > is_open else known - (0 if is_open else part.size)
             entry = step and step.flagged(ENTRY, "goes into the prompt here") if wording > part.wording else None
+            if step and not entry and others == inf:
+                entry = step.flagged(JOINED, "goes into the prompt here")
             for flow in part.flows:
-                trail = Trail(flow.trail, entry) if entry and not flow.trail.entry else flow.trail
+                is_placed = not entry or flow.trail.flags & (ENTRY | entry.flags)
+                trail = Trail(flow.trail, entry) if entry and not is_placed else flow.trail
                 flows.append(Flow(flow.taint, trail, flow.beside + others))
     size = inf if open_parts else known and known * times
     return Rendering(_distinct(walk, flows), size, wording, sum(part.pieces for part, _ in rendered))
@@ -176,6 +179,8 @@ def decided_by(choice: Choice, beside: float = 0) -> tuple[Flow, ...]:
     flows = []
     for condition in causes.conditions_of(frame, choice.condition.node):
         found = list(causes.causes_of(frame, condition))
+        if causes.tests_element(frame, condition):  # a filter on the data that a parameter brings
+            found = [(cause, trail) for cause, trail in found if cause.kind != "input"]
         if found and not causes.is_presence_test(frame, condition, list(choice.nodes)):
             flows += [
                 Flow(Taint("condition", cause.step, cause=cause), Trail(trail, entry), beside) for cause, trail in found

@@ -2,8 +2,9 @@
 
 from math import inf
 
-from . import clocks, containers, members, sequences, templates
+from . import classes, clocks, containers, members, sequences, templates
 from .frames import Arguments, Behaviour, Call
+from .ir import TO_TEXT
 from .trails import Step
 from .values import (
     CLOCK_KINDS,
@@ -27,6 +28,7 @@ from .values import (
     union,
     via,
 )
+from .walk import Walk
 
 _TIME_FIELDS = ("hour", "minute", "second", "timeStyle", "dayPeriod", "fractionalSecondDigits")
 _LOCAL = "%F, %T"
@@ -110,8 +112,21 @@ def _format_clock(call: Call) -> Value | None:
     )
 
 
+def printed(walk: Walk, value: Value, step: Step) -> Value:
+    """An object whose class says nothing of how to print it shows its address."""
+    cls = members.class_of(value)
+    if cls is None or len(shapes(value)) > 1 or not walk.models.prints_addresses or not members.is_made_in_view(value):
+        return value
+    chain = classes.lineage(walk, cls)
+    if len(classes.base_names(walk, cls)) >= len(chain) or any(each.outline.is_decorated for each in chain):
+        return value  # a library's base class or a decorator may print it
+    if any(classes.definer(walk, cls, name) for name in (TO_TEXT, "__repr__", "__format__")):
+        return value
+    return value + one(Taint("random", step.flagged(0, f"a `{cls.name}` is printed as its address here")))
+
+
 def _text(call: Call) -> Value:
-    value = call.subject
+    value = printed(call.walk, call.subject, call.step)
     plain = tuple(option for option in value if not (isinstance(option[0], Taint) and option[0].kind in CLOCK_KINDS))
     readings = [
         one(Taint(atom.kind, atom.step, atom.layout or (clocks.ISO if atom.kind == "time" else "%F")), trail)

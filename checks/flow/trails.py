@@ -13,6 +13,8 @@ UNPROVEN = 2
 """It may not really get this far."""
 STORED = 4
 """It was kept in an attribute or a module variable."""
+JOINED = 8
+"""It is put beside other text here, whose wording is not known."""
 ENTRY = 16
 """It goes into prompt wording here."""
 ITERATED = 32

@@ -81,6 +81,7 @@ class Models:
         self.messages: Table[Message] = Table((message.call, message) for file in files for message in file.messages)
         self.hooks = {event: hook for file in files for hook in file.hooks for event in listed(hook.event)}
         self.takes_options = any(file.takes_options for file in files)
+        self.prints_addresses = any(file.prints_addresses for file in files)
         self.vocabulary = {name: re.compile(words, re.X) for file in files for name, words in file.vocabulary.items()}
         self._sources = Table((source.call, source) for source in sources)
         self._names = [(re.compile(source.name, re.X), source.kind) for source in sources if source.name]

@@ -1,5 +1,6 @@
 # Python's built-ins and standard library, and the libraries that most projects use beside them.
 language: python
+prints_addresses: true
 
 sources:
   - kind: time
@@ -17,7 +18,10 @@ sources:
     seeded_by: seed
     call: ["random.random", "random.rand*", "random.choice", "random.choices", "random.sample", "random.uniform",
            "random.getrandbits", "numpy.random.rand*", "numpy.random.choice", "numpy.random.permutation"]
-  - {kind: random, about: "the process id is read here", call: ["os.getpid", "os.getppid", "threading.get_ident"]}
+  - kind: random
+    about: the process id is read here
+    per_process: true
+    call: ["os.getpid", "os.getppid", "threading.get_ident"]
   - {kind: random, about: "an object's address is read here", call: ["id", "object"]}
   - kind: order
     about: the file system lists these in no fixed order
@@ -69,6 +73,7 @@ behaviours:
   fields: ["dataclasses.asdict", "attrs.asdict", "vars", "*.model_dump", "*.model_dump_json", "*.dict", "*._asdict",
            "*.to_dict"]
   list: ["list", "tuple", "iter", "reversed", "collections.deque", "dict.fromkeys", "itertools.islice"]
+  gather: "asyncio.gather"
   chain: "itertools.chain"
   flatten: "itertools.chain.from_iterable"
   sort: ["sorted", "*.sort", "natsort.natsorted"]

@@ -31,6 +31,8 @@ class Source(_Entry):
     unless_argument: int | None = None
     """It converts a given time, instead of reading the clock, when this argument is there."""
     seeded_by: str = ""
+    per_process: bool = False
+    """It stays the same for as long as the process runs."""
     anywhere: bool = False
     """It applies even to a method that the project defines."""
 
@@ -116,6 +118,8 @@ class ModelFile(_Entry):
     sanitizers: list[Sanitizer] = []
     messages: list[Message] = []
     hooks: list[Hook] = []
+    prints_addresses: bool = False
+    """An object's default text holds its address."""
     takes_options: bool = False
     """The language passes an object where Python has keyword arguments."""
     behaviours: dict[str, Patterns] = {}

@@ -57,7 +57,7 @@ vocabulary:
   selects: \w*(select|filter|retriev|search|relevant|allowed|permitted|_for|for_|pick|choose|route|tools)\w*
   tool_text: name|description|input_schema|parameters|schema|inputs|args_schema|function|tool_spec|function_declarations
   not_sent: metadata|meta|headers|extra_headers|additional_kwargs|timestamp|created_at|id|execute|handler|func|cache_control
-  setting: (\w+_)?(config|cfg|settings|options|opts|args|kwargs|params|model|client|llm|provider|api_key|debug|verbose|stream)
+  setting: (\w+_)?(config|cfg|settings|options|opts|args|kwargs|params|model|client|llm|provider|api_key|stream)
   identifies: id|uuid|name|(first|last|full|display|user)_?name|email|login|handle|phone
   memoises: cache|lru_cache|cached_property|alru_cache|cached|memoize
   looks_up: |

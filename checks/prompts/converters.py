@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..flow import members, sequences
 from ..flow.frames import Arguments, Frame
-from ..flow.ir import NONE
+from ..flow.ir import LOOPS, NONE
 from ..flow.project import File, Routine
 from ..flow.render import Flow, render
 from ..flow.syntax import words_in
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _MAX_NESTING = 6
 _MAX_HOPS = 3
+_CONVERTER_DEPTH = MAX_DEPTH - 4
 _CALLED = re.compile(rb"(?<!\w)([A-Za-z_]\w*)\(")
 _FRESH = re.compile(rb"(?:uuid\w*|UUID|now|time|random\w*|token_hex|urandom|nanoid|new Date|andomBytes)\(|random\.")
 
@@ -54,35 +55,43 @@ def _may_invent(walk: Walk, file: File, unit: int, hops: int = _MAX_HOPS) -> boo
 
 @remembered([])
 def _exposures(walk: Walk, routine: Routine) -> list[Exposure]:
+    loops = _loops_over_history(walk, routine)
+    if not loops:
+        return []
     result = routine.function.result
-    if result == NONE or not _walks_history(walk, routine):
-        return []
-    step = routine.step(routine.nodes[result], "")
+    built = [index for index, node in enumerate(routine.nodes) if node.op == "looped" and node.args[0] in loops]
     given = {parameter.name: ready(UNKNOWN) for parameter in routine.function.parameters}
-    frame = Frame(
-        walk, routine, Arguments(step, keywords=given), closure=walk.aside(routine).closure, depth=MAX_DEPTH - 4
-    )
+    arguments = Arguments(routine.step(routine.nodes[loops[0]], ""), keywords=given)
+    frame = Frame(walk, routine, arguments, closure=walk.aside(routine).closure, depth=_CONVERTER_DEPTH)
+    sent_here = [start for start in built if route_to_request(walk, routine, [start], may_leave=False)]
     seen: set[Atom] = set()
-    flows = [
-        found
-        for messages in _lists(walk, frame[result])
-        for item in sequences.listing(walk, messages).items
-        if item.repeats == inf
-        for found in _invented(walk, item.read(), 0, seen)
-    ]
-    route = route_to_request(walk, routine, [result]) if flows else []
-    if not route:
-        return []
-    prompt = Prompt(frame, route[-1].routine.step(route[-1].node, ""), WRITTEN)
-    return [Exposure(flow, prompt, "messages", doubt) for flow, doubt in flows]
+    found = []
+    for start in sent_here or ([result] if result != NONE else []):
+        flows = [
+            flow
+            for messages in _lists(walk, frame[start])
+            for item in sequences.listing(walk, messages).items
+            if item.repeats == inf
+            for flow in _invented(walk, item.read(), 0, seen)
+        ]
+        if route := flows and route_to_request(walk, routine, [start]):
+            prompt = Prompt(frame, route[-1].routine.step(route[-1].node, ""), WRITTEN)
+            found += [Exposure(flow, prompt, "messages", doubt) for flow, doubt in flows]
+    return found
 
 
-def _walks_history(walk: Walk, routine: Routine) -> bool:
+def _loops_over_history(walk: Walk, routine: Routine) -> list[int]:
     histories = {
-        parameter.name for parameter in routine.function.parameters if walk.models.says("history", parameter.name)
+        str(node.value)
+        for node in routine.nodes
+        if node.op in ("param", "get") and walk.models.says("history", str(node.value))
     }
-    loops = (node for node in routine.nodes if node.op == "guard" and node.value in ("for", "while"))
-    return any(not histories.isdisjoint(words_in(routine, loop.args[0])) for loop in loops if loop.args[0] != NONE)
+    return [
+        index
+        for index, node in enumerate(routine.nodes)
+        if node.op == "guard" and node.value in LOOPS and node.args[0] != NONE
+        if not histories.isdisjoint(words_in(routine, node.args[0]))
+    ]
 
 
 def _lists(walk: Walk, result: Value) -> Iterator[Value]:

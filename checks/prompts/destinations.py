@@ -31,7 +31,7 @@ class Stop:
         return self.routine.nodes[self.index]
 
 
-def route_to_request(walk: Walk, routine: Routine, starts: list[int]) -> list[Stop]:
+def route_to_request(walk: Walk, routine: Routine, starts: list[int], *, may_leave: bool = True) -> list[Stop]:
     """The shortest way from one of the nodes to a request that replays it, or nothing."""
     came_from: dict[Stop, Stop | None] = {Stop(routine, start): None for start in starts if start != NONE}
     pending, visited = deque(came_from), {routine}
@@ -45,7 +45,7 @@ def route_to_request(walk: Walk, routine: Routine, starts: list[int]) -> list[St
                     route.append(stop)
                     stop = came_from[stop]
                 return route[::-1]
-        for following in _onward(walk, stop, may_leave=len(visited) < MAX_FUNCTIONS):
+        for following in _onward(walk, stop, may_leave=may_leave and len(visited) < MAX_FUNCTIONS):
             if following not in came_from:
                 came_from[following] = stop
                 visited.add(following.routine)

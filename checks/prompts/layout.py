@@ -9,7 +9,7 @@ from ..flow import calls, members, sequences, templates
 from ..flow.frames import Frame
 from ..flow.ir import NONE
 from ..flow.render import Flow, Rendering, render
-from ..flow.trails import Step, Trail
+from ..flow.trails import JOINED, Step, Trail
 from ..flow.values import (
     NOTHING,
     UNKNOWN,
@@ -24,6 +24,7 @@ from ..flow.values import (
     Thunk,
     Unknown,
     Value,
+    atoms,
     constant_text,
     has,
     one,
@@ -141,6 +142,8 @@ def content_blocks(
         inner = union(found[key]() for key in _TEXT_KEYS if key in found) or union(
             found[key]() for key in found if key in ("source", "document", "input")
         )
+        if made := next((atom.step for atom in atoms(records, Rec) if atom.step), None):
+            inner = via(inner, made.flagged(JOINED, "is put in a block here"))
         blocks = content_blocks(walk, inner, tier, item, role, depth + 1) or [Block(tier, Rendering(), item, role=role)]
         blocks[-1].marker = marker_of(walk, records) or blocks[-1].marker
         blocks[-1].type = constant_text(members.stored_in(walk, records, "type")) or blocks[-1].type

@@ -1,6 +1,8 @@
 """Sinks in the project's own terms, for the many prompts that never reach an SDK call that can be resolved."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ..flow import classes
 from ..flow.frames import Frame
@@ -23,6 +25,7 @@ from .layout import (
 )
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
+_PERSONA = re.compile(rb"""["'`]\s*You(?: are|'re) (?:an? |the |[A-Z{$])""")
 _CARRIERS = ("bind", "typed", "choice", "looped", "carried", "list")
 
 
@@ -55,10 +58,12 @@ def is_system_message(frame: Frame, index: int) -> bool:
         )
     if node.op == "call" and (model := frame.walk.models.message(spelling(routine, node.args[0]))):
         if model.role or "role" not in node.names:
-            return model.role == "system" or (len(node.args) > 1 and constant(routine, node.args[1]) == "system")
+            return model.role == "system" if model.role else len(node.args) > 1 and _is_system(routine, node.args[1])
     role = keyword(node, "role")
-    if role == NONE:
-        return False
+    return role != NONE and _is_system(routine, role)
+
+
+def _is_system(routine: Routine, role: int) -> bool:
     written = constant(routine, role) or spelling(routine, role).removesuffix(".value").rpartition(".")[2]
     return any(name in str(written).lower().split("_") for name in SYSTEM_ROLES)
 
@@ -88,6 +93,7 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
         *(str(routine.nodes[carrier].value) for carrier in carriers if routine.nodes[carrier].op == "bind"),
     ]
     is_first = any(routine.nodes[carrier].op == "put" for carrier in (*carriers, *users))
+    is_first = is_first or _PERSONA.search(routine.text) is not None
     if not is_first and not any(walk.models.says("opens_conversation", name) for name in names):
         prompt.doubt = "this system message may be appended to the conversation, where it costs nothing"
     return prompt
@@ -184,8 +190,18 @@ def _of_attribute(frame: Frame, index: int) -> Iterator[Prompt]:
         walk.models.says("agent_text", key) and any(walk.models.says("agent", name) for name in names)
     ):
         yield _named(frame, node, frame[node.args[2]])
+    elif key == "content" and _is_first_message(frame, node.args[0]):
+        yield replace(_named(frame, node, frame[node.args[2]]), is_conversation=True)
     elif key == "description" and is_own and _is_tool_class(frame):
         yield _tool_description(frame, node, frame[node.args[2]])
+
+
+def _is_first_message(frame: Frame, index: int) -> bool:
+    """`messages[0]`, which is the system message or else opens the history."""
+    routine = frame.routine
+    node = routine.nodes[unwrap(routine, index)]
+    is_first = node.op == "index" and constant(routine, node.args[1]) == 0
+    return is_first and frame.walk.models.says("history", last_name(routine, node.args[0]))
 
 
 def _is_overwritten(routine: Routine, index: int, key: str) -> bool:

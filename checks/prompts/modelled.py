@@ -31,6 +31,7 @@ from . import tools
 from .exposures import OPT_IN_PROVIDERS, project_sets_markers
 from .layout import MODELLED, Block, Prompt, content_blocks, message_blocks, tool_blocks
 
+_HANDS_ON = ("apply", "partial")
 CHAT_TEMPLATE = "ChatPromptTemplate"
 """Calls such as `invoke` are too common to follow in a project that has none of these."""
 
@@ -83,8 +84,10 @@ def match(frame: Frame, callee: int, table: Table[Sink]) -> Iterator[Sink]:
 def modelled_call(frame: Frame, index: int) -> ModelledCall | None:
     routine, walk = frame.routine, frame.walk
     node = routine.nodes[index]
-    for sink in match(frame, node.args[0], walk.models.sinks):
-        arguments = Arguments.of(frame, index)
+    # The request may be handed to a function that makes it: `to_thread(client.messages.create, ...)`.
+    is_handed = len(node.args) > 1 and walk.models.behaviour(imported_name(routine, node.args[0])) in _HANDS_ON
+    for sink in match(frame, node.args[is_handed], walk.models.sinks):
+        arguments = Arguments.of(frame, index).after(is_handed)
         if walk.models.takes_options:
             arguments = _with_options(arguments, sink.options_at)
         if sink.within:

@@ -18,8 +18,9 @@ SINKS, TEMPLATES, WINDOWS, CONVERTERS, MARKERS, USAGE = (
 )
 _ANY = re.compile(b"")
 _CALLED = re.compile(rb"(?:\)|\?\.)?\s*(?:<[^()\n]*>)?\(")
+_CALLED_OR_PASSED = re.compile(_CALLED.pattern + b"|,")
 _GIVEN = re.compile(rb"""["']?\]?\s*(?::[^=\n]*?)?\+?=(?!=)|["']?\s*:\s*\S|\s*[,}]""")
-_AS_ROLE = re.compile(rb"""\brole["']?\s*(?::|=(?!=))\s*(?:["']|(?:\w+\.)*)\Z""")
+_AS_ROLE = re.compile(rb"""\brole["']?\s*(?::|=(?!=))\s*(?:["']|(?:\w+\.)*)\Z|Message\(\s*(?:\w+\.)+\Z""")
 _FIRST_OF_PAIR = re.compile(rb"""(?:Message|[^\w\])])[(\[]\s*["']\Z""")
 _SECOND_OF_PAIR = re.compile(rb"""["'],\s*(?!["']\w*["'])""")
 # A literal holds no source, unless it is a template; nor is a parameter's declaration worth a look.
@@ -49,6 +50,7 @@ _FROM_END = _has(
 )
 _ITERATED = _has(rb"\b(?:in|of)\s+(?:\w+\()?\Z|while [^\n]*len\(\Z")
 _MAPPED = _has(rb"\s*\??\.(?:map|flatMap|forEach|filter|length; )")
+_FIRST_IS_EDITED = _has(rb"""\[0](?:\.content|\[["']content["']])\s*\+?=(?!=)""")
 _REQUEST = _has(rb"""\b(?:messages|model)["']?\s*[=:,]|(?:[aA]gent|Assistant|Chatbot)\w*\(""")
 
 
@@ -92,7 +94,7 @@ class Seeder:
         if not path[0].startswith("*"):
             return _Trigger(SINKS, _CALLED, file_mentions=re.split(r"\W", path[0].lstrip("@"))[0])
         owner = re.escape(path[-1].strip("*")).encode()
-        return _Trigger(SINKS, _CALLED, re.compile(owner + rb"(?:\(\))?\s*\??\.\Z"))
+        return _Trigger(SINKS, _CALLED_OR_PASSED, re.compile(owner + rb"(?:\(\))?\s*\??\.\Z"))
 
     @staticmethod
     def _decorator_trigger(path: list[str]) -> _Trigger:
@@ -172,7 +174,7 @@ class Seeder:
             )
         if says("history", word):
             found += [_Trigger(WINDOWS, nearby=_FROM_END), _Trigger(CONVERTERS, before=_ITERATED)]
-            found.append(_Trigger(CONVERTERS, _MAPPED))
+            found += [_Trigger(CONVERTERS, _MAPPED), _Trigger(SINKS, _FIRST_IS_EDITED)]
         if says("marker", word):
             found.append(_Trigger(MARKERS, self._given))
         if word in ("input_tokens", "inputTokens"):

@@ -7,7 +7,8 @@ from textwrap import dedent
 from prefixlint.core.findings import RuleHelp, Severity
 
 from ..analysis import Analysis
-from ..flow.trails import ITERATED, ONCE, Step
+from ..flow.ir import CONSTRUCTOR
+from ..flow.trails import ITERATED, JOINED, ONCE, Step
 from ..prompts.exposures import Exposure
 
 TIER_NAMES = {"tools": "the tool definitions", "system": "the system prompt", "messages": "a replayed message"}
@@ -50,8 +51,10 @@ class Rule:
 def is_once(exposure: Exposure) -> bool:
     """Whether the value is made once for the process or the conversation, not for each request."""
     prompt = exposure.prompt
-    is_script = prompt.frame.routine.function.kind == "statement" and not prompt.loops and not prompt.has_callback
-    return bool(exposure.flow.trail.flags & ONCE) or is_script or prompt.per_session
+    routine = prompt.frame.routine
+    runs_once = routine.function.kind == "statement" or routine.name == CONSTRUCTOR
+    is_set_up = runs_once and not prompt.loops and not prompt.has_callback
+    return bool(exposure.flow.trail.flags & ONCE) or is_set_up or prompt.per_session
 
 
 def alarm_of(exposure: Exposure, severity: Severity, message: str, *, at_iteration: bool = False) -> Alarm:
@@ -59,7 +62,8 @@ def alarm_of(exposure: Exposure, severity: Severity, message: str, *, at_iterati
     trail, tier = exposure.flow.trail, TIER_NAMES.get(exposure.tier, "the prompt cache key")
     steps = trail.steps()
     iteration = next((step for step in steps if step.flags & ITERATED), None) if at_iteration else None
-    at = iteration or trail.entry or next(step for step in reversed(steps) if step.note)
+    joined = next((step for step in steps if step.flags & JOINED), None)
+    at = iteration or trail.entry or joined or next(step for step in reversed(steps) if step.note)
     trace = [*steps, exposure.prompt.step.flagged(0, f"and reaches {tier} here")]
     message = message.replace("{tier}", tier)
     if exposure.doubt:
