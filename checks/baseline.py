@@ -8,6 +8,7 @@ from typing import Annotated, NamedTuple
 import msgspec
 
 from prefixlint.core.errors import UsageError
+from prefixlint.core.files import replace_file
 from prefixlint.core.findings import Finding
 
 FILE_NAME = ".prefixlint-baseline.json"
@@ -60,7 +61,7 @@ def read(root: Path) -> Counter[Key]:
 def write(root: Path, accepted: Counter[Key]) -> None:
     entries = [{**key._asdict(), "count": count} for key, count in sorted(accepted.items())]
     text = json.dumps({"version": VERSION, "findings": entries}, indent=2)
-    (root / FILE_NAME).write_text(f"{text}\n", "utf-8", newline="\n")
+    replace_file(root / FILE_NAME, f"{text}\n".encode())
 
 
 def apply(root: Path, accepted: Counter[Key], findings: list[Finding]) -> list[Finding]:

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from prefixlint.core.errors import UsageError, unknown_name
 
+from .dormancy.places import checkout_root
+
 SETTINGS_PATH = ".claude-code/governance.json"
 VERSION = 1
 _MAX_BYTES = 2**20
@@ -63,13 +65,7 @@ _KEYS: dict[str, tuple[str, Callable[[Any], bool], str]] = {
 
 def find_root(start: Path | None = None) -> Path:
     """Return the nearest directory with our settings or `.git`, else `start` itself."""
-    start = (start or Path.cwd()).resolve()
-    marked = (folder for folder in (start, *start.parents) if _is_root(folder))
-    return next(marked, start)
-
-
-def _is_root(folder: Path) -> bool:
-    return (folder / SETTINGS_PATH).is_file() or (folder / ".git").exists()
+    return Path(checkout_root(start or Path.cwd()))
 
 
 def load_settings(root: Path) -> Settings:

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import libcst as cst
 
+from prefixlint.core.files import replace_file
 from prefixlint.core.findings import FileError, Finding
 
 from .keys import sorted_keys
@@ -57,14 +58,9 @@ def plan(root: Path, findings: Iterable[Finding], project_paths: Iterable[str]) 
 
 
 def write(path: Path, data: bytes) -> None:
-    """Replace the file in one step, so that a full disk cannot cut it short."""
     if not os.access(path, os.W_OK):
         raise PermissionError(f"{path} is read-only")
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder, path.name)
-        draft.write_bytes(data)
-        shutil.copymode(path, draft)
-        draft.replace(path)
+    replace_file(path, data)
 
 
 def _inserted(lines: list[str], insertions: set[Insertion]) -> str:

@@ -3,7 +3,7 @@
 import json
 from posixpath import commonprefix, normpath
 
-from . import members, sequences, templates
+from . import members, sequences
 from .frames import Behaviour, Call, Ref
 from .project import File
 from .syntax import words_in
@@ -15,7 +15,6 @@ from .values import (
     Rec,
     Seq,
     Taint,
-    Template,
     Text,
     Thunk,
     Unknown,
@@ -63,7 +62,7 @@ def content(walk: Walk, reader: File, path: Value) -> Value:
     """The text of the project file whose path ends as this one does; the nearest, if several do."""
     found = []
     for spelling in _spellings(path):
-        tail = normpath("/" + spelling.rpartition(_GAP)[2].replace("\\", "/"))
+        tail = normpath("/" + spelling.rpartition(_GAP)[2].replace("\\", "/").lstrip("/"))
         paths = [path for path in (_by_name(walk) or {}).get(tail.rpartition("/")[2], ()) if f"/{path}".endswith(tail)]
         nearest = max(paths, key=lambda path: len(commonprefix([path, reader.path])), default=None)
         file = walk.project.text_file(nearest) if nearest else None
@@ -75,20 +74,12 @@ def _read(call: Call) -> Value:
     return content(call.walk, call.frame.routine.file, call.subject)
 
 
-def _template_file(call: Call) -> Value:
-    return one(Template(content(call.walk, call.frame.routine.file, call.arguments.at(0, "name")), "jinja"))
-
-
-def _render_file(call: Call) -> Value:
-    return templates.fill(call.walk, Template(_read(call), "jinja", (call.rest,)), call.step)
-
-
 def _parse(call: Call) -> Value:
     """A file's order is fixed, and any other text keeps its origin."""
     found = []
     for atom, trail in call.subject:
         if isinstance(atom, Const) and isinstance(atom.value, str):
-            found.append(via(_from_data(call.walk, _load(call.name, atom.value), atom.step, 0), trail))
+            found.append(via(_from_data(call.walk, load(call.name, atom.value), atom.step, 0), trail))
         else:
             found.append(
                 one(atom, trail) if not isinstance(atom, Text) else one(Unknown(inputs=(ready(one(atom, trail)),)))
@@ -96,7 +87,7 @@ def _parse(call: Call) -> Value:
     return union(found)
 
 
-def _load(parser: str, text: str) -> object:
+def load(parser: str, text: str) -> object:
     import tomllib
 
     import yaml
@@ -166,6 +157,4 @@ BEHAVIOURS: dict[str, Behaviour] = {
     "read": _read,
     "parse": _parse,
     "dump": _dump,
-    "template_file": _template_file,
-    "render_file": _render_file,
 }

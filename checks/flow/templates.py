@@ -7,18 +7,15 @@ from functools import partial
 from itertools import count
 from string import Formatter
 
-from . import calls, members, parameters, sequences, texts
-from .frames import Arguments, Frame
-from .ir import NONE, Unit
-from .project import Routine
-from .trails import UNPROVEN, Step
+from . import calls, jinja, members, parameters, replacements, sequences, texts
+from .frames import Arguments, Behaviour, Call
+from .rewriting import Rewriter
+from .trails import Step
 from .values import (
     NOTHING,
     UNKNOWN,
-    Atom,
     Const,
     Func,
-    Listing,
     Rec,
     Seq,
     Template,
@@ -27,17 +24,17 @@ from .values import (
     Unknown,
     Value,
     has,
-    lazy,
     one,
     ready,
     union,
     via,
 )
-from .walk import Walk, remembered
+from .walk import Walk
 
 _SLOTS = {
     "dollar": re.compile(r"\$\$|\$\{?(\w+)}?"),
     "format": re.compile(r"\{(\w[\w.]*)}"),
+    "state": re.compile(r"\{+((?:\w+:)?\w+)\??}+"),
     "percent": re.compile(r"%%|%(?:\((\w+)\)|())[-#0 +\d.]*[a-zA-Z]"),
     "mustache": re.compile(r"\{\{+[#^&~]?\s*(?:(?:if|each|unless|with) )?([\w.]+)[^}]*}}+"),
 }
@@ -49,13 +46,15 @@ class _Slots:
     bound: tuple[Arguments, ...]
 
     def named(self, name: str) -> Value:
+        found = NOTHING
         for arguments in reversed(self.bound):
-            found = parameters.argument(self.walk, arguments, name)
-            if not found and arguments.positional:
-                found = members.member(self.walk, arguments.at(0), name)
-            if found:
-                return via(found, arguments.step)
-        return NOTHING
+            given = parameters.argument(self.walk, arguments, name)
+            if not given and arguments.positional:
+                given = members.member(self.walk, arguments.at(0), name)
+            found = union([found, via(given, arguments.step)])
+            if name in arguments.keywords or (given and not has(given, Unknown)):
+                break
+        return found
 
     def read(self, field: str) -> Value:
         first, *path = re.findall(r"\w+", field) or [""]
@@ -68,6 +67,10 @@ class _Slots:
         if has(value, Func):  # a prompt library calls it for each request
             value = union(calls.run_open(self.walk, atom) for atom, _ in value if isinstance(atom, Func))
         return members.path(self.walk, value, path) or UNKNOWN
+
+    def state(self, key: str) -> Value:
+        """A key of a session's state, which may hold a colon."""
+        return self.read(key) if key.isidentifier() else self.named(key) or UNKNOWN
 
     def everything(self) -> tuple[Thunk, ...]:
         return tuple(partial(_through, read, arguments.step) for arguments in self.bound for read in arguments.all())
@@ -82,13 +85,15 @@ def fill(walk: Walk, template: Template, step: Step) -> Value:
 
     def rewrite(text: Const) -> Value | None:
         source, syntax = str(text.value), template.syntax
+        if syntax == "state":
+            return _by_pattern(text, syntax, slots.state, step)
         if syntax in ("jinja", "any") and ("{{" in source or "{%" in source):
-            return _jinja(walk, text, slots) or _by_pattern(source, "mustache", slots.read, step)
+            return jinja.run(walk, text, slots.named) or _by_pattern(text, "mustache", slots.read, step)
         if syntax == "dollar" or (syntax == "any" and "$" in source and "{" not in source.replace("${", "")):
-            return _by_pattern(source, "dollar", slots.read, step)
-        return _by_format(source, slots, step) if syntax != "jinja" else None
+            return _by_pattern(text, "dollar", slots.read, step)
+        return _by_format(text, slots, step) if syntax != "jinja" else None
 
-    return _Rewriter(walk, rewrite, slots.everything(), step).whole(template.source)
+    return Rewriter(rewrite, slots.everything(), step).whole(template.source)
 
 
 def percent(walk: Walk, template: Value, given: Value, step: Step) -> Value:
@@ -100,21 +105,24 @@ def percent(walk: Walk, template: Value, given: Value, step: Step) -> Value:
                 return members.member(walk, given, name)
             return sequences.at_position(walk, given, next(positions)) if has(given, Seq) else given
 
-        return _by_pattern(str(text.value), "percent", read, step)
+        return _by_pattern(text, "percent", read, step)
 
-    return _Rewriter(walk, rewrite, (ready(given),), step).whole(template)
+    return Rewriter(rewrite, (ready(given),), step).whole(template)
 
 
 def replace(walk: Walk, template: Value, old: str | None, new: Thunk, step: Step) -> Value:
     step = step.flagged(0, "fills a slot here")
-    if not old:
-        return one(Text((template, new()), (None, step)))
+    for slot, value in [(old, new)] if old else replacements.passes(new, step):
+        template = _replaced(template, slot, value, step) if slot else one(Text((template, value()), (None, step)))
+    return template
 
+
+def _replaced(template: Value, old: str, new: Thunk, step: Step) -> Value:
     def rewrite(text: Const) -> Value | None:
         pieces = [one(Const(piece, text.step)) for piece in str(text.value).split(old)]
-        return _woven(pieces, [new()] * (len(pieces) - 1), step)
+        return _woven(pieces, [new() for _ in pieces[1:]], step)
 
-    return _Rewriter(walk, rewrite, (new,), step).whole(template)
+    return Rewriter(rewrite, (new,), step).whole(template)
 
 
 def replace_slots(
@@ -128,7 +136,7 @@ def replace_slots(
         values = [new(found) for found in slot.finditer(str(text.value))]
         return _woven([one(Const(piece, text.step)) for piece in pieces], values, step)
 
-    return _Rewriter(walk, rewrite, (partial(new, None),), step).whole(template)
+    return Rewriter(rewrite, (partial(new, None),), step).whole(template)
 
 
 def _woven(literals: list[Value], values: list[Value], step: Step) -> Value | None:
@@ -138,109 +146,48 @@ def _woven(literals: list[Value], values: list[Value], step: Step) -> Value | No
     return one(Text(parts, (*(None, step) * len(values), None)))
 
 
-def _by_pattern(source: str, syntax: str, read: Callable[[str], Value], step: Step) -> Value | None:
-    literals, values, end = [], [], 0
+def _by_pattern(text: Const, syntax: str, read: Callable[[str], Value], step: Step) -> Value | None:
+    source, literals, values, end = str(text.value), [], [], 0
     for slot in _SLOTS[syntax].finditer(source):
         if slot.lastindex:
-            literals.append(one(Const(source[end : slot.start()])))
+            literals.append(one(Const(source[end : slot.start()], text.step)))
             values.append(read(slot[slot.lastindex]))
             end = slot.end()
-    return _woven([*literals, one(Const(source[end:]))], values, step)
+    return _woven([*literals, one(Const(source[end:], text.step))], values, step)
 
 
-def _by_format(source: str, slots: _Slots, step: Step) -> Value | None:
+def _by_format(text: Const, slots: _Slots, step: Step) -> Value | None:
+    source = str(text.value)
     try:
         pieces = list(Formatter().parse(source))
     except ValueError:  # stray braces, which a lenient formatter leaves alone
-        return _by_pattern(source, "format", slots.read, step)
+        return _by_pattern(text, "format", slots.read, step)
     literals, values, positions = [""], [], count()
     for literal, field, layout, _ in pieces:
         literals[-1] += literal
         if field is not None:
             values.append(texts.formatted(slots.read(field or str(next(positions))), layout or ""))
             literals.append("")
-    return _woven([one(Const(literal)) for literal in literals], values, step) or (
-        one(Const(literals[0])) if literals[0] != source else None
+    return _woven([one(Const(literal, text.step)) for literal in literals], values, step) or (
+        one(Const(literals[0], text.step)) if literals[0] != source else None
     )
 
 
-def _jinja(walk: Walk, text: Const, slots: _Slots) -> Value | None:
-    routine = _lowered(walk, text) if text.step else None
-    if routine is None:
-        return None
-
-    def outer(name: str) -> Value:
-        if name == "<context>":
-            return one(Rec({}, changed=slots.named))
-        return slots.named(name) or one(Unknown(f"jinja.{name}", is_import=True))
-
-    return Frame(walk, routine, Arguments(routine.step(routine.nodes[0], "")), outer=outer, depth=walk.depth)[
-        routine.function.result
+def given(template: Value, arguments: Arguments) -> list[Template]:
+    """The templates in a value, each with these arguments bound too."""
+    return [
+        Template(via(atom.source, trail), atom.syntax, (*atom.bound, arguments))
+        for atom, trail in template
+        if isinstance(atom, Template)
     ]
 
 
-@remembered(None)
-def _lowered(walk: Walk, text: Const) -> Routine | None:
-    from ..frontends.jinja import lower_template
-
-    assert text.step
-    file, start, at = text.step.place
-    function = lower_template(str(text.value), file.source[start:].decode(), at)
-    return Routine(file, NONE, Unit(start, start, False, ()), function, []) if function else None
+def _wrapper(call: Call) -> Value | None:
+    """A chain or an agent that is built around a template fills it with its own input."""
+    for read in (*call.operands, *call.arguments.keywords.values()):
+        if wrapped := tuple(option for option in read() if isinstance(option[0], Template)):
+            return wrapped
+    return None
 
 
-class _Rewriter:
-    """Rewrites the literal text inside a value. A template that is not known is taken to use all it was given."""
-
-    def __init__(
-        self, walk: Walk, rewrite: Callable[[Const], Value | None], given: tuple[Thunk, ...], step: Step
-    ) -> None:
-        self.walk, self.rewrite, self.given, self.step = walk, rewrite, given, step
-        self.done: dict[Atom, Value] = {}
-        self.has_slot = self.has_gap = False
-
-    def whole(self, template: Value) -> Value:
-        found = []
-        for atom, trail in template:
-            if isinstance(atom, Unknown):
-                found.append(one(Unknown(inputs=(ready(one(atom, trail)), *self.given)), self.step))
-            else:
-                found.append(via(self._atom(atom), trail))
-        if self.has_gap and not self.has_slot and not has(template, Unknown):
-            found.append(one(Unknown(inputs=self.given), self.step.flagged(UNPROVEN)))
-        return union(found)
-
-    def _value(self, value: Value) -> Value:
-        rewritten = [(self._atom(atom), atom, trail) for atom, trail in value]
-        if all(len(new) == 1 and new[0][0] is atom for new, atom, _ in rewritten):
-            return value
-        return union(via(new, trail) for new, _, trail in rewritten)
-
-    def _atom(self, atom: Atom) -> Value:
-        if atom not in self.done:
-            self.done[atom] = one(atom)
-            self.done[atom] = self._rewritten(atom) or one(atom)
-        return self.done[atom]
-
-    def _rewritten(self, atom: Atom) -> Value | None:
-        self.has_gap |= isinstance(atom, Unknown) and atom.size > 1000
-        if isinstance(atom, Const) and isinstance(atom.value, str):
-            filled = self.rewrite(atom)
-            self.has_slot |= filled is not None
-            return filled
-        if isinstance(atom, Text):
-            parts = tuple(map(self._value, atom.parts))
-            is_same = all(new is old for new, old in zip(parts, atom.parts, strict=True))
-            return None if is_same else one(Text(parts, atom.steps, atom.times, atom.clears))
-        if isinstance(atom, Template):
-            return self._value(atom.source)
-        if isinstance(atom, Rec) and "content" in atom.fields:  # one message of a chat template
-            return one(
-                Rec({**atom.fields, "content": lazy(lambda: self.whole(atom.fields["content"]()))}, step=atom.step)
-            )
-        return one(Seq(partial(self._messages, atom))) if isinstance(atom, Seq) else None
-
-    def _messages(self, sequence: Seq) -> Listing:
-        items, carried = sequences.loaded(sequence)
-        filled = (item._replace(value=lazy(lambda read=item.value: self.whole(read()))) for item in items)  # type: ignore[misc]
-        return Listing(tuple(filled), carried)
+BEHAVIOURS: dict[str, Behaviour] = {"wraps_template": _wrapper}

@@ -6,9 +6,12 @@ sources:
   - {kind: random, call: ["jinja.uuid", "jinja.filter.random", "jinja.filter.shuffle"]}
 
 behaviours:
-  jinja_template: ["jinja2.Template", "jinja2.*.Template", "*.from_string"]
+  jinja_template: ["jinja2.Template", "jinja2.*.Template"]
+  jinja_string: "*.from_string"
+  jinja_include: "jinja.include"
+  jinja_block: "jinja.block"
   template_file: "*.get_template"
-  render_file: ["jinja.include", "flask.render_template", "django.template.loader.render_to_string"]
+  render_file: ["flask.render_template", "django.template.loader.render_to_string"]
   fill: ["*.render", "*.render_async", "flask.render_template_string", "chevron.render", "pystache.render"]
   same: ["jinja.filter.trim", "jinja.filter.safe", "jinja.filter.indent", "jinja.filter.default", "jinja.filter.upper",
          "jinja.filter.lower", "jinja.filter.string", "jinja.filter.e"]

@@ -2,8 +2,6 @@
 
 import json
 import os
-import shutil
-from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
@@ -54,21 +52,3 @@ def decode(data: bytes | str, shape: type[Document], version: int, origin: str) 
 
 def encode(document: msgspec.Struct) -> bytes:
     return msgspec.json.format(msgspec.json.encode(document, order="deterministic")) + b"\n"
-
-
-def replace_file(path: Path, content: bytes, last_check: Callable[[], None] = lambda: None) -> None:
-    """Write so that a kill leaves the old content or the new. A link stays a link, and the mode is kept."""
-    path = Path(os.path.realpath(path))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    try:
-        with draft.open("wb") as file:
-            if path.exists():
-                shutil.copymode(path, draft)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        last_check()
-        os.replace(draft, path)
-    finally:
-        draft.unlink(missing_ok=True)

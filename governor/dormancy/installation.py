@@ -1,10 +1,10 @@
 """Since when an item has been installed. A file's mtime is never asked: a checkout resets it."""
 
-import os
 import re
-import subprocess
 from collections.abc import Sequence
 from pathlib import Path
+
+from prefixlint.core.git import ask_git
 
 from ..items import Item
 from . import clock
@@ -29,15 +29,6 @@ def read_account(ledger: Ledger, root: Path, items: Sequence[Item]) -> Account:
     today = clock.today()
     installed = {item.id: min(history.first_seen(item) or today, committed.get(item.id, today)) for item in items}
     return Account(history, installed)
-
-
-def ask_git(folder: Path, *arguments: str) -> str:
-    """Return nothing without git, a repository or a commit."""
-    command = ["git", "-c", "core.fsmonitor=false", "--literal-pathspecs", *arguments]
-    try:
-        return os.fsdecode(subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout)
-    except (OSError, ValueError, subprocess.CalledProcessError):
-        return ""
 
 
 def _commit_days(root: Path, items: Sequence[Item]) -> dict[str, int]:
@@ -69,7 +60,7 @@ def _tracked_path(root: Path, item: Item) -> str:
 def _latest_commits(root: Path, selector: str, paths: list[str]) -> dict[str, int]:
     """Go by when a change reached this branch, not by when it was written."""
     options = ["--first-parent", "-m", "--no-renames", "--no-show-signature", "--relative", "--pickaxe-regex"]
-    log = ask_git(root, "log", *options, "--name-only", "-z", "--format=%x01%ct", selector, "--", *paths)
+    log = ask_git(root, "log", *options, "--name-only", "-z", "--format=%x01%ct", selector, "--", *paths) or ""
     days: dict[str, int] = {}
     for commit in log.split("\x01")[1:]:
         seconds, *names = commit.split("\0")

@@ -25,10 +25,16 @@ def project_key(folder: "str | os.PathLike[str]") -> str:
     return os.path.dirname(git) if os.path.basename(git) == ".git" else git
 
 
-def checkout_root(folder: str) -> str:
-    """Return what `settings.find_root` does."""
+def checkout_root(folder: "str | os.PathLike[str]") -> str:
+    """Return the nearest directory with our settings or `.git`, else the folder itself."""
     start = os.path.realpath(folder)
     return max(_nearest(start, ".git") or "", _nearest(start, ".claude-code/governance.json") or "", key=len) or start
+
+
+def main_checkout(folder: "str | os.PathLike[str]") -> str | None:
+    """Return the top of the repository's first worktree; of this one, where that is bare. None outside git."""
+    main = project_key(folder)
+    return main if os.path.exists(os.path.join(main, ".git")) else _nearest(os.path.realpath(folder), ".git")
 
 
 def _nearest(folder: str, marker: str) -> str | None:

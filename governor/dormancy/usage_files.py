@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from prefixlint.core.errors import UsageError
+from prefixlint.core.files import replace_file
 from prefixlint.core.findings import FileError
 
 from . import documents
@@ -39,7 +40,7 @@ def write(root: Path, contributor: str, contribution: Contribution) -> bool:
         contribution = contribution.merge(earlier).only(contribution.items)
     if contribution == earlier:
         return False
-    documents.replace_file(root / name, documents.encode(contribution))
+    replace_file(root / name, documents.encode(contribution))
     return True
 
 

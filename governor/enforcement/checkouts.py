@@ -3,15 +3,16 @@
 import os
 from pathlib import Path
 
-from ..dormancy.installation import ask_git
+from prefixlint.core.git import ask_git
+
 from ..dormancy.sleep_record import Sleep, read_record
 from .settings_file import settings_path
 
 
 def checkouts(root: Path) -> list[Path]:
     """Return the root, and then the repository's other worktrees."""
-    listing = ask_git(root, "worktree", "list", "--porcelain") if (root / ".git").exists() else ""
-    lines = [line for line in listing.split("\n") if line.startswith("worktree ")]
+    listing = ask_git(root, "worktree", "list", "--porcelain") if (root / ".git").exists() else None
+    lines = [line for line in (listing or "").split("\n") if line.startswith("worktree ")]
     others = (Path(os.path.realpath(line.removeprefix("worktree "))) for line in lines)
     return list(dict.fromkeys([root, *(folder for folder in others if (folder / ".git").exists())]))
 
@@ -23,4 +24,4 @@ def asleep_for_me(root: Path) -> dict[str, Sleep]:
 def tracks_local_settings(root: Path) -> bool:
     """Follows a link, as a write would."""
     path = Path(os.path.realpath(root / settings_path(False)))
-    return bool(ask_git(path.parent, "--literal-pathspecs", "ls-files", "--", path.name))
+    return bool(ask_git(path.parent, "ls-files", "--", path.name))

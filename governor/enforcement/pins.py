@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+from prefixlint.core.files import replace_file
+
 from ..dormancy import documents
 from ..settings import SETTINGS_PATH
 from . import json_text
@@ -19,4 +21,4 @@ def add_pin(root: Path, item_id: str) -> None:
         text = json_text.add(text, ["pinned"], None, item_id)
     else:
         text = json_text.add(text, [], "pinned", [item_id])
-    documents.replace_file(path, text.encode(encoding))
+    replace_file(path, text.encode(encoding))

@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 from platformdirs import user_cache_dir
 
 from prefixlint.core.errors import UsageError
+from prefixlint.core.files import replace_file
 
 from ..dormancy import documents
 from ..dormancy.places import LOCAL_FOLDER
@@ -196,7 +197,7 @@ class SettingsFile:
             self._require_unchanged()
             _delete(Path(os.path.realpath(self.root / self.name)))
         else:
-            documents.replace_file(self.root / self.name, content, self._require_unchanged)
+            replace_file(self.root / self.name, content, self._require_unchanged)
 
     def _write_record(self, record: SleepRecord) -> None:
         path, ignore = self.root / record_path(self.team), self.root / LOCAL_FOLDER / ".gitignore"
@@ -207,8 +208,8 @@ class SettingsFile:
                 (self.root / LOCAL_FOLDER).parent.rmdir()
             return
         if not self.team and not ignore.exists():
-            documents.replace_file(ignore, b"*\n")
-        documents.replace_file(path, documents.encode(record))
+            replace_file(ignore, b"*\n")
+        replace_file(path, documents.encode(record))
 
 
 @contextmanager

@@ -7,30 +7,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from prefixlint.core.errors import UsageError
+from prefixlint.core.git import GIT, ask_git
 
 from .documents import Unreadable
 from .tree import Entry, Tree
 
-# A configured file-system monitor is a program, and reading a project starts none.
-_GIT = ("git", "-c", "core.fsmonitor=false")
-
-
-def _git(root: Path, *arguments: str) -> str | None:
-    try:
-        done = subprocess.run([*_GIT, *arguments], cwd=root, stdin=subprocess.DEVNULL, capture_output=True)
-    except OSError:
-        return None
-    return os.fsdecode(done.stdout) if done.returncode == 0 else None
-
 
 def ignored_paths(root: Path) -> frozenset[str]:
     """Return the untracked files and folders that git ignores, relative to the root."""
-    listing = _git(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory") or ""
+    listing = ask_git(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory") or ""
     return frozenset(name.rstrip("/") for name in listing.split("\0")) - {"", "."}
 
 
 def commit_of(root: Path, ref: str) -> str | None:
-    found = _git(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+    found = ask_git(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
     return found and found.strip()
 
 
@@ -39,7 +29,7 @@ def fork_point(root: Path, ref: str) -> str:
     commit = commit_of(root, ref)
     if commit is None:
         raise UsageError(f"--base: git knows no commit {ref!r} here; in a shallow clone, fetch it first")
-    return (_git(root, "merge-base", commit, "HEAD") or commit).strip()
+    return (ask_git(root, "merge-base", commit, "HEAD") or commit).strip()
 
 
 class _Blob(NamedTuple):
@@ -58,7 +48,7 @@ class CommitTree(Tree):
         self._folders: dict[str, list[str]] = {"": []}
         self._submodules: list[Path] = []
         self._reader: subprocess.Popen[bytes] | None = None
-        listing = _git(root, "ls-tree", "-r", "-t", "-l", "-z", commit) if commit else ""
+        listing = ask_git(root, "ls-tree", "-r", "-t", "-l", "-z", commit) if commit else ""
         if listing is None:
             raise UsageError(f"git cannot list the files of {commit}")
         for line in listing.split("\0")[:-1]:
@@ -108,7 +98,7 @@ class CommitTree(Tree):
         if blob is None:
             return super()._content(file)
         if self._reader is None:
-            command = [*_GIT, "cat-file", "--batch"]
+            command = [*GIT, "cat-file", "--batch"]
             self._reader = subprocess.Popen(command, cwd=self.root, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         assert self._reader.stdin and self._reader.stdout
         self._reader.stdin.write(f"{blob.name}\n".encode())

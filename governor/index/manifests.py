@@ -5,10 +5,10 @@ from pathlib import Path
 
 import httpx2
 
+from prefixlint.core.files import replace_file
 from prefixlint.core.tokens import TOKENIZER, count
 
 from .. import lock
-from ..dormancy.documents import replace_file
 from ..files.documents import MAX_FILE_BYTES, Unreadable
 from ..floor.manifests import counted_text, parse_manifests
 from ..floor.survey import Probe

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from typing import Any, get_args
 
-from ..dormancy.documents import replace_file, require_inside
+from prefixlint.core.files import replace_file
+
+from ..dormancy.documents import require_inside
 from ..floor.survey import FOLDER_SEPARATOR, Table
 from ..lock import LOCK_PATH, Lock, encode_lock
 from .manifests import manifest_entry

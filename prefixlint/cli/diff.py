@@ -11,8 +11,8 @@ from pathlib import Path
 from prefixlint.cli.output import add_report_options, finish
 from prefixlint.core import providers
 from prefixlint.core.errors import UsageError
+from prefixlint.core.root import working_root
 from prefixlint.traffic.diff import diff_files
-from prefixlint.traffic.root import find_root
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -28,5 +28,5 @@ def run(args: Namespace) -> int:
     for path in args.paths:
         if not os.path.lexists(path):
             raise UsageError(f"{path}: no such file")
-    root = find_root()
+    root = working_root()
     return finish(diff_files(args.paths, root, providers.load(root, args.prices), consecutive=args.consecutive), args)

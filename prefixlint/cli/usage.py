@@ -12,9 +12,9 @@ from prefixlint.cli.output import add_format_options
 from prefixlint.core import providers
 from prefixlint.core.errors import UsageError
 from prefixlint.core.formats import json
+from prefixlint.core.root import working_root
 from prefixlint.core.terminal import console, progress
 from prefixlint.core.transcripts import Project, config_directory
-from prefixlint.traffic.root import find_root
 from prefixlint.traffic.usage import text
 from prefixlint.traffic.usage.collect import collect, find_files
 from prefixlint.traffic.usage.costs import Pricer
@@ -40,7 +40,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     if args.since is not None and args.until is not None and args.since >= args.until:
         raise UsageError("--since is later than --until")
-    root = find_root()
+    root = working_root()
     pricer = Pricer(providers.load(root, args.prices))
     project = None if args.paths or args.all_projects else Project(root)
     scope = Scope(Period(args.since, args.until), project, None if args.by in GROUPINGS else args.by)

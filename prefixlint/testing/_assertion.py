@@ -95,11 +95,11 @@ def _explain(conversations: list[list[Request]]) -> str:
     from rich.console import Console
 
     from prefixlint.core.formats import text
+    from prefixlint.core.root import working_root
     from prefixlint.traffic.report import build_report
-    from prefixlint.traffic.root import find_root
     from prefixlint.traffic.source_lines import Sources
 
-    root = find_root()
+    root = working_root()
     data = providers.load(root)
     for requests in conversations:
         result = review(requests, data, consecutive=True)

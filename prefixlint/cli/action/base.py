@@ -2,11 +2,11 @@
 
 import json
 import os
-import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
 from governor.files.git import commit_of
+from prefixlint.core.git import ask_git
 
 _DEPTHS = (50, 1_000)
 _FETCH_SECONDS = 120
@@ -37,30 +37,20 @@ def find(root: Path, chosen: str) -> Base | None:
     return Base(branch or ref[:12], _fork_point(root, ref)) if ref.strip("0") else None
 
 
-def _git(root: Path, *arguments: str) -> str | None:
-    environment = {**os.environ, "GIT_TERMINAL_PROMPT": "0"}
-    try:
-        done = subprocess.run(
-            ["git", *arguments], cwd=root, env=environment, capture_output=True, timeout=_FETCH_SECONDS
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    return os.fsdecode(done.stdout).strip() if done.returncode == 0 else None
-
-
 def _parents(root: Path) -> list[str]:
     """From the commit's own header, as a shallow clone hides them from `HEAD^`."""
-    header = (_git(root, "cat-file", "commit", "HEAD") or "").partition("\n\n")[0]
+    header = (ask_git(root, "cat-file", "commit", "HEAD") or "").partition("\n\n")[0]
     return [line.removeprefix("parent ") for line in header.split("\n") if line.startswith("parent ")]
 
 
 def _is_shallow(root: Path) -> bool:
-    return _git(root, "rev-parse", "--is-shallow-repository") == "true"
+    return ask_git(root, "rev-parse", "--is-shallow-repository") == "true\n"
 
 
 def _fetch(root: Path, depth: int, *refs: str) -> bool:
     limit = [f"--depth={depth}"] if _is_shallow(root) else []  # it would cut a full clone's history
-    return _git(root, "fetch", "--no-tags", "--no-recurse-submodules", *limit, "--", "origin", *refs) is not None
+    arguments = ("fetch", "--no-tags", "--no-recurse-submodules", *limit, "--", "origin", *refs)
+    return ask_git(root, *arguments, timeout=_FETCH_SECONDS) is not None
 
 
 def _fetched(root: Path, ref: str) -> str | None:
@@ -76,6 +66,6 @@ def _fork_point(root: Path, ref: str) -> str | None:
     if not commit or not head or commit in _parents(root):
         return commit
     for depth in _DEPTHS:
-        if _git(root, "merge-base", commit, head) or not _is_shallow(root) or not _fetch(root, depth, commit, head):
+        if ask_git(root, "merge-base", commit, head) or not _is_shallow(root) or not _fetch(root, depth, commit, head):
             break
-    return _git(root, "merge-base", commit, head) or commit
+    return (ask_git(root, "merge-base", commit, head) or commit).strip()

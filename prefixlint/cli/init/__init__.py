@@ -17,6 +17,8 @@ from prefixlint.cli import linting
 from prefixlint.cli.init import hooks, workflow
 from prefixlint.cli.init.origin import Origin, installed_origin
 from prefixlint.core.errors import UsageError
+from prefixlint.core.files import replace_file
+from prefixlint.core.root import SETTINGS_NAME, settings_file
 from prefixlint.core.terminal import plural, printable
 
 _HEADROOM = 1.25
@@ -58,8 +60,8 @@ def run(args: Namespace) -> int:
         print(printable(f"  unread   {error.path}: {error.message}"))
     gate = {"version": gate_settings.VERSION, "tokenBudget": budget, "enforce": False}
     _create(root, gate_settings.SETTINGS_PATH, json.dumps(gate, indent=2) + "\n")
-    existing = lint_settings.settings_file(root)
-    _create(root, existing.name if existing else lint_settings.FILE_NAME, _LINT_SETTINGS)
+    existing = settings_file(root)
+    _create(root, existing.name if existing else SETTINGS_NAME, _LINT_SETTINGS)
     if hook_config:
         _add_hooks(root, hook_config)
     is_new_workflow = not args.no_workflow and _create(root, workflow.path_in(root), workflow.text(origin))
@@ -87,7 +89,7 @@ def _create(root: Path, name: str, text: str) -> bool:
 
 def _add_hooks(root: Path, config: hooks.Config) -> None:
     if config.content is not None:
-        (root / config.name).write_bytes(config.content)
+        replace_file(root / config.name, config.content)
     print(f"  {config.verb:8} {config.name}")
     if config.to_paste:
         print("Its layout is not one that we can add to. Put this among its repos:", "", sep="\n")

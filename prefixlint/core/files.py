@@ -1,0 +1,24 @@
+"""Writing to the user's files."""
+
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+
+def replace_file(path: Path, content: bytes, last_check: Callable[[], None] = lambda: None) -> None:
+    """Write so that a kill or a full disk leaves the old content or the new. A link stays one, and the mode is kept."""
+    path = Path(os.path.realpath(path))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        with draft.open("wb") as file:
+            if path.exists():
+                shutil.copymode(path, draft)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        last_check()
+        os.replace(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
