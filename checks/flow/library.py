@@ -3,7 +3,7 @@
 from functools import cache, partial
 
 from ..models.schema import Source
-from . import causes, clocks, containers, documents, invocations, javascript, members, named, templates, texts
+from . import causes, clocks, containers, documents, invocations, javascript, jinja, members, named, templates, texts
 from .frames import Arguments, Behaviour, Call, Frame, Ref
 from .project import Routine
 from .trails import ONCE, UNPROVEN, Step
@@ -49,6 +49,8 @@ def behaviours() -> dict[str, Behaviour]:
         **documents.BEHAVIOURS,
         **invocations.BEHAVIOURS,
         **javascript.BEHAVIOURS,
+        **jinja.BEHAVIOURS,
+        **templates.BEHAVIOURS,
         **texts.BEHAVIOURS,
     }
 

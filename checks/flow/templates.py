@@ -16,7 +16,6 @@ from .values import (
     UNKNOWN,
     Const,
     Func,
-    Rec,
     Seq,
     Template,
     Text,
