@@ -1,4 +1,4 @@
-"""What the rules ask about one language's code."""
+"""What the rules ask about one file's sinks."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -10,14 +10,14 @@ from .flow.frames import Frame
 from .flow.project import File
 from .flow.walk import Walk
 from .prompts import hooks, markers, modelled, seeds
-from .prompts.exposures import Exposure, exposures_of
+from .prompts.exposures import HARMLESS, Exposure, exposures_in
 from .prompts.layout import Prompt
 
 
 @dataclass
 class Analysis:
     walk: Walk
-    language: str
+    file: File
     providers: Providers
     provider: str = ""
     """The user's setting, for sinks that do not name their own."""
@@ -26,18 +26,16 @@ class Analysis:
 
     def frames(self, *topics: str, where: Callable[[File, int], bool] = lambda file, unit: True) -> Iterator[Frame]:
         """An open frame for each function that a text search found for one of the topics."""
-        project = self.walk.project
-        for file in project.files.values():
-            if file.seeds and file.language == self.language:
-                wanted = (
-                    topic
-                    for topic in topics
-                    if topic != seeds.TEMPLATES or project.mentioning(modelled.CHAT_TEMPLATE, file)
-                )
-                for unit in sorted({unit for topic in wanted for unit in file.seeds.get(topic, ())}):
-                    for routine in project.routines(file, unit) if where(file, unit) else ():
-                        self.walk.begin()
-                        yield self.walk.open(routine)
+        project, file = self.walk.project, self.file
+        wanted = (
+            topic
+            for topic in topics
+            if topic in file.seeds and (topic != seeds.TEMPLATES or project.mentioning(modelled.CHAT_TEMPLATE, file))
+        )
+        for unit in sorted({unit for topic in wanted for unit in file.seeds[topic]}):
+            for routine in project.routines(file, unit) if where(file, unit) else ():
+                self.walk.begin()
+                yield self.walk.open(routine)
 
     def find_prompts(self) -> None:
         for frame in self.frames(seeds.SINKS, seeds.TEMPLATES):
@@ -54,8 +52,12 @@ class Analysis:
             prompt.provider = prompt.provider or (self.provider if prompt.is_request else "")
 
     @cached_property
+    def flows_into_prompts(self) -> list[Exposure]:
+        return [exposure for prompt in self.prompts for exposure in exposures_in(prompt, self.providers)]
+
+    @cached_property
     def exposures(self) -> list[Exposure]:
-        return exposures_of(self.prompts, self.providers)
+        return [exposure for exposure in self.flows_into_prompts if exposure.doubt != HARMLESS]
 
     def exposed(self, *kinds: str) -> list[Exposure]:
         """Sources of these kinds in a cached prefix."""

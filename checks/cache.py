@@ -1,4 +1,4 @@
-"""Outlines and lowered code from earlier runs, keyed by content and by the version of the code that made them."""
+"""Outlines, lowered code and surveys from earlier runs, keyed by content and by the version of our code."""
 
 import os
 import zlib
@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 
 from prefixlint import __version__
+from prefixlint.core.findings import Finding
 
 DIRECTORY_VARIABLE = "PREFIXLINT_CACHE_DIR"
 
@@ -26,10 +27,51 @@ class FileIndex(msgspec.Struct, array_like=True, gc=False):
     unread_line: int = 0
 
 
+class Ruling(msgspec.Struct, array_like=True, frozen=True, gc=False):
+    """One sink's word on a flow that other sinks may see too."""
+
+    cause: str
+    rank: int
+    settles: str = ""
+    """The place of a request that is wholly in view, and in which the flow costs nothing."""
+
+
+class Candidate(msgspec.Struct, array_like=True, frozen=True):
+    """A finding, unless a sink that knows more overrules it."""
+
+    finding: Finding
+    is_fixable: bool
+    cause: str = ""
+    """Empty if nothing can overrule it."""
+    rank: int = 0
+    passes: tuple[str, ...] = ()
+    """The places on its way where a request could settle it."""
+
+
+class Survey(msgspec.Struct, array_like=True):
+    """What one file's sinks gave, and all that this depended on."""
+
+    candidates: list[Candidate]
+    rulings: list[Ruling]
+    sinks: int
+    cuts: dict[str, int]
+    sources: list[str]
+    texts: dict[str, bytes]
+    """The digest of each template or settings file that was read."""
+    words: list[bytes]
+    """The names that the whole project was searched for."""
+
+
+Units = dict[str, dict[bytes, bytes]]
+"""Lowered functions, by path and then by the digest of their text."""
+
+
 class Contents(msgspec.Struct, array_like=True):
     files: dict[str, FileIndex] = {}
-    units: dict[bytes, bytes] = {}
-    """Lowered functions by the digest of their text."""
+    units: Units = {}
+    surveys: dict[str, Survey] = {}
+    circumstances: bytes = b""
+    """A digest of what every survey depends on: the settings, the provider data and the list of files."""
 
 
 def digest(*parts: bytes) -> bytes:
@@ -66,7 +108,7 @@ class Cache:
         return self._key + zlib.crc32(body).to_bytes(4)
 
     def save(self, contents: Contents) -> None:
-        if self._path is None or (contents.files == self.old.files and contents.units.keys() <= self.old.units.keys()):
+        if self._path is None or contents == self.old:
             return
         scratch = self._path.with_suffix(f".{os.getpid()}")
         with suppress(OSError, UnicodeEncodeError):  # a cache that cannot be written only costs time

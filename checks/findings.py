@@ -1,14 +1,18 @@
 """Turns alarms into findings: one for each cause, with lines in place of offsets."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from prefixlint.core.findings import SEVERITIES, Finding
 from prefixlint.core.findings import Step as Line
 
+from .cache import Candidate, Ruling, Survey
 from .flow.ir import NONE
+from .flow.project import Project
 from .flow.trails import Place, Step
+from .prompts.exposures import Exposure
+from .prompts.layout import NAMED, WRITTEN
 from .rules import RULES
 from .rules.rule import Alarm
 from .settings import Settings
@@ -22,18 +26,57 @@ class Collected:
     suppressed: int
 
 
-def collect(alarms: Iterable[tuple[str, Alarm]], settings: Settings, suppressions: Suppressions) -> Collected:
+def candidate_of(rule: str, alarm: Alarm, settings: Settings) -> Candidate:
+    finding, exposure = _finding(rule, alarm, settings), alarm.exposure
+    is_fixable = alarm.is_fixable and finding.severity != "note"
+    if exposure is None or (exposure.doubt and exposure.prompt.settles):
+        return Candidate(finding, is_fixable)
+    steps = [] if exposure.doubt or exposure.prompt.marked else exposure.flow.trail.steps()
+    passes = tuple(dict.fromkeys(_name_of(step.place) for step in steps))
+    return Candidate(finding, is_fixable, _cause(exposure), exposure.prompt.rank, passes)
+
+
+def ruling_of(exposure: Exposure) -> Ruling:
+    prompt = exposure.prompt
+    rank = prompt.rank if exposure.tier != "messages" else min(prompt.rank, WRITTEN)
+    return Ruling(_cause(exposure), rank, _name_of(prompt.settles.place) if exposure.doubt and prompt.settles else "")
+
+
+def _cause(exposure: Exposure) -> str:
+    entry = exposure.flow.trail.entry
+    return f"{exposure.kind} {_name_of(exposure.flow.taint.step.place)} {entry and _name_of(entry.place)}"
+
+
+def _name_of(place: Place) -> str:
+    return f"{place.file.path}:{place.unit_start}:{place.at}"
+
+
+def _upheld(surveys: list[Survey]) -> Iterator[Candidate]:
+    """The sink that knows most about a flow has the last word on it."""
+    ranks: dict[str, int] = {}
+    settled = set()
+    for ruling in (ruling for survey in surveys for ruling in survey.rulings):
+        ranks[ruling.cause] = max(ranks.get(ruling.cause, NAMED), ruling.rank)
+        settled.add((ruling.cause, ruling.settles))
+    for candidate in (candidate for survey in surveys for candidate in survey.candidates):
+        is_settled = any((candidate.cause, place) in settled for place in candidate.passes)
+        if candidate.rank >= ranks.get(candidate.cause, NAMED) and not is_settled:
+            yield candidate
+
+
+def collect(surveys: list[Survey], project: Project, suppressions: Suppressions) -> Collected:
     by_cause: dict[tuple[str, int, str], list[Finding]] = {}
     fixable, hidden = set(), set()
-    for rule, alarm in alarms:
-        finding = _finding(rule, alarm, settings)
-        cause = (finding.path, finding.line, rule)
-        source = alarm.trace[0].place
-        if suppressions.hides(rule, [(alarm.at.place.file, finding.line), (source.file, finding.trace[0].line)]):
+    for candidate in _upheld(surveys):
+        finding = candidate.finding
+        cause = (finding.path, finding.line, finding.rule)
+        ends = ((finding.path, finding.line), (finding.trace[0].path, finding.trace[0].line))
+        lines = [(file, line) for path, line in ends if (file := project.files.get(path) or project.text_file(path))]
+        if suppressions.hides(finding.rule, lines):
             hidden.add(cause)
             continue
         by_cause.setdefault(cause, []).append(finding)
-        if alarm.is_fixable and finding.severity != "note":
+        if candidate.is_fixable:
             fixable.add(finding)
     findings = [_merged(by_cause[cause]) for cause in sorted(by_cause)]
     return Collected(findings, list(fixable), len(hidden - by_cause.keys()))

@@ -1,4 +1,4 @@
-"""The work on one file that can run in another process: reading, outlining, seeding and lowering."""
+"""What is worked out for every file, prompt or no prompt: its outline, its words and its seeds."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -45,6 +45,9 @@ class Indexer:
     root: Path
     own_models: ModelFile
     _seeders: dict[str, Seeder] = field(default_factory=dict)
+
+    def __call__(self, batch: list[tuple[str, str]]) -> list[FileIndex]:
+        return [self.index(path, language) for path, language in batch]
 
     def index(self, path: str, language: str) -> FileIndex:
         data = b""

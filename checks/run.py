@@ -1,31 +1,23 @@
 """One run of the lint, from the files on disk to a report."""
 
 import gc
-import sys
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from prefixlint.core import providers
 from prefixlint.core.errors import UsageError
-from prefixlint.core.findings import Finding, Report
+from prefixlint.core.findings import FileError, Finding, Report
 
 from . import settings as settings_file
-from .analysis import Analysis
-from .discovery import discover
+from .cache import Contents
+from .discovery import Discovery, discover
 from .findings import collect
-from .flow.project import Project
-from .flow.walk import MAX_NESTING, Walk
-from .loading import Loader, Progress
-from .models import Models
-from .rules import IDS, RULES, options
-from .rules.rule import Alarm
+from .refreshing import Progress, refreshed
+from .rules import IDS, RULES
 from .settings import Settings
 from .suppressions import UNUSED, UNUSED_PAGE, Suppressions
 
 KNOWN_IDS = (*IDS, UNUSED)
-_FRAMES_PER_EVALUATION = 25
 
 
 @dataclass
@@ -66,23 +58,20 @@ def scope_of(names: list[str]) -> Scope:
 
 
 def check(scope: Scope, *, use_cache: bool = True, progress: Progress = lambda done, total: None) -> Outcome:
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_NESTING * _FRAMES_PER_EVALUATION))
-    gc.disable()  # the walk makes many small objects and frees few, so collecting would only cost time
+    gc.disable()  # the index and the lowered code stay to the end, so looking through them would only cost time
     try:
         return _check(scope, use_cache, progress)
     finally:
+        gc.freeze()
         gc.enable()
 
 
 def _check(scope: Scope, use_cache: bool, progress: Progress) -> Outcome:
     settings = scope.settings
     discovery = discover(scope.root, scope.paths, settings.exclude)
-    loader = Loader(discovery, settings.own_models, use_cache=use_cache)
-    project = loader.project(progress)
-    analyses = list(_analyses(project, settings))
+    project, contents, errors = refreshed(discovery, settings, use_cache, progress)
     suppressions = Suppressions()
-    collected = collect(_alarms(analyses, settings), settings, suppressions)
-    loader.save()
+    collected = collect(list(contents.surveys.values()), project, suppressions)
     files = [file for file in project.files.values() if scope.holds(file.path)]
     ran = set(filter(settings.enables, IDS))
     unused = suppressions.unused(
@@ -91,38 +80,29 @@ def _check(scope: Scope, use_cache: bool, progress: Progress) -> Outcome:
     findings = sorted(
         filter(scope.touches, [*collected.findings, *unused]), key=lambda found: (found.path, found.line, found.rule)
     )
-    stats = {
-        "files": len(files),
-        "sinks": sum(scope.holds(prompt.step.place.file.path) for analysis in analyses for prompt in analysis.prompts),
-        "suppressed": collected.suppressed,
-        "skipped": dict(sorted(discovery.skipped.items())),
-        "partly_read": [f"{path}:{line}" for path, line in loader.partly_read.items() if scope.holds(path)],
-        "cut": dict(sorted(project.cuts.items())),
-    }
-    errors = [error for path, error in sorted(loader.errors.items()) if scope.holds(path)]
+    errors |= {error.path: error.message for error in discovery.errors}
+    named = [FileError(path, cause) for path, cause in sorted(errors.items()) if scope.holds(path)]
+    stats = {"files": len(files), "suppressed": collected.suppressed, **_stats(scope, discovery, contents)}
     rules = {rule.id: rule.explanation for rule in RULES.values()} | {UNUSED: UNUSED_PAGE}
     return Outcome(
-        Report(scope.root, findings, errors, stats, rules=rules),
+        Report(scope.root, findings, named, stats, rules=rules),
         list(filter(scope.touches, collected.fixable)),
         list(project.files),
     )
 
 
-def _analyses(project: Project, settings: Settings) -> Iterator[Analysis]:
-    for language in Counter(file.language for file in project.files.values() if file.seeds):
-        analysis = Analysis(
-            Walk(project, Models.of(language, settings.own_models)),
-            language,
-            providers.load(project.root),
-            settings.provider,
-        )
-        analysis.find_prompts()
-        yield analysis
-
-
-def _alarms(analyses: list[Analysis], settings: Settings) -> Iterator[tuple[str, Alarm]]:
-    for analysis in analyses:
-        for rule in RULES.values():
-            if settings.enables(rule.id):
-                yield from ((rule.id, alarm) for alarm in rule.check(analysis))
-        yield from (found for found in options.check(analysis) if settings.enables(found[0]))
+def _stats(scope: Scope, discovery: Discovery, contents: Contents) -> dict[str, object]:
+    skipped = discovery.skipped + Counter(index.skipped for index in contents.files.values() if index.skipped)
+    cuts: Counter[str] = Counter()
+    for survey in contents.surveys.values():
+        cuts.update(survey.cuts)
+    return {
+        "sinks": sum(survey.sinks for path, survey in contents.surveys.items() if scope.holds(path)),
+        "skipped": dict(sorted(skipped.items())),
+        "partly_read": [
+            f"{path}:{index.unread_line}"
+            for path, index in contents.files.items()
+            if index.unread_line and scope.holds(path)
+        ],
+        "cut": dict(sorted(cuts.items())),
+    }

@@ -208,13 +208,17 @@ class Project:
         resolve: Callable[[File, str], str | None],
         read: Callable[[str], str | None],
     ) -> None:
-        self.root, self.all_paths, self.read = root, all_paths, read
+        self.root, self.all_paths, self._read = root, all_paths, read
         self.files = {file.path: file for file in files}
         self.cuts: Counter[str] = Counter()
         """What each cap cut."""
+        self.opened: set[str] = set()
+        self.searched: set[str] = set()
+        """A walk gets to a file only by its path or by a word in it, so these two say what a result depends on."""
         self._lower, self._resolve = lower, resolve
         self._routines: dict[tuple[File, int], list[Routine]] = {}
-        self._modules: dict[tuple[File, str], File | None] = {}
+        self._modules: dict[tuple[File, str], str | None] = {}
+        self._texts: dict[str, File | None] = {}
         self._mentions: dict[str, list[File]] = {}
         self._listed = list(self.files.values())
         self._words = b"".join(file.words for file in self._listed)
@@ -225,6 +229,9 @@ class Project:
             if folder not in packages:
                 packages[folder] = intern(self._package_of(folder))
             file.package = packages[folder]
+
+    def start_afresh(self) -> None:
+        self.cuts, self.opened, self.searched = Counter(), set(), set()
 
     def routines(self, file: File, unit_index: int) -> list[Routine]:
         """A unit's functions; none if it cannot be parsed."""
@@ -237,20 +244,26 @@ class Project:
 
     def module(self, importer: File, name: str) -> File | None:
         if (importer, name) not in self._modules:
-            path = self._resolve(importer, name)
-            self._modules[importer, name] = None if path is None else self.files.get(path) or self._imported_text(path)
-        return self._modules[importer, name]
+            self._modules[importer, name] = self._resolve(importer, name)
+        if (path := self._modules[importer, name]) is None:
+            return None
+        self.opened.add(path)
+        return self.files.get(path) or self._imported_text(path)
 
     def _imported_text(self, path: str) -> File | None:
         """Source that was skipped or refused is no prompt text."""
         return None if path[path.rfind(".") :] in LANGUAGE_OF_SUFFIX else self.text_file(path)
 
     def text_file(self, path: str) -> File | None:
-        text = self.read(path)
-        return None if text is None else File(path, "text", text.encode)
+        self.opened.add(path)
+        if path not in self._texts:
+            text = self._read(path)
+            self._texts[path] = None if text is None else File(path, "text", text.encode)
+        return self._texts[path]
 
     def mentioning(self, word: str, near: File) -> list[File]:
         """The files that hold `word` and could share code with `near`."""
+        self.searched.add(word)
         if word not in self._mentions:
             found = self._mentions[word] = []
             needle, start = f" {word} ".encode(), 0

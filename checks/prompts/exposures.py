@@ -8,8 +8,8 @@ from prefixlint.core.providers import Providers
 
 from ..flow.frames import Frame
 from ..flow.render import Flow, render
-from ..flow.trails import STORED, Place
-from .layout import MARKER_WORDS, MODELLED, NAMED, Block, Prompt
+from ..flow.trails import STORED
+from .layout import MARKER_WORDS, MODELLED, Block, Prompt
 
 OPT_IN_PROVIDERS = ("anthropic", "bedrock")
 _BYTES_PER_TOKEN = 4
@@ -85,39 +85,7 @@ def request_conditions(exposures: list[Exposure], tier: str) -> Iterator[tuple[E
         yield exposure, _SUBJECTS[cause.kind]
 
 
-def exposures_of(prompts: list[Prompt], providers: Providers) -> list[Exposure]:
-    found = [exposure for prompt in prompts for exposure in _in_prompt(prompt, providers)]
-    ranks: dict[object, int] = {}
-    settled: dict[object, set[Place]] = {}
-    for exposure in found:
-        cause = _cause(exposure)
-        rank = exposure.prompt.rank if exposure.tier != "messages" else min(exposure.prompt.rank, NAMED + 1)
-        ranks[cause] = max(ranks.get(cause, NAMED), rank)
-        if exposure.doubt and exposure.prompt.settles:
-            settled.setdefault(cause, set()).add(exposure.prompt.settles.place)
-    # The sink that knows most about a flow has the last word on it.
-    return [
-        exposure
-        for exposure in found
-        if exposure.doubt != HARMLESS and exposure.prompt.rank >= ranks[_cause(exposure)]
-        if exposure.doubt or not _passes(exposure, settled.get(_cause(exposure)))
-    ] + [exposure for exposure in found if exposure.prompt.settles and exposure.doubt not in ("", HARMLESS)]
-
-
-def _cause(exposure: Exposure) -> object:
-    entry = exposure.flow.trail.entry
-    return exposure.kind, exposure.flow.taint.step.place, entry and entry.place
-
-
-def _passes(exposure: Exposure, places: set[Place] | None) -> bool:
-    return (
-        bool(places)
-        and not exposure.prompt.marked
-        and any(step.place in (places or ()) for step in exposure.flow.trail.steps())
-    )
-
-
-def _in_prompt(prompt: Prompt, providers: Providers) -> list[Exposure]:
+def exposures_in(prompt: Prompt, providers: Providers) -> list[Exposure]:
     found = [Exposure(flow, prompt, "cache key") for flow in render(prompt.frame.walk, prompt.cache_key).flows]
     for position, block in enumerate(prompt.blocks):
         for flow in block.rendering.flows:

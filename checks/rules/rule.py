@@ -26,6 +26,7 @@ class Alarm:
     help: str = ""
     """In place of the rule's own."""
     is_fixable: bool = False
+    exposure: Exposure | None = None
 
 
 @dataclass(frozen=True)
@@ -67,5 +68,5 @@ def alarm_of(exposure: Exposure, severity: Severity, message: str, *, at_iterati
     trace = [*steps, exposure.prompt.step.flagged(0, f"and reaches {tier} here")]
     message = message.replace("{tier}", tier)
     if exposure.doubt:
-        return Alarm("note", f"{message} ({exposure.doubt})", at, trace)
-    return Alarm(severity, message, at, trace)
+        return Alarm("note", f"{message} ({exposure.doubt})", at, trace, exposure=exposure)
+    return Alarm(severity, message, at, trace, exposure=exposure)

@@ -1,0 +1,82 @@
+"""Brings the index and the surveys up to date, doing again only what an edit can have changed."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import msgspec
+
+from prefixlint.core import providers
+from prefixlint.core.parallel import shared_out
+
+from .cache import Cache, Contents, FileIndex, Survey, digest
+from .discovery import Discovery
+from .flow.project import Project
+from .frontends import Unreadable
+from .indexing import Indexer, read_bytes
+from .loading import Loader
+from .settings import Settings
+from .surveying import Surveyor
+
+Progress = Callable[[int, int], None]
+_FILES_PER_BATCH = 16
+_FILES_WORTH_SHARING = 40
+_SURVEYS_WORTH_SHARING = 6
+
+
+def refreshed(
+    discovery: Discovery, settings: Settings, use_cache: bool, progress: Progress
+) -> tuple[Project, Contents, dict[str, str]]:
+    """The project, all that is known of it, and why any file could not be read."""
+    cache = Cache(discovery.root, msgspec.msgpack.encode(settings.own_models), is_enabled=use_cache)
+    old, facts = cache.old, providers.load(discovery.root)
+    files = _index(discovery, Indexer(discovery.root, settings.own_models), old.files, progress)
+    loader = Loader(discovery.root, discovery.sources, frozenset(discovery.all_paths), files, old.units)
+    circumstances = digest(repr((settings, facts, sorted(discovery.all_paths), list(files))).encode(errors="replace"))
+    changed = {path for path, index in files.items() if index != old.files.get(path)}
+    surveys = _still_true(old, loader, changed) if circumstances == old.circumstances else {}
+    units = {path: dict(lowered) for path, lowered in old.units.items() if path in files and path not in changed}
+
+    seeded = [path for path, index in files.items() if index.seeds]
+    stale = [path for path in seeded if path not in surveys]
+    errors: dict[str, str] = {}
+    done = shared_out(Surveyor(loader, settings, facts), stale, is_worth_it=len(stale) >= _SURVEYS_WORTH_SHARING)
+    for count, (path, surveyed) in enumerate(done, 1):
+        surveys[path] = surveyed.survey
+        errors |= surveyed.errors
+        for home, lowered in surveyed.units.items():
+            units.setdefault(home, {}).update(lowered)
+        progress(count, len(stale))
+
+    # A fault shows only to the first survey that meets it, so none is trusted until it is mended.
+    contents = Contents(files, units, {path: surveys[path] for path in seeded}, b"" if errors else circumstances)
+    cache.save(contents)
+    return loader.project, contents, errors | {path: index.error for path, index in files.items() if index.error}
+
+
+def _index(
+    discovery: Discovery, indexer: Indexer, old: dict[str, FileIndex], progress: Progress
+) -> dict[str, FileIndex]:
+    def is_current(path: str) -> bool:
+        with suppress(Unreadable):
+            return path in old and not old[path].error and digest(read_bytes(discovery.root / path)) == old[path].digest
+        return False
+
+    stale = [source for source in discovery.sources.items() if not is_current(source[0])]
+    batches = [stale[start : start + _FILES_PER_BATCH] for start in range(0, len(stale), _FILES_PER_BATCH)]
+    new: dict[str, FileIndex] = {}
+    for batch, indexes in shared_out(indexer, batches, is_worth_it=len(stale) >= _FILES_WORTH_SHARING):
+        new |= {path: index for (path, _), index in zip(batch, indexes, strict=True)}
+        progress(len(new), len(stale))
+    return {path: new.get(path) or old[path] for path in discovery.sources}
+
+
+def _still_true(old: Contents, loader: Loader, changed: set[str]) -> dict[str, Survey]:
+    words = {
+        word for path in changed for index in (old.files[path], loader.index[path]) for word in index.words.split()
+    }
+    return {
+        path: survey
+        for path, survey in old.surveys.items()
+        if changed.isdisjoint(survey.sources) and words.isdisjoint(survey.words)
+        if all(loader.text_digest(text) == seen for text, seen in survey.texts.items())
+    }

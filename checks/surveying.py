@@ -1,0 +1,72 @@
+"""Runs the rules on one file's sinks. No survey sees another, so they can run side by side and be cached apart."""
+
+import gc
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from prefixlint.core.providers import Providers
+
+from .analysis import Analysis
+from .cache import Survey, Units
+from .findings import candidate_of, ruling_of
+from .flow.walk import MAX_NESTING, Walk
+from .loading import Loader
+from .models import Models
+from .rules import RULES, options
+from .rules.rule import Alarm
+from .settings import Settings
+
+_FRAMES_PER_EVALUATION = 25
+_OBJECTS_WORTH_COLLECTING = 150_000
+
+
+class Surveyed(NamedTuple):
+    survey: Survey
+    units: Units
+    errors: dict[str, str]
+
+
+@dataclass
+class Surveyor:
+    loader: Loader
+    settings: Settings
+    providers: Providers
+    _models: dict[str, Models] = field(default_factory=dict)
+
+    def __call__(self, path: str) -> Surveyed:
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_NESTING * _FRAMES_PER_EVALUATION))
+        gc.disable()  # a walk frees nothing until it ends
+        survey = self._survey(path)
+        if gc.get_count()[0] > _OBJECTS_WORTH_COLLECTING:
+            gc.collect(0)
+        units, self.loader.units = self.loader.units, {}
+        return Surveyed(survey, units, self.loader.errors)
+
+    def _survey(self, path: str) -> Survey:
+        loader, project = self.loader, self.loader.project
+        file = project.files[path]
+        if file.language not in self._models:
+            self._models[file.language] = Models.of(file.language, self.settings.own_models)
+        project.start_afresh()
+        analysis = Analysis(Walk(project, self._models[file.language]), file, self.providers, self.settings.provider)
+        analysis.find_prompts()
+        candidates = [candidate_of(rule, alarm, self.settings) for rule, alarm in self._alarms(analysis)]
+        rulings = list(dict.fromkeys(map(ruling_of, analysis.flows_into_prompts)))
+        opened = {path, *project.opened, *loader.import_settings}
+        return Survey(
+            list(dict.fromkeys(candidates)),
+            rulings,
+            len(analysis.prompts),
+            dict(project.cuts),
+            [path for path in opened if path in loader.sources],
+            {path: loader.text_digests[path] for path in opened if path in loader.text_digests},
+            [word.encode() for word in project.searched],
+        )
+
+    def _alarms(self, analysis: Analysis) -> Iterator[tuple[str, Alarm]]:
+        for rule in RULES.values():
+            if self.settings.enables(rule.id):
+                yield from ((rule.id, alarm) for alarm in rule.check(analysis))
+        yield from (found for found in options.check(analysis) if self.settings.enables(found[0]))
