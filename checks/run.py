@@ -1,12 +1,14 @@
 """One run of the lint, from the files on disk to a report."""
 
 import gc
+import sys
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from prefixlint.core.errors import UsageError
 from prefixlint.core.findings import FileError, Finding, Report
+from prefixlint.core.root import find_root, working_root
 
 from . import settings as settings_file
 from .cache import Contents
@@ -50,20 +52,22 @@ def scope_of(names: list[str]) -> Scope:
             raise UsageError(f"{name}: no such file or directory")
     here = Path.cwd().resolve()
     folders = [path if path.is_dir() else path.parent for path in paths]
-    roots = {settings_file.find_root(folder) or (here if folder.is_relative_to(here) else folder) for folder in folders}
-    root = min(roots, key=lambda root: len(root.parts), default=None) or settings_file.find_root(here) or here
+    roots = {find_root(folder) or (here if folder.is_relative_to(here) else folder) for folder in folders}
+    root = min(roots, key=lambda root: len(root.parts), default=None) or working_root()
     if outside := [name for name, path in zip(names, paths, strict=True) if not path.is_relative_to(root)]:
         raise UsageError(f"{outside[0]} is outside the project at {root}; check one project at a time")
     return Scope(root, ["/".join(path.relative_to(root).parts) for path in paths], settings_file.load(root, KNOWN_IDS))
 
 
 def check(scope: Scope, *, use_cache: bool = True, progress: Progress = lambda done, total: None) -> Outcome:
+    recursion_limit = sys.getrecursionlimit()  # a survey raises it, and readers of JSON rely on the usual one
     gc.disable()  # the index and the lowered code stay to the end, so looking through them would only cost time
     try:
         return _check(scope, use_cache, progress)
     finally:
         gc.freeze()
         gc.enable()
+        sys.setrecursionlimit(recursion_limit)
 
 
 def _check(scope: Scope, use_cache: bool, progress: Progress) -> Outcome:

@@ -9,11 +9,11 @@ import msgspec
 
 from prefixlint.core.errors import UsageError, unknown_name
 from prefixlint.core.findings import Severity
+from prefixlint.core.root import SETTINGS_NAME, settings_file
 
 from .models.schema import ModelFile, Sanitizer, Sink, Source
 
 VERSION = 1
-FILE_NAME = "prefixlint.toml"
 _ENTRY_KEYS = {
     "sources": Source.__struct_fields__,
     "sinks": Sink.__struct_fields__,
@@ -40,28 +40,13 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
         return (self.select is None or rule in self.select) and rule not in self.ignore
 
 
-def find_root(start: Path) -> Path | None:
-    """The nearest directory with our settings or `.git`."""
-    for folder in (start, *start.parents):
-        if (folder / ".git").exists() or settings_file(folder):
-            return folder
-    return None
-
-
-def settings_file(folder: Path) -> Path | None:
-    own, shared = folder / FILE_NAME, folder / "pyproject.toml"
-    if own.is_file():
-        return own
-    return shared if shared.is_file() and re.search(rb"tool\W+prefixlint", shared.read_bytes()) else None
-
-
 def load(root: Path, rule_ids: tuple[str, ...]) -> Settings:
     path = settings_file(root)
     if path is None:
         return Settings()
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        if path.name != FILE_NAME or "tool" in table:
+        if path.name != SETTINGS_NAME or "tool" in table:
             table = table.get("tool", {}).get("prefixlint", {})
         if isinstance(table.get("version"), int) and table["version"] > VERSION:
             raise ValueError(

@@ -3,8 +3,6 @@
 import io
 import os
 import re
-import shutil
-import tempfile
 import tokenize
 from collections import defaultdict
 from collections.abc import Iterable
