@@ -10,7 +10,8 @@ Whatever loads at startup is sent with every request. The committed usage files 
 idle for longer than `idleThresholdDays`, while the floor is over `tokenBudget`.
 
 Run `prefixlint governor apply --team` and commit the settings that it edits. Nothing is deleted, and
-`prefixlint governor wake ID` undoes it. A personal sleep does not lower the shared floor. To keep an item that is
+`prefixlint governor wake ID` undoes it. It skips agents and MCP servers, as a teammate could not wake them, and other
+agents' manifests: remove or shorten those. A personal sleep does not lower the shared floor. To keep an item that is
 rarely needed, add its id to `pinned` in `.claude-code/governance.json`.
 """,
     ),

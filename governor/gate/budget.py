@@ -10,6 +10,7 @@ from ..floor.measure import Floor
 from ..items import Item
 from ..settings import SETTINGS_PATH, Settings
 from .base import Comparison
+from .remedies import remedies
 
 _MAX_NAMED = 40
 _LARGEST = 3
@@ -41,7 +42,7 @@ def _over_budget(floor: Floor, budget: int, assessment: Assessment) -> Iterator[
             "dormant-over-budget",
             "error",
             f"{excess}. Dormant: {_some(named)}. Sleeping {'it' if len(named) == 1 else 'them'} {saving}",
-            _dormant_help(dormant),
+            _dormant_help(floor, dormant),
             dormant[0].path,
             identity="floor",
         )
@@ -59,14 +60,15 @@ def _over_budget(floor: Floor, budget: int, assessment: Assessment) -> Iterator[
         )
 
 
-def _dormant_help(dormant: list[Item]) -> str:
-    steps = [
-        "run `prefixlint governor apply --team` and commit the result, as a personal sleep does not lower this floor"
-    ]
-    if any(item.scope == "personal" for item in dormant):
-        steps.append("run `prefixlint governor apply` for your own items")
-    if any(item.kind == "manifest" for item in dormant):
-        steps.append("remove a dormant manifest")
+def _dormant_help(floor: Floor, dormant: list[Item]) -> str:
+    command, by_command, by_hand = remedies(floor, dormant)
+    is_shared = not floor.survey.reader.personal
+    steps = [f"run `{command}`" + (" and commit the result" if is_shared else "")] if by_command else []
+    if by_hand:
+        places = _some([f"{item.id} ({item.path})" for item in by_hand])
+        steps.append(f"remove or shorten {places}, which `{command}` skips")
+    if is_shared:
+        steps.append("a personal sleep does not lower this floor")
     return "; ".join([*steps, f'to keep an item, add it to "pinned" in {SETTINGS_PATH}'])
 
 

@@ -13,6 +13,7 @@ from ..floor.measure import is_missing
 from ..items import Item
 from .base import Comparison
 from .outcome import Outcome
+from .remedies import remedies
 
 _BAR_WIDTH = 20
 _ID_WIDTH = 48
@@ -94,13 +95,23 @@ def _base_lines(base: Comparison, budget: int, every_item: bool) -> Iterator[Tex
     yield from (f"  {remark}" for remark in base.remarks)
 
 
+def _eviction_lines(outcome: Outcome) -> Iterator[str]:
+    floor, evicted = outcome.floor, outcome.assessment.evicted
+    command, by_command, by_hand = remedies(floor, (item for item in floor.items if item.id in evicted))
+    yield f"Would be evicted: {', '.join(evicted)}"
+    left = floor.tokens_without([item.id for item in by_command])
+    if by_command:
+        yield f"  `{command}` saves {floor.tokens - left:,} tokens and leaves {left:,}."
+    if by_hand:
+        rest = floor.tokens - outcome.saving
+        names = ", ".join(item.id for item in by_hand)
+        yield f"  Removing {names}, which `{command}` skips, saves {left - rest:,} tokens and leaves {rest:,}."
+
+
 def _advice_lines(outcome: Outcome) -> Iterator[str]:
-    floor, cost, evicted = outcome.floor, outcome.cost, outcome.assessment.evicted
-    if evicted:
-        command = "prefixlint governor apply" + ("" if floor.survey.reader.personal else " --team")
-        left = floor.tokens - outcome.saving
-        yield f"Would be evicted: {', '.join(evicted)}"
-        yield f"  `{command}` saves {outcome.saving:,} tokens and leaves {left:,}."
+    floor, cost = outcome.floor, outcome.cost
+    if outcome.assessment.evicted:
+        yield from _eviction_lines(outcome)
     if missing := [probe.id for probe in floor.probes if is_missing(probe) or probe.is_stale]:
         yield f"Not indexed, or changed since: {', '.join(missing)}. `prefixlint governor index` measures them."
     if cost.cached_usd is None:

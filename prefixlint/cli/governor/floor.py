@@ -1,4 +1,7 @@
-"""Show what loads at startup and what it costs, without a verdict. Starts nothing and writes nothing."""
+"""Show what loads at startup and what it costs, without a verdict. Starts nothing and writes nothing.
+
+Exits 1 only when a file cannot be read.
+"""
 
 import sys
 from argparse import ArgumentParser, Namespace
@@ -29,16 +32,16 @@ def run(args: Namespace) -> int:
         sys.stdout.write("\n".join(map(printable, floor.render().split("\n"))))
         for error in floor.errors:
             print(printable(f"not measured: {error.path}: {error.message}"), file=sys.stderr)
-        return 0
+        return int(bool(floor.errors))
     outcome = run_gate(root, settings._replace(gate="budget"), personal=args.personal, start=start, base=args.base)
     report = outcome.report(verdict=False)
     if args.format == "json":
         report.extra |= {"gate": settings.gate, **({"rendered": outcome.floor.render()} if args.render else {})}
         print(json.render(report))
-        return 0
+        return int(report.fails())
     screen = console(args.color)
     write_overview(outcome, screen, every_item=args.all)
     for error in report.errors:
         screen.print(printable(f"not measured: {error.path}: {error.message}"), style="yellow")
     screen.print(printable(report.summary))
-    return 0
+    return int(report.fails())

@@ -49,6 +49,16 @@ def test_an_unreadable_file_is_named_and_the_rest_is_measured(repo, case):
     assert repo.run("check").out.count(cause) == 1
 
 
+@pytest.mark.parametrize("options", [[], ["--render"], ["--format", "json"]])
+def test_floor_fails_on_an_unreadable_file_and_not_on_its_size(repo, options):
+    repo.configure(tokenBudget=1)
+    repo.write(skills(1))
+    assert repo.run("floor", *options).code == 0
+    repo.write({".mcp.json": "{"})
+    result = repo.run("floor", *options)
+    assert (result.code, ".mcp.json" in result.out + result.err, "task-000" in result.out) == (1, True, True)
+
+
 def test_an_exclusion_that_expands_without_end_is_refused(repo):
     repo.write({"CLAUDE.md": "Hello.", ".claude/settings.json": {"claudeMdExcludes": ["{a,b}" * 40]}})
     assert repo.verdict() == (1, [("unmeasured", "warning")])

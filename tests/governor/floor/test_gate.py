@@ -17,10 +17,27 @@ def test_a_dormant_item_over_budget_is_named_with_its_saving(repo):
     (finding,) = repo.findings
     assert "agent:infra" in finding["message"]
     assert f"saves {repo.tokens() - without:,} tokens" in finding["message"]
-    assert "apply --team" in finding["help"]
     item = repo.items()["agent:infra"]
     assert (item["path"], item["status"], item["idle_days"]) == (".claude/agents/infra.md", "dormant", 45)
     assert item["tax"] == pytest.approx(item["tokens"] * 9.573, rel=1e-3)
+
+
+def test_the_advice_is_what_apply_really_does(repo):
+    repo.write(INFRA, skills(1))
+    repo.configure(tokenBudget=0)
+    repo.record_usage({"agent:infra": 45, "skill:task-000": 45})
+    before, advice = repo.tokens(), repo.run("check").out
+    assert "help: run `prefixlint governor apply --team` and commit" in advice
+    assert "shorten agent:infra (.claude/agents/infra.md), which `prefixlint governor apply --team` skips" in advice
+
+    assert "Skipped agent:infra" in repo.run("apply", "--team").out
+    slept = repo.tokens()
+    assert f"--team` saves {before - slept:,} tokens and leaves {slept:,}." in advice
+    assert "run `prefixlint governor apply" not in repo.run("check").out
+    assert "help: run `prefixlint governor apply`;" in repo.run("check", "--personal").out
+
+    (repo.root / ".claude/agents/infra.md").unlink()
+    assert f"skips, saves {slept - repo.tokens():,} tokens and leaves {repo.tokens():,}." in advice
 
 
 @pytest.mark.parametrize(
