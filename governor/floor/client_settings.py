@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from prefixlint.core.transcripts import config_directory
 
+from ..dormancy.places import main_checkout
 from ..files.documents import mapping, sequence, strings
 from ..files.reader import Reader
 from . import client
@@ -135,13 +136,19 @@ def state_path() -> Path:
     return (config_folder() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
 
 
+def project_home(root: Path) -> Path:
+    """The folder under which the client keeps what is personal, for all of a repository's worktrees and subfolders."""
+    return Path(main_checkout(root) or root)
+
+
 def read_client_settings(reader: Reader, start: Path) -> ClientSettings:
-    """Shared settings come from the start folder alone. Local ones come from the root too."""
+    """Shared settings come from the start folder alone. Local ones come from the project's home too, and those win."""
+    home = project_home(reader.root)
     paths = [
         config_folder() / "settings.json",
         start / ".claude/settings.json",
-        reader.root / ".claude/settings.local.json",
         start / ".claude/settings.local.json",
+        home / ".claude/settings.local.json",
     ]
     if not reader.personal:
         paths = paths[1:2]
@@ -149,8 +156,7 @@ def read_client_settings(reader: Reader, start: Path) -> ClientSettings:
     if not reader.personal:
         return ClientSettings(layers, {}, {}, {})
     state = reader.json_object(state_path(), _MAX_STATE_BYTES) or {}
-    projects = mapping(state.get("projects"))
-    own = mapping(projects.get(reader.root.as_posix())) | mapping(projects.get(start.as_posix()))
+    own = mapping(mapping(state.get("projects")).get(home.as_posix()))
     return ClientSettings(layers, state, own, dict(os.environ))
 
 

@@ -8,7 +8,7 @@ from ..files.documents import Unreadable, strings
 from ..files.markdown import parse_instructions
 from ..files.reader import join
 from . import client
-from .client_settings import config_folder
+from .client_settings import config_folder, project_home
 from .survey import Source, Survey
 
 _PROJECT = "project instructions, checked into the codebase"
@@ -111,7 +111,7 @@ def _is_text(path: Path) -> bool:
 def _auto_memory(survey: Survey) -> list[Source]:
     settings = survey.settings
     is_off = settings.value("autoMemoryEnabled") is False or settings.is_on("CLAUDE_CODE_DISABLE_AUTO_MEMORY")
-    slug = re.sub(r"[^A-Za-z0-9]", "-", str(survey.reader.root))
+    slug = re.sub(r"[^A-Za-z0-9]", "-", str(project_home(survey.reader.root)))
     path = config_folder() / "projects" / slug / "memory/MEMORY.md"
     text = (survey.reader.text(path) or "").strip() if survey.reader.personal and not is_off else ""
     if not text:

@@ -83,6 +83,31 @@ def test_a_local_setting_wakes_a_skill_but_not_a_server(repo):
     }
 
 
+@pytest.mark.parametrize("place", ["worktree", "subfolder"])
+def test_what_is_personal_comes_from_the_main_checkout_and_wins(repo, tmp_path, place):
+    """As Claude Code 2.1.358 was seen to do."""
+    repo.write(skills(3))
+    repo.commit()
+    start = tmp_path.resolve() / "tree" if place == "worktree" else repo.root / "sub"
+    if place == "worktree":
+        repo.git("worktree", "add", "-q", "--detach", str(start))
+    slug = "".join(letter if letter.isalnum() else "-" for letter in str(repo.root))
+    folders = {"main": repo.root, "other": start}
+    projects = {folder.as_posix(): {"mcpServers": {name: server("DB")}} for name, folder in folders.items()}
+    repo.write(
+        {".claude/settings.local.json": {"skillOverrides": {"task-000": "off", "task-001": "on"}}},
+        {f"{start}/.claude/settings.local.json": {"skillOverrides": {"task-001": "off", "task-002": "off"}}},
+        {"~/.claude/.claude.json": {"projects": projects}, f"~/.claude/projects/{slug}/memory/MEMORY.md": "A fact."},
+    )
+    items = repo.items("--personal", "--start", start)
+    assert {name for name, item in items.items() if item["status"] != "asleep"} == {
+        "skill:task-001",
+        "mcp:main",
+        f"file:~/.claude/projects/{slug}/memory/MEMORY.md",
+    }
+    assert {item["status"] for item in repo.items("--start", start).values()} == {"unknown"}
+
+
 def test_auto_memory_is_personal_and_cut_at_200_lines(repo):
     slug = "".join(letter if letter.isalnum() else "-" for letter in str(repo.root))
     repo.write({f"~/.claude/projects/{slug}/memory/MEMORY.md": "".join(f"fact {n}\n" for n in range(300))})
