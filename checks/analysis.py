@@ -1,4 +1,4 @@
-"""What the rules ask about one file's sinks."""
+"""What the rules ask about the sinks of a group of files in one language."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ from .prompts.layout import Prompt
 @dataclass
 class Analysis:
     walk: Walk
-    file: File
+    files: list[File]
     providers: Providers
     provider: str = ""
     """The user's setting, for sinks that do not name their own."""
@@ -26,16 +26,18 @@ class Analysis:
 
     def frames(self, *topics: str, where: Callable[[File, int], bool] = lambda file, unit: True) -> Iterator[Frame]:
         """An open frame for each function that a text search found for one of the topics."""
-        project, file = self.walk.project, self.file
-        wanted = (
-            topic
-            for topic in topics
-            if topic in file.seeds and (topic != seeds.TEMPLATES or project.mentioning(modelled.CHAT_TEMPLATE, file))
-        )
-        for unit in sorted({unit for topic in wanted for unit in file.seeds[topic]}):
-            for routine in project.routines(file, unit) if where(file, unit) else ():
-                self.walk.begin()
-                yield self.walk.open(routine)
+        project = self.walk.project
+        for file in self.files:
+            wanted = (
+                topic
+                for topic in topics
+                if topic in file.seeds
+                if topic != seeds.TEMPLATES or project.mentioning(modelled.CHAT_TEMPLATE, file)
+            )
+            for unit in sorted({unit for topic in wanted for unit in file.seeds[topic]}):
+                for routine in project.routines(file, unit) if where(file, unit) else ():
+                    self.walk.begin()
+                    yield self.walk.open(routine)
 
     def find_prompts(self) -> None:
         for frame in self.frames(seeds.SINKS, seeds.TEMPLATES):

@@ -49,11 +49,11 @@ class Candidate(msgspec.Struct, array_like=True, frozen=True):
 
 
 class Survey(msgspec.Struct, array_like=True):
-    """What one file's sinks gave, and all that this depended on."""
+    """What one group of files' sinks gave, and all that this depended on."""
 
     candidates: list[Candidate]
     rulings: list[Ruling]
-    sinks: int
+    sinks: dict[str, int]
     cuts: dict[str, int]
     sources: list[str]
     texts: dict[str, bytes]
@@ -70,6 +70,7 @@ class Contents(msgspec.Struct, array_like=True):
     files: dict[str, FileIndex] = {}
     units: Units = {}
     surveys: dict[str, Survey] = {}
+    """By the paths of their group, one to a line."""
     circumstances: bytes = b""
     """A digest of what every survey depends on: the settings, the provider data and the list of files."""
 

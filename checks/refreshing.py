@@ -1,7 +1,8 @@
 """Brings the index and the surveys up to date, doing again only what an edit can have changed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from posixpath import dirname
 
 import msgspec
 
@@ -20,7 +21,8 @@ from .surveying import Surveyor
 Progress = Callable[[int, int], None]
 _FILES_PER_BATCH = 16
 _FILES_WORTH_SHARING = 40
-_SURVEYS_WORTH_SHARING = 6
+_FILES_PER_SURVEY = 16
+_SURVEYS_WORTH_SHARING = 3
 
 
 def refreshed(
@@ -36,19 +38,19 @@ def refreshed(
     surveys = _still_true(old, loader, changed) if circumstances == old.circumstances else {}
     units = {path: dict(lowered) for path, lowered in old.units.items() if path in files and path not in changed}
 
-    seeded = [path for path, index in files.items() if index.seeds]
-    stale = [path for path in seeded if path not in surveys]
+    groups = {"\n".join(paths): paths for paths in _groups(discovery, files)}
+    stale = [paths for name, paths in groups.items() if name not in surveys]
     errors: dict[str, str] = {}
     done = shared_out(Surveyor(loader, settings, facts), stale, is_worth_it=len(stale) >= _SURVEYS_WORTH_SHARING)
-    for count, (path, surveyed) in enumerate(done, 1):
-        surveys[path] = surveyed.survey
+    for count, (paths, surveyed) in enumerate(done, 1):
+        surveys["\n".join(paths)] = surveyed.survey
         errors |= surveyed.errors
         for home, lowered in surveyed.units.items():
             units.setdefault(home, {}).update(lowered)
         progress(count, len(stale))
 
     # A fault shows only to the first survey that meets it, so none is trusted until it is mended.
-    contents = Contents(files, units, {path: surveys[path] for path in seeded}, b"" if errors else circumstances)
+    contents = Contents(files, units, {name: surveys[name] for name in groups}, b"" if errors else circumstances)
     cache.save(contents)
     return loader.project, contents, errors | {path: index.error for path, index in files.items() if index.error}
 
@@ -68,6 +70,16 @@ def _index(
         new |= {path: index for (path, _), index in zip(batch, indexes, strict=True)}
         progress(len(new), len(stale))
     return {path: new.get(path) or old[path] for path in discovery.sources}
+
+
+def _groups(discovery: Discovery, files: dict[str, FileIndex]) -> Iterator[list[str]]:
+    """Files in one folder tend to reach the same code, which one walk need read only once."""
+    folders: dict[tuple[str, str], list[str]] = {}
+    for path, language in discovery.sources.items():
+        if files[path].seeds:
+            folders.setdefault((dirname(path), language), []).append(path)
+    for paths in folders.values():
+        yield from (paths[start : start + _FILES_PER_SURVEY] for start in range(0, len(paths), _FILES_PER_SURVEY))
 
 
 def _still_true(old: Contents, loader: Loader, changed: set[str]) -> dict[str, Survey]:

@@ -98,10 +98,12 @@ def _check(scope: Scope, use_cache: bool, progress: Progress) -> Outcome:
 def _stats(scope: Scope, discovery: Discovery, contents: Contents) -> dict[str, object]:
     skipped = discovery.skipped + Counter(index.skipped for index in contents.files.values() if index.skipped)
     cuts: Counter[str] = Counter()
+    sinks: Counter[str] = Counter()
     for survey in contents.surveys.values():
         cuts.update(survey.cuts)
+        sinks.update(survey.sinks)
     return {
-        "sinks": sum(survey.sinks for path, survey in contents.surveys.items() if scope.holds(path)),
+        "sinks": sum(count for path, count in sinks.items() if scope.holds(path)),
         "skipped": dict(sorted(skipped.items())),
         "partly_read": [
             f"{path}:{index.unread_line}"

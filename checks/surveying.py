@@ -1,7 +1,8 @@
-"""Runs the rules on one file's sinks. No survey sees another, so they can run side by side and be cached apart."""
+"""Runs the rules on one group of files' sinks. No survey sees another, so they can run side by side and be cached apart."""
 
 import gc
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -19,7 +20,7 @@ from .rules.rule import Alarm
 from .settings import Settings
 
 _FRAMES_PER_EVALUATION = 25
-_OBJECTS_WORTH_COLLECTING = 150_000
+_OBJECTS_WORTH_COLLECTING = 700_000
 
 
 class Surveyed(NamedTuple):
@@ -35,30 +36,30 @@ class Surveyor:
     providers: Providers
     _models: dict[str, Models] = field(default_factory=dict)
 
-    def __call__(self, path: str) -> Surveyed:
+    def __call__(self, paths: list[str]) -> Surveyed:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_NESTING * _FRAMES_PER_EVALUATION))
         gc.disable()  # a walk frees nothing until it ends
-        survey = self._survey(path)
+        survey = self._survey(paths)
         if gc.get_count()[0] > _OBJECTS_WORTH_COLLECTING:
             gc.collect(0)
         units, self.loader.units = self.loader.units, {}
         return Surveyed(survey, units, self.loader.errors)
 
-    def _survey(self, path: str) -> Survey:
-        loader, project = self.loader, self.loader.project
-        file = project.files[path]
-        if file.language not in self._models:
-            self._models[file.language] = Models.of(file.language, self.settings.own_models)
+    def _survey(self, paths: list[str]) -> Survey:
+        loader, project, language = self.loader, self.loader.project, self.loader.sources[paths[0]]
+        if language not in self._models:
+            self._models[language] = Models.of(language, self.settings.own_models)
         project.start_afresh()
-        analysis = Analysis(Walk(project, self._models[file.language]), file, self.providers, self.settings.provider)
+        files = [project.files[path] for path in paths]
+        analysis = Analysis(Walk(project, self._models[language]), files, self.providers, self.settings.provider)
         analysis.find_prompts()
         candidates = [candidate_of(rule, alarm, self.settings) for rule, alarm in self._alarms(analysis)]
         rulings = list(dict.fromkeys(map(ruling_of, analysis.flows_into_prompts)))
-        opened = {path, *project.opened, *loader.import_settings}
+        opened = {*paths, *project.opened, *loader.import_settings}
         return Survey(
             list(dict.fromkeys(candidates)),
             rulings,
-            len(analysis.prompts),
+            dict(Counter(prompt.frame.routine.file.path for prompt in analysis.prompts)),
             dict(project.cuts),
             [path for path in opened if path in loader.sources],
             {path: loader.text_digests[path] for path in opened if path in loader.text_digests},
