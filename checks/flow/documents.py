@@ -12,6 +12,7 @@ from .values import (
     NOTHING,
     UNKNOWN,
     Const,
+    Func,
     Rec,
     Seq,
     Taint,
@@ -122,6 +123,7 @@ def _dump(call: Call) -> Value:
     if given := call.arguments.given("sort_keys"):
         sorts = constants(given()) != [False]
     sorts = sorts or any("SORT_KEYS" in word for word in _option_words(call))
+    sorts = sorts or has(call.operand(1), (Seq, Func))  # a replacer lists the keys, or may sort them
     step = call.step.flagged(0, "is serialised here")
     if sorts:
         # Inside a literal, an earlier dump is a string and keeps its order; parsed back, it is sorted too.

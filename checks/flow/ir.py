@@ -47,6 +47,7 @@ Op = Literal[
     "looped",  # the same variable after the loop; args as for "carried"
     "put",  # the object after a store; args: the object, the key, the value
     "touch",  # the object after a call that may change it; value: its place in the call's args; args: it, the call
+    # A "touch" whose value is a name stands for that variable after a call of a closure that changes it.
     "guard",  # value: "if", "unless", "for", "while" or "except"; args: the condition or what is iterated
 ]
 LOOPS = ("for", "while")

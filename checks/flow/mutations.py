@@ -63,6 +63,8 @@ def touch(frame: Frame, index: int, node: Node) -> Value:
     if all(isinstance(atom, Unknown) and atom.is_import for atom, _ in before):
         return before
     arguments = Arguments.of(frame, node.args[1])
+    if isinstance(node.value, str):
+        return _by_closure(frame, frame[call.args[0]], node.value, before, arguments)
     if node.value != 0:
         return _as_argument(frame, call, int(str(node.value)), before, arguments)
     name, cls = str(callee.value), members.class_of(before)
@@ -72,6 +74,16 @@ def touch(frame: Frame, index: int, node: Node) -> Value:
         methods = lazy(lambda: calls.resolve_method(frame, callee, shapes(before))[0])
         return _changed_by(walk, before, methods, None, arguments, frame.depth + 1)
     return after_method(walk, before, name, arguments, frame.depth + 1)
+
+
+def _by_closure(frame: Frame, callee: Value, name: str, before: Value, arguments: Arguments) -> Value:
+    walk, depth = frame.walk, frame.depth + 1
+    changed = (
+        Frame(walk, routine, arguments, None, closure.closure, depth, {name: before}.get)[routine.function.exits[name]]
+        for closure in atoms(callee, Func)
+        if name in (routine := closure.routine).function.exits and walk.may_reach(depth)
+    )
+    return union(changed) or before
 
 
 def after_method(walk: Walk, receiver: Value, name: str, arguments: Arguments, depth: int) -> Value:

@@ -153,7 +153,13 @@ def _arithmetic(frame: Frame, node: Node, operands: list[Value]) -> Value:
         return one(Unknown(inputs=tuple(map(ready, sides)))) + _counter(frame, node, operands)
     if node.value in ("|", "&", "^") or (node.value == "-" and not any(map(is_number, operands))):
         return one(Unknown(inputs=inputs)) + union(map(riders, operands))
-    return one(Unknown("int", inputs, size=SHORT, clears=ORDER_KINDS)) + _counter(frame, node, operands)
+    draws = union((part,) for side in operands for part in side if _is_draw(part[0]))
+    return one(Unknown("int", inputs, size=SHORT, clears=ORDER_KINDS)) + _counter(frame, node, operands) + draws
+
+
+def _is_draw(atom: object) -> bool:
+    """It rides on through arithmetic, as the result may pick an element."""
+    return isinstance(atom, Taint) and atom.kind == "random"
 
 
 def _counter(frame: Frame, node: Node, operands: list[Value]) -> Value:

@@ -64,7 +64,7 @@ class File:
         """The units of its functions and methods, by name."""
         found: dict[str, list[int]] = {}
         for index, unit in enumerate(self.outline.units):
-            if unit.is_function:
+            if unit.is_function and unit.binds:  # a setter binds no name
                 found.setdefault(unit.binds[0], []).append(index)
         return found
 

@@ -62,6 +62,8 @@ def on_clock(clock: Taint, call: Call) -> Value:
         return sequences.listed(call.walk, [(ready(piece), False, None) for piece in clocks.split(clock, separator)])
     if call.walk.models.behaviour(f"?.{call.last_name}") == "slice":
         return sequences.slice_of(call.walk, one(clock), first or None, call.arguments.at(1) or None)
+    if first and models.says("zone_part", call.last_name):  # given a zone, it moves the clock there
+        return one(clock)
     return clocks.part(call.walk, clock, call.last_name)
 
 

@@ -6,7 +6,8 @@ sinks:
     is_request: true
     system: [instructions, system]
     tools: [tools, activeTools, experimental_activeTools]
-    messages: [messages, prompt]
+    messages: messages
+    question: prompt
     model: model
     cache_key: providerOptions.openai.promptCacheKey
   - call: ["*.ToolLoopAgent", "*.Experimental_Agent"]

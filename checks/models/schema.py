@@ -73,6 +73,10 @@ class Sink(_Entry):
     tool: Arguments = []
     """What describes one tool."""
     messages: Arguments = []
+    question: Arguments = []
+    """The text of a lone user message, unless it is provably a list of messages."""
+    boundary: str = ""
+    """The library's constant after which the entries of the system text are meant to vary."""
     model: Arguments = []
     cache_key: Arguments = []
     slots: str = ""

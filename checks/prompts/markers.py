@@ -34,7 +34,7 @@ def prompts_in(frame: Frame, modelled: set[int]) -> Iterator[Prompt]:
     routine, has_request = frame.routine, bool(modelled)
     if frame.walk.models.takes_options:
         given = (unwrap(routine, argument) for call in modelled for argument in routine.nodes[call].args[1:])
-        modelled = modelled | {index for index in given if routine.nodes[index].op == "record"}
+        modelled = modelled | {index for options in given for index in _nested_records(routine, options)}
     for index, node in enumerate(routine.nodes):
         if node.op in ("record", "call", "list") and is_system_message(frame, index):
             has_request = True
@@ -46,6 +46,14 @@ def prompts_in(frame: Frame, modelled: set[int]) -> Iterator[Prompt]:
             yield from _of_attribute(frame, index)
     if not has_request:
         yield from _of_names(frame)
+
+
+def _nested_records(routine: Routine, index: int, depth: int = 1) -> Iterator[int]:
+    """An options object, and the objects written directly in it."""
+    if (node := routine.nodes[index]).op == "record":
+        yield index
+        for value in node.args if depth else ():
+            yield from _nested_records(routine, value, depth - 1)
 
 
 def is_system_message(frame: Frame, index: int) -> bool:
@@ -162,6 +170,7 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
     prompt.blocks = tool_blocks(walk, frame[keyword(node, "tools")]) if has_tools else []
     for name in system:
         prompt.blocks += content_blocks(walk, frame[keyword(node, name)], "system")
+        prompt.has_callback |= has(frame[keyword(node, name)], Func)
     if system and "messages" in node.names:
         prompt.blocks += message_blocks(frame, frame[keyword(node, "messages")])
     prompt.is_request = bool(system) and not is_agent and ("messages" in node.names or says("sends", callee))
@@ -231,7 +240,7 @@ def _of_names(frame: Frame) -> Iterator[Prompt]:
 
 
 def _named(frame: Frame, node: Node, value: Value) -> Prompt:
-    prompt = Prompt(frame, frame.routine.step(node, ""), NAMED)
+    prompt = Prompt(frame, frame.routine.step(node, ""), NAMED, has_callback=has(value, Func))
     prompt.blocks = content_blocks(frame.walk, value, "system")
     if (
         has(value, Seq)

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
-from ..flow import members, parameters, templates
+from ..flow import members, parameters, sequences, templates
 from ..flow.frames import Arguments, Frame, Ref
 from ..flow.ir import SPREAD_KEYS
 from ..flow.render import render
@@ -11,6 +12,8 @@ from ..flow.syntax import imported_name, loops
 from ..flow.values import (
     ClassRef,
     Func,
+    Listing,
+    Seq,
     Template,
     Text,
     Thunk,
@@ -24,6 +27,7 @@ from ..flow.values import (
     shapes,
     union,
 )
+from ..flow.walk import Walk
 from ..models import Table
 from ..models.schema import Arguments as Specs
 from ..models.schema import Sink, listed
@@ -128,9 +132,11 @@ def prompt_of_call(call: ModelledCall) -> Prompt | None:
         prompt.blocks += tool_blocks(walk, value)
     prompt.blocks += [_tool_text(frame, value) for value in call.read(sink.tool)]
     for value in call.read(sink.system):
-        prompt.blocks += content_blocks(walk, value, "system")
+        shared = _before(walk, value, sink.boundary) if sink.boundary else value
+        prompt.blocks += content_blocks(walk, shared, "system")
         prompt.has_callback |= has(value, Func)
-    prompt.history = union(call.read(sink.messages))
+    questions = (value if has(value, Seq) else one(Text((value,))) for value in call.read(sink.question))
+    prompt.history = union([*call.read(sink.messages), *questions])
     if sink.slots and call.gives(sink.slots):
         given = Arguments(call.arguments.step, spread_keys=[ready(value) for value in call.read(sink.slots)])
         prompt.history = one(Template(prompt.history, "jinja", (given,)))
@@ -151,6 +157,14 @@ def prompt_of_call(call: ModelledCall) -> Prompt | None:
             map(call.gives, ("previous_response_id", "conversation", "previous_interaction_id"))
         )
     return prompt
+
+
+def _before(walk: Walk, value: Value, boundary: str) -> Value:
+    items, carried = sequences.listing(walk, value)
+    for position, item in enumerate(items if has(value, Seq) else ()):
+        if any(atom.name.endswith(boundary) for atom in atoms(item.read(), Unknown)):
+            return one(Seq(partial(Listing, items[:position], carried)))
+    return value
 
 
 def _prompt_of_template(call: ModelledCall, prompt: Prompt) -> Prompt | None:

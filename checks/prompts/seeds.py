@@ -71,7 +71,7 @@ class Seeder:
                     self._calls.setdefault(last, []).append(make(path))
                 else:
                     self._calls.setdefault(last, []).append(
-                        _Trigger(TEMPLATES, _CALLED, unit_has=_has(rb"(?i)prompt|chain|template"))
+                        _Trigger(TEMPLATES, _CALLED, unit_has=_has(rb"(?i)prompt|chain|template|\.pipe\("))
                     )
         for pattern, message in models.messages.patterns:
             if message.role == "system":

@@ -136,7 +136,12 @@ class Expressions(Functions):
         if callee and callee.type == "super":
             target = self.out.add("get", self.at(node), CONSTRUCTOR, (target,))
         values, names = self._items(arguments_of(node))
-        return self.out.add("call", self.at(node), None, (target, *values), names)
+        at = self.at(node)
+        call = self.out.add("call", at, None, (target, *values), names)
+        for name in self.scope.changed_by.get(text_of(callee), ()) if callee and callee.type == "identifier" else ():
+            before = self.out.read(name, at)
+            self.out.store(before, self.out.add("touch", at, name, (before, call)))
+        return call
 
     def _new_expression(self, node: Node) -> int:
         return self._call_expression(node)

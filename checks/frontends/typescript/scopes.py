@@ -24,6 +24,8 @@ class _Scope:
     on_return: Callable[[int, int], object] | None = None
     """Takes a returned value and its place, inside a callback that is lowered as a loop."""
     is_in_switch: bool = False
+    changed_by: dict[str, list[str]] = field(default_factory=dict)
+    """For each closure in view, the variables around it that a call of it changes."""
 
 
 class Lowering:
@@ -77,6 +79,7 @@ class Lowering:
         """Lower a function with a builder of its own, and return its index in the unit."""
         outer, function.parent = (self.out, self.scope), self.scope.index
         self.out, self.scope = Builder(function), _Scope(len(self.functions))
+        self.scope.changed_by = dict(outer[1].changed_by)
         self.functions.append(function)
         body()
         self.out.finish()

@@ -92,6 +92,10 @@ class _Statements(Loops):
         self.scope.declared.update(names_in(target))
         if value == NONE:
             value = self.named(written, text_of(target), node) if written else self.constant(None, node)
+        if (made := self.out.nodes[value]).op == "function":
+            closure = self.functions[int(str(made.value))]
+            own = {parameter.name for parameter in closure.parameters}
+            self.scope.changed_by[text_of(target)] = [name for name in closure.exits if name not in own]
         if (annotation := self.annotation(node.child_by_field_name("type"))) != NONE:
             value = self.out.add("typed", self.at(node), None, (value, annotation))
         self.bind(target, value)
