@@ -9,7 +9,7 @@ from .cache import FileIndex, digest
 from .flow.ir import NONE, Unit
 from .flow.project import File
 from .frontends import Unreadable, frontend
-from .frontends.limits import MAX_FILE_BYTES
+from .frontends.limits import MAX_BUNDLE_BYTES, MAX_FILE_BYTES, refuse_large
 from .models import Models
 from .models.schema import ModelFile
 from .prompts.seeds import Seeder
@@ -17,17 +17,22 @@ from .prompts.seeds import Seeder
 _WORD_BYTES = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) == "_" else 32 for byte in range(256))
 
 
+def _size_limit(path: Path) -> int:
+    return MAX_BUNDLE_BYTES if path.suffix.endswith("js") else MAX_FILE_BYTES
+
+
 def read_bytes(path: Path) -> bytes:
+    limit = _size_limit(path)
     try:
         with open(path, "rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1) if path.stat().st_size > MAX_FILE_BYTES else file.read()
+            data = file.read(limit + 1) if path.stat().st_size > limit else file.read()
     except OSError as error:
         raise Unreadable(f"cannot be read: {error.strerror}") from None
     return data
 
 
 def normalised(data: bytes, language: str) -> bytes:
-    if b"\0" in data:
+    if b"\0" in data and not frontend(language).is_text_despite_nul(data):
         raise Unreadable("holds NUL bytes, so it is binary or UTF-16; save it as UTF-8")
     try:
         return frontend(language).decode(data).encode()
@@ -55,12 +60,13 @@ class Indexer:
             data = read_bytes(self.root / path)
             if kind := frontend(language).generated_kind(path, data):
                 return FileIndex(digest(data), skipped=kind)
-            if len(data) > MAX_FILE_BYTES:
-                raise Unreadable(f"is over {MAX_FILE_BYTES // 10**6} MB; add it to `exclude` if it is generated")
+            refuse_large(len(data), _size_limit(self.root / path))
             source = normalised(data, language)
             outline = frontend(language).outline(path, source)
         except Unreadable as error:
             return FileIndex(digest(data), error=str(error))
+        except RecursionError:
+            return FileIndex(digest(data), error="blocks are nested too deeply")
         words = set(source.translate(_WORD_BYTES).split())
         joined = b" %b " % b" ".join(sorted(words))
         if language not in self._seeders:

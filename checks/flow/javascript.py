@@ -3,8 +3,9 @@
 import re
 from functools import partial
 
-from . import calls, clocks, containers, members, sequences, templates, texts
+from . import calls, clocks, containers, members, replacements, sequences, templates, texts
 from .frames import Arguments, Behaviour, Call
+from .trails import ONCE
 from .values import (
     CLOCK_KINDS,
     NOTHING,
@@ -16,6 +17,7 @@ from .values import (
     Seq,
     Taint,
     Text,
+    Thunk,
     Unknown,
     Value,
     atoms,
@@ -83,6 +85,11 @@ def _then(call: Call) -> Value:
     return calls.invoke(call.frame, call.operand(1), Arguments(call.step, call.operands[:1], caller=call.frame))
 
 
+def _apply_once(call: Call) -> Value:
+    result = calls.invoke(call.frame, call.subject, Arguments(call.step, caller=call.frame))
+    return via(result, call.step.flagged(ONCE, "is remembered here"))
+
+
 def _bind(call: Call) -> Value | None:
     return one(Partial(call.subject, call.rest.after(1))) if has(call.subject, Func) else None
 
@@ -95,35 +102,45 @@ def _replace(call: Call) -> Value | None:
     """A slot may be given as a pattern, and its value as a function. The checked code's patterns are never run."""
     if len(call.operands) < 3:
         return None
-    patterns = [atom for atom in atoms(call.operand(1), Unknown) if atom.name == _PATTERN and atom.inputs]
-    pattern = constant_text(patterns[0].inputs[0]()) if patterns else None
-    slot = constant_text(call.operand(1)) if pattern is None else None
+    text, old, new = call.subject, call.operand(1), call.operands[2]
+    is_fixed = constant_text(old) or _pattern_of(old)
+    for slot, value in [(old, new)] if is_fixed else replacements.each_pass(new, call.step):
+        text = _replace_one(call, text, slot, value)
+    return text
+
+
+def _pattern_of(value: Value) -> str | None:
+    patterns = [atom for atom in atoms(value, Unknown) if atom.name == _PATTERN and atom.inputs]
+    return constant_text(patterns[0].inputs[0]()) if patterns else None
+
+
+def _replace_one(call: Call, text: Value, old: Value, new: Thunk) -> Value:
+    pattern = _pattern_of(old)
 
     def filling(*given: Value) -> Value:
-        new = call.operand(2)
         arguments = Arguments(call.step, list(map(ready, given)), caller=call.frame)
-        return calls.invoke(call.frame, new, arguments) if has(new, Func) else new
+        return calls.invoke(call.frame, new(), arguments) if has(new(), Func) else new()
 
     if pattern and not _OPERATORS.search(re.sub(r"\\\W", "", _SPACE.sub("", pattern))):
         pieces = (re.escape(re.sub(r"\\(\W)", r"\1", piece)) for piece in _SPACE.split(pattern))
         spaced = re.compile(r"\s*+".join(pieces))
-        return templates.replace_slots(call.walk, call.subject, spaced, lambda _: filling(UNKNOWN), call.step)
-    if pattern and "(" in pattern and _OPENS_SLOT.match(pattern) and has(call.operand(2), Func):
+        return templates.replace_slots(call.walk, text, spaced, lambda _: filling(UNKNOWN), call.step)
+    if pattern and "(" in pattern and _OPENS_SLOT.match(pattern) and has(new(), Func):
 
         def by_name(found: re.Match[str] | None) -> Value:
             if found is None:
                 return filling(UNKNOWN, UNKNOWN)
             return filling(one(Const(found[0])), one(Const(found[found.lastindex or 0])))
 
-        return templates.replace_slots(call.walk, call.subject, _ANY_SLOT, by_name, call.step)
-    return templates.replace(call.walk, call.subject, slot, partial(filling, UNKNOWN, UNKNOWN), call.step)
+        return templates.replace_slots(call.walk, text, _ANY_SLOT, by_name, call.step)
+    return templates.replace(call.walk, text, constant_text(old), partial(filling, UNKNOWN, UNKNOWN), call.step)
 
 
 def _formatter(call: Call) -> Value:
     """`Intl.DateTimeFormat(locale, options)`"""
     options = Arguments(call.step, [call.arguments.given(None, 1) or ready(NOTHING)])
     formats = one(Partial(one(Unknown("Intl.format", is_import=True)), options))
-    return one(Rec({"format": ready(formats), "formatToParts": ready(one(Unknown("Intl.parts", is_import=True)))}))
+    return one(Rec({"format": ready(formats), "formatToParts": ready(formats)}))
 
 
 def _format_by_locale(call: Call) -> Value:
@@ -135,11 +152,6 @@ def _format_by_locale(call: Call) -> Value:
         if isinstance(clock, Taint)
     )
     return union(formatted) or UNKNOWN
-
-
-def _format_parts(call: Call) -> Value:
-    """Which of the parts are used is not followed."""
-    return union(clocks.doubtful(clock) for clock in atoms(_readings(call.subject), Taint)) or UNKNOWN
 
 
 def _format_in_zone(call: Call) -> Value | None:
@@ -160,13 +172,13 @@ BEHAVIOURS: dict[str, Behaviour] = {
     "concatenate": _concatenate,
     "find": lambda call: sequences.element(call.walk, call.subject) if has(call.subject, Seq) else None,
     "then": _then,
+    "apply_once": _apply_once,
     "bind": _bind,
     "call": _call,
     "pattern": lambda call: one(Unknown(_PATTERN, tuple(call.operands[:1]))),
     "replace_pattern": _replace,
     "date_formatter": _formatter,
     "format_by_locale": _format_by_locale,
-    "format_parts": _format_parts,
     "format_in_zone": _format_in_zone,
     "format_iso": _format_iso,
     "daily": lambda call: clocks.all_daily(ready(call.subject)),

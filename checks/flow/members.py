@@ -193,6 +193,8 @@ def _of_record(walk: Walk, record: Rec, key: str) -> Value:
     found = NOTHING
     if record.entry:
         found = record.entry[1]()
+        if walk.models.says("date_part", key):  # the parts of a time, stored under their names
+            found = clocks.all_daily(record.entry[1])
     elif record.spread:
         spread = shapes(record.spread())
         found = stored_in(walk, spread, key)

@@ -5,15 +5,19 @@ from .frames import Frame, Ref
 from .ir import NONE
 from .syntax import ingredients
 from .trails import Step
-from .values import Thunk, constant_text
+from .values import NOTHING, Thunk, Value, constant_text
 
 _MAX_PASSES = 40
 
 
 def passes(new: Thunk, step: Step) -> list[tuple[str | None, Thunk]]:
     """What the call at `step` replaces on each pass of its loop, and with what. None stands for unknown text."""
+    return [(constant_text(old), value) for old, value in each_pass(new, step)]
+
+
+def each_pass(new: Thunk, step: Step) -> list[tuple[Value, Thunk]]:
     if not isinstance(new, Ref):
-        return [(None, new)]
+        return [(NOTHING, new)]
     frame, routine = new.frame, new.frame.routine
     users = (routine.nodes[user] for user in routine.users.get(new.node, ()))
     call = next((node for node in users if node.op == "call" and node.at == step.place.at and node.args[2:]), None)
@@ -21,13 +25,13 @@ def passes(new: Thunk, step: Step) -> list[tuple[str | None, Thunk]]:
     element = next((part for part in ingredients(routine, old) if routine.nodes[part].op == "element"), NONE)
     guard = routine.nodes[routine.nodes[element].args[0]] if element != NONE else None
     if guard is None or guard.value != "for":
-        return [(None, new)]
+        return [(NOTHING, new)]
     items = sequences.listing(frame.walk, histories.collection(frame, guard.args[0])).items
     if not 0 < len(items) <= _MAX_PASSES:
-        return [(None, new)]
-    found: list[tuple[str | None, Thunk]] = []
+        return [(NOTHING, new)]
+    found: list[tuple[Value, Thunk]] = []
     for item in items:
         single = Frame(frame.walk, routine, frame.arguments, frame.receiver, frame.closure, frame.depth, frame.outer)
         single.memo[element] = item.read()
-        found.append((constant_text(single[old]), Ref(single, new.node)))
+        found.append((single[old], Ref(single, new.node)))
     return found

@@ -10,7 +10,7 @@ from string import Formatter
 from . import calls, jinja, members, parameters, replacements, sequences, texts
 from .frames import Arguments, Behaviour, Call
 from .rewriting import Rewriter
-from .trails import Step
+from .trails import JOINED, Step
 from .values import (
     NOTHING,
     UNKNOWN,
@@ -22,6 +22,7 @@ from .values import (
     Thunk,
     Unknown,
     Value,
+    atoms,
     has,
     one,
     ready,
@@ -65,14 +66,17 @@ class _Slots:
         )
         if has(value, Func):  # a prompt library calls it for each request
             value = union(calls.run_open(self.walk, atom) for atom, _ in value if isinstance(atom, Func))
+        elif last.caller and is_source_function(self.walk, value):
+            value = calls.invoke(last.caller, value, Arguments(last.step))
         return members.path(self.walk, value, path) or UNKNOWN
-
-    def state(self, key: str) -> Value:
-        """A key of a session's state, which may hold a colon."""
-        return self.read(key) if key.isidentifier() else self.named(key) or UNKNOWN
 
     def everything(self) -> tuple[Thunk, ...]:
         return tuple(partial(_through, read, arguments.step) for arguments in self.bound for read in arguments.all())
+
+
+def is_source_function(walk: Walk, value: Value) -> bool:
+    """Whether it is a function such as `datetime.now`, handed on without being called."""
+    return any(atom.is_import and "." in atom.name and walk.models.source(atom.name) for atom in atoms(value, Unknown))
 
 
 def _through(read: Thunk, step: Step) -> Value:
@@ -84,8 +88,6 @@ def fill(walk: Walk, template: Template, step: Step) -> Value:
 
     def rewrite(text: Const) -> Value | None:
         source, syntax = str(text.value), template.syntax
-        if syntax == "state":
-            return _by_pattern(text, syntax, slots.state, step)
         if syntax in ("jinja", "any") and ("{{" in source or "{%" in source):
             return jinja.run(walk, text, slots.named) or _by_pattern(text, "mustache", slots.read, step)
         if syntax == "dollar" or (syntax == "any" and "$" in source and "{" not in source.replace("${", "")):
@@ -93,6 +95,12 @@ def fill(walk: Walk, template: Template, step: Step) -> Value:
         return _by_format(text, slots, step) if syntax != "jinja" else None
 
     return Rewriter(rewrite, slots.everything(), step).whole(template.source)
+
+
+def fill_from_state(template: Value, read: Callable[[str], Value], step: Step) -> Value:
+    """Fill `{key}`, `{scope:key}` and `{key?}`, and leave any other braces alone."""
+    step = step.flagged(0, "fills a slot here")
+    return Rewriter(lambda text: _by_pattern(text, "state", read, step), (), step).whole(template)
 
 
 def percent(walk: Walk, template: Value, given: Value, step: Step) -> Value:
@@ -110,7 +118,7 @@ def percent(walk: Walk, template: Value, given: Value, step: Step) -> Value:
 
 
 def replace(walk: Walk, template: Value, old: str | None, new: Thunk, step: Step) -> Value:
-    step = step.flagged(0, "fills a slot here")
+    step = step.flagged(JOINED, "fills a slot here")
     for slot, value in [(old, new)] if old else replacements.passes(new, step):
         template = _replaced(template, slot, value, step) if slot else one(Text((template, value()), (None, step)))
     return template
@@ -128,7 +136,7 @@ def replace_slots(
     walk: Walk, template: Value, slot: re.Pattern[str], new: Callable[[re.Match[str] | None], Value], step: Step
 ) -> Value:
     """`new` gets each match, or None for a template whose text is not known."""
-    step = step.flagged(0, "fills a slot here")
+    step = step.flagged(JOINED, "fills a slot here")
 
     def rewrite(text: Const) -> Value | None:
         pieces = slot.split(str(text.value))[:: slot.groups + 1]
@@ -170,15 +178,6 @@ def _by_format(text: Const, slots: _Slots, step: Step) -> Value | None:
     return _woven([one(Const(literal, text.step)) for literal in literals], values, step) or (
         one(Const(literals[0], text.step)) if literals[0] != source else None
     )
-
-
-def given(template: Value, arguments: Arguments) -> list[Template]:
-    """The templates in a value, each with these arguments bound too."""
-    return [
-        Template(via(atom.source, trail), atom.syntax, (*atom.bound, arguments))
-        for atom, trail in template
-        if isinstance(atom, Template)
-    ]
 
 
 def _wrapper(call: Call) -> Value | None:

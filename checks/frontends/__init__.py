@@ -24,6 +24,9 @@ class Frontend(Protocol):
     def generated_kind(self, path: str, data: bytes) -> str:
         """Name the kind of file, if it is not one that people write. A large file's end may be cut off."""
 
+    def is_text_despite_nul(self, data: bytes) -> bool:
+        """Whether a file that holds NUL bytes is source all the same."""
+
     def decode(self, data: bytes) -> str:
         """Return the text, with LF line ends."""
 

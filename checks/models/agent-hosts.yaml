@@ -1,9 +1,18 @@
 # Programs that run an agent and let plugins change its prompt
 language: typescript
+sources:
+  # What a host counts or numbers for each turn
+  - kind: state
+    name: |
+      (message|msg)_s?id(_full)? | (total_)?tokens_(used|remaining) | (used|remaining)_tokens | turn_(count|number|index)
+      | (context_)?usage\.(percent|tokens) | (context_)?usage_percent
 hooks:
   # opencode
   - {event: experimental.chat.system.transform, answers_by: changing, parameter: output, system: system}
+  - {event: experimental.chat.messages.transform, answers_by: changing, messages: messages}
+  - {event: tool.definition, answers_by: changing, tool: [description, parameters]}
   # pi and OpenClaw
+  - {event: context, messages: messages}
   - {event: [before_agent_start, before_prompt_build], system: [systemPrompt, prependSystemContext, appendSystemContext]}
 
 sinks:

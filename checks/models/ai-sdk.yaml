@@ -20,7 +20,8 @@ sinks:
     tool: [name, id, description, inputSchema, parameters, schema, args]
 
 hooks:
-  - {event: [prepareStep, prepareCall], system: [instructions, system], tools: [tools, activeTools]}
+  - {event: [prepareStep, prepareCall], system: [instructions, system], tools: [tools, activeTools],
+     messages: messages}
 
 sanitizers:
   - call: ["*.generateText", "*.streamText", "*.generateObject", "*.streamObject"]

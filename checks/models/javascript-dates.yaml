@@ -7,6 +7,9 @@ sources:
   - {kind: time, call: ["moment.tz", "moment-timezone.tz"], unless_argument: 1}
   - {kind: time, call: ["luxon.DateTime.now", "moment.now"]}
   - {kind: time, call: ["luxon.DateTime.local", "luxon.DateTime.utc"], unless_argument: 1}
+  - kind: time
+    about: the time since then is worked out here
+    call: ["*.fromNow", "*.toNow", "*.toRelative", "*.diffNow", "date-fns*.formatDistanceToNow*"]
   - {kind: date, call: ["date-fns*.startOfToday", "date-fns*.startOfTomorrow", "date-fns*.startOfYesterday",
                         "date-fns*.endOfToday"]}
 

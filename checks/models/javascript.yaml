@@ -5,7 +5,7 @@ takes_options: true
 sources:
   - kind: time
     call: ["Date.now", "performance.now", "perf_hooks.performance.now", "process.hrtime", "process.hrtime.bigint",
-           "process.uptime", "*Temporal.Now.instant", "*Temporal.Now.*Time*ISO"]
+           "process.uptime", "os.uptime", "*Temporal.Now.instant", "*Temporal.Now.*Time*ISO"]
   - {kind: time, call: "Date", unless_argument: 0}
   - {kind: date, call: "*Temporal.Now.plainDateISO"}
   - kind: random
@@ -13,6 +13,8 @@ sources:
            "Math.random", "uuid.v1", "uuid.v4", "uuid.v6", "uuid.v7", "uuid/v4", "nanoid", "nanoid*.nanoid",
            "nanoid*.customAlphabet()", "ulid*.ulid", "cuid", "*cuid2.createId", "shortid.generate", "lodash*.sample",
            "lodash*.sampleSize", "lodash*.shuffle", "lodash*.random", "fs*.mkdtemp", "fs*.mkdtempSync"]
+  - {kind: random, about: the process id is read here, per_process: true, call: process.pid}
+  - {kind: state, about: the machine's load is read here, call: [os.freemem, os.loadavg, process.memoryUsage]}
   - kind: order
     about: the file system lists these in no promised order
     call: ["fs*.readdir", "fs*.readdirSync", "fs*.opendir", "fs*.opendirSync", "*fs.readdir", "*fs.readdirSync",
@@ -38,7 +40,8 @@ behaviours:
   same: ["*.trim", "*.trimStart", "*.trimEnd", "*.toLowerCase", "*.toUpperCase", "*.padStart", "*.padEnd", "*.normalize",
          "*.catch", "*.finally", "*.valueOf", "Date", "Object.freeze", "structuredClone", "Promise.resolve", "Promise.all",
          "dedent", "ts-dedent.dedent", "strip-indent", "*.fileURLToPath", "URL", "path.normalize", "lodash*.cloneDeep",
-         "require.resolve", "Bun.file().text"]
+         "require.resolve", "Bun.file().text", "useCallback", "react.useCallback"]
+  apply_once: ["useMemo", "react.useMemo"]
   text: ["String", "*.__str__"]
   locale_format: ["clock.toLocaleString", "clock.toLocaleTimeString"]
   locale_date: "clock.toLocaleDateString"
@@ -46,7 +49,6 @@ behaviours:
   set_hour: ["*.setHours", "*.setUTCHours"]
   date_formatter: "Intl.DateTimeFormat"
   format_by_locale: "Intl.format"
-  format_parts: "Intl.parts"
   join: "*.join"
   concatenate: "*.concat"
   replace_pattern: ["*.replace", "*.replaceAll"]

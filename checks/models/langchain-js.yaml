@@ -19,7 +19,7 @@ sinks:
     advice: {rule: history-rewrite, message: "this rewrites old messages whenever its limit is passed"}
 
 hooks:
-  - {event: wrapModelCall, answers_by: calling, system: [systemPrompt, systemMessage], tools: tools}
+  - {event: wrapModelCall, answers_by: calling, system: [systemPrompt, systemMessage], tools: tools, messages: messages}
 
 sanitizers:
   - call: ["*llm.invoke", "*model.invoke", "*Model.invoke", "*chain.invoke", "@langchain/*.invoke"]

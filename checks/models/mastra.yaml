@@ -8,7 +8,7 @@ sinks:
     requires: [instructions, system, toolsets, clientTools, activeTools]
     system: [instructions, system]
     tools: [toolsets, clientTools, activeTools]
-  - {call: "*.addSystem", system: 0}
+  - {call: ["*essageList.addSystem", "*essages.addSystem"], system: 0}
   - call: "@mastra/*.Memory"
     options:
       - {argument: options.lastMessages, rule: history-rewrite,

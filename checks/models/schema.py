@@ -57,6 +57,25 @@ class Option(_Entry):
     if_callable: bool = False
 
 
+class Filling(_Entry):
+    """Where a framework gets the values for the `{name}` slots in an agent's system text."""
+
+    calls: list[str]
+    arguments: list[str]
+    """The keywords of those calls that hold a mapping of values."""
+    position: int | None = None
+    store: str = ""
+    """The mapping that hooks and tools write values to."""
+
+
+class ConfigFile(_Entry):
+    """A YAML file of agents, which a framework loads into an attribute of the user's class."""
+
+    argument: str
+    attribute: str
+    default: str
+
+
 class Sink(_Entry):
     call: Patterns = []
     decorator: Patterns = []
@@ -81,6 +100,10 @@ class Sink(_Entry):
     cache_key: Arguments = []
     slots: str = ""
     """The argument that fills template slots in the messages."""
+    filled_by: Filling | None = None
+    config_file: ConfigFile | None = None
+    amends: bool = False
+    """It changes a request that is sent anyway, so the condition that it runs under matters."""
     returns: Literal["system", "tools"] = "system"
     is_request: bool = False
     """It sends one request, rather than setting up an agent that holds a conversation."""
@@ -106,6 +129,10 @@ class Hook(_Entry):
     """What the host's documents call the parameter that it changes."""
     system: Patterns = []
     tools: Patterns = []
+    tool: Patterns = []
+    """What describes one tool."""
+    messages: str = ""
+    """The key of the history that is sent."""
 
 
 class Message(_Entry):

@@ -38,12 +38,14 @@ vocabulary:
   # The same, on a call or class that `agent` matches.
   agent_text: instructions?|system|system_message|backstory|preamble
   agent: \w*(agent|assistant|chatbot)(_config|_options|_definition|_spec)?
+  # Variables that hold the system message.
+  system_message: sys(tem)?(_message|_msg)?
   # Functions whose result is system text, and methods that take it.
   builds_system: |
     (?!(set|update|add|append|print|log|show|display|save|write|count|test|handle|on|is|has|should|validate|strip|remove)_)
     (\w+_)?system_(prompt|instructions?)(_\w+)? | (async_|a)?get_instructions | (\w+_)?agent_instructions
     | (build|create|compile|make|render|construct|generate)_system_message
-  takes_system: (set|update|add|append|with|extend)_(system(_prompt|_message|_instructions?)?|instructions)
+  takes_system: (?!add_system$)(set|update|add|append|with|extend)_(system(_prompt|_message|_instructions?)?|instructions)
   # Functions in which a lone system message is the opening one, not an appended notice.
   opens_conversation: \w*(prompt|system|instruction|preamble|persona)\w*
   history: |

@@ -11,6 +11,7 @@ from ..flow.project import Routine
 from ..flow.syntax import constant, imported_name, last_name
 from ..flow.walk import Walk
 from ..models.schema import listed
+from .hooks import history_keys
 from .markers import is_system_message
 from .modelled import match
 
@@ -64,6 +65,8 @@ def _name_in(node: Node, argument: int) -> tuple[str, int]:
 def _is_request(walk: Walk, stop: Stop, index: int) -> bool:
     routine, says = stop.routine, walk.models.says
     user, frame = routine.nodes[index], walk.aside(routine)
+    if user.op in ("put", "record") and _answers_host(walk, stop, user):
+        return True
     if user.op == "put":
         return (
             user.args[2] == stop.index
@@ -94,6 +97,14 @@ def _is_request(walk: Walk, stop: Stop, index: int) -> bool:
         and says("sends", last_name(routine, user.args[0]))
         and not calls.functions_behind(frame, user.args[0])
     )
+
+
+def _answers_host(walk: Walk, stop: Stop, user: Node) -> bool:
+    if user.op == "put":
+        key = constant(stop.routine, user.args[1]) if user.args[2] == stop.index else None
+    else:
+        key = _name_in(user, stop.index)[0]
+    return key in _HISTORY_KEYS and key in history_keys(walk, stop.routine)
 
 
 def _onward(walk: Walk, stop: Stop, *, may_leave: bool) -> Iterator[Stop]:

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 
-from ..flow import members
-from ..flow.frames import Frame, Ref
+from ..flow import members, sequences
+from ..flow.frames import Frame
+from ..flow.ir import NONE, Parameter
 from ..flow.project import Routine
-from ..flow.syntax import constant
+from ..flow.render import render
+from ..flow.syntax import constant, unwrap
 from ..flow.trails import Step
-from ..flow.values import NOTHING, Func, Value, atoms, union
+from ..flow.values import NOTHING, UNKNOWN, Func, Rec, Value, atoms, one, ready, union
+from ..flow.walk import Walk
 from ..models.schema import Hook, listed
-from .layout import MODELLED, Prompt, content_blocks, tool_blocks
+from .layout import MODELLED, Block, Prompt, content_blocks, tool_blocks
 
 
 def prompts_in(frame: Frame) -> Iterator[Prompt]:
@@ -19,26 +22,43 @@ def prompts_in(frame: Frame) -> Iterator[Prompt]:
     routine = frame.routine
     handlers = [
         (_frame_of(frame, function), hooks[event])
-        for event, read in _registrations(frame)
+        for event, index in _registrations(routine)
         if event in hooks
-        for function in atoms(read(), Func)
+        for function in atoms(frame[index], Func)
     ]
     # A plugin may hand its handlers on through code that the walk cannot follow, so their own names count too.
     handlers += [(frame, hook) for event, hook in hooks.items() if routine.name == event or _changes(routine, hook)]
     for handler, hook in handlers:
-        if (prompts_in, handler) not in frame.walk.memos:  # both ways may lead to it
+        # Both ways may lead to it.
+        if (hook.system or hook.tools or hook.tool) and (prompts_in, handler) not in frame.walk.memos:
             frame.walk.memos[prompts_in, handler] = True
             yield _prompt(handler, hook)
 
 
-def _registrations(frame: Frame) -> Iterator[tuple[str, Ref]]:
-    """`{event: handler}`, `hooks[event] = handler` and `on(event, handler)`."""
-    routine = frame.routine
+def history_keys(walk: Walk, routine: Routine) -> set[str]:
+    """The keys under which a handler hands its host the history to send."""
+    around, hooks = routine.parent, walk.models.hooks
+    events = [
+        event
+        for event, index in (_registrations(around) if around and hooks else ())
+        if around and (node := around.nodes[unwrap(around, index)]).op == "function"
+        if routine.siblings[int(str(node.value))] is routine
+    ]
+    return {hooks[event].messages for event in events if event in hooks} - {""}
+
+
+def _registrations(routine: Routine) -> Iterator[tuple[str, int]]:
+    """`{event: handler}`, `hooks[event] = handler` and `on(event, handler)`. A handler may be in a wrapper's call."""
     for node in routine.nodes:
         if node.op == "record":
-            yield from ((name, Ref(frame, value)) for name, value in zip(node.names, node.args, strict=True))
+            found = list(zip(node.names, node.args, strict=True))
         elif node.op in ("put", "call") and len(node.args) > 2:
-            yield str(constant(routine, node.args[1])), Ref(frame, node.args[2])
+            found = [(str(constant(routine, node.args[1])), node.args[2])]
+        else:
+            continue
+        for event, index in found:
+            wrapped = routine.nodes[index].args[1:] if routine.nodes[index].op == "call" else ()
+            yield from ((event, handler) for handler in (index, *wrapped))
 
 
 def _frame_of(frame: Frame, function: Func) -> Frame:
@@ -62,12 +82,18 @@ def _answer(frame: Frame, hook: Hook) -> Value:
     named = [parameter for parameter in parameters if parameter.name == hook.parameter]
     for parameter in named or parameters[hook.position : hook.position + 1]:
         if hook.answers_by == "changing":
-            return (
-                frame[routine.function.exits[parameter.name]] if parameter.name in routine.function.exits else NOTHING
-            )
+            return _changed(frame, parameter, hook)
         calls = (routine.nodes[user] for user in routine.users.get(parameter.node, ()))
         return union(frame[call.args[1]] for call in calls if call.op == "call" and len(call.args) > 1)
     return NOTHING
+
+
+def _changed(frame: Frame, parameter: Parameter, hook: Hook) -> Value:
+    """The host's object is given its shape, so that helpers which add to it are followed."""
+    given = Frame(frame.walk, frame.routine, None, frame.receiver, frame.closure)
+    lists = {key: ready(sequences.many(ready(UNKNOWN))) for key in listed(hook.system)}
+    given.memo[parameter.node] = one(Rec(lists, UNKNOWN))
+    return given[frame.routine.function.exits.get(parameter.name, NONE)]
 
 
 def _prompt(frame: Frame, hook: Hook) -> Prompt:
@@ -76,6 +102,7 @@ def _prompt(frame: Frame, hook: Hook) -> Prompt:
     prompt.is_conversation = prompt.has_callback = True
     for key in listed(hook.tools):
         prompt.blocks += tool_blocks(walk, members.path(walk, answer, key.split(".")))
+    prompt.blocks += [Block("tools", render(walk, members.member(walk, answer, key))) for key in listed(hook.tool)]
     for key in listed(hook.system):
         prompt.blocks += content_blocks(walk, members.path(walk, answer, key.split(".")), "system")
     return prompt

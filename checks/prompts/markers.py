@@ -154,6 +154,8 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
             frame, step, WRITTEN, blocks=content_blocks(walk, frame[node.args[1]], "system"), is_conversation=True
         )
         return
+    if node.op == "call" and walk.models.takes_options:
+        yield from _of_positions(frame, node)
     if node.op == "record" and walk.models.takes_options:
         callee = _taker(routine, index)
     is_agent = says("agent", callee)
@@ -179,6 +181,15 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
     yield prompt
 
 
+def _of_positions(frame: Frame, call: Node) -> Iterator[Prompt]:
+    """`provider.send(systemPrompt, history)`: with no keywords, the variables' own names say what is passed."""
+    routine, says = frame.routine, frame.walk.models.says
+    names = {last_name(routine, argument): argument for argument in call.args[1:]}
+    is_logged = frame.walk.models.sanitizer(spelling(routine, call.args[0])) is not None
+    if not is_logged and any(says("history", name) for name in names):
+        yield from (_named(frame, call, frame[given]) for name, given in names.items() if says("system_text", name))
+
+
 def _taker(routine: Routine, options: int) -> str:
     """The name of the call that an object is passed to."""
     for user in (routine.nodes[index] for index in routine.users.get(options, ())):
@@ -199,7 +210,7 @@ def _of_attribute(frame: Frame, index: int) -> Iterator[Prompt]:
         walk.models.says("agent_text", key) and any(walk.models.says("agent", name) for name in names)
     ):
         yield _named(frame, node, frame[node.args[2]])
-    elif key == "content" and _is_first_message(frame, node.args[0]):
+    elif key == "content" and (walk.models.says("system_message", owner) or _is_first_message(frame, node.args[0])):
         yield replace(_named(frame, node, frame[node.args[2]]), is_conversation=True)
     elif key == "description" and is_own and _is_tool_class(frame):
         yield _tool_description(frame, node, frame[node.args[2]])

@@ -53,6 +53,11 @@ _MAPPED = _has(rb"\s*\??\.(?:map|flatMap|forEach|filter|length; )")
 _FIRST_IS_EDITED = _has(rb"""\[0](?:\.content|\[["']content["']])\s*\+?=(?!=)""")
 _REQUEST = _has(rb"""\b(?:messages|model)["']?\s*[=:,]|(?:[aA]gent|Assistant|Chatbot)\w*\(""")
 
+_FILLS_TEMPLATE = (
+    _Trigger(TEMPLATES, _CALLED, unit_has=_has(rb"(?i)prompt|chain|template|executor|\.pipe\(|\w \| \w|format_?messages")),
+    _Trigger(TEMPLATES, _CALLED, file_mentions="ChatPromptTemplate"),
+)
+
 
 class Seeder:
     def __init__(self, models: Models, language: str) -> None:
@@ -70,14 +75,14 @@ class Seeder:
                 elif not sink.is_template:
                     self._calls.setdefault(last, []).append(make(path))
                 else:
-                    self._calls.setdefault(last, []).append(
-                        _Trigger(TEMPLATES, _CALLED, unit_has=_has(rb"(?i)prompt|chain|template|\.pipe\("))
-                    )
+                    self._calls.setdefault(last, []).extend(_FILLS_TEMPLATE)
         for pattern, message in models.messages.patterns:
             if message.role == "system":
                 *path, last = pattern.split(".")
                 self._calls.setdefault(last, []).append(self._call_trigger(path))
         for event, hook in models.hooks.items():
+            if not (hook.system or hook.tools or hook.tool):
+                continue
             first, *rest = re.split(r"(?=\W)", event, maxsplit=1)
             self._calls.setdefault(first, []).append(_Trigger(SINKS, _has(re.escape("".join(rest)).encode())))
             for key in listed(hook.system) if hook.parameter else ():
@@ -149,6 +154,8 @@ class Seeder:
             )
         if says("agent_text", word):
             found.append(_Trigger(SINKS, self._given, _AS_MEMBER, file_mentions="gent"))
+        if says("system_message", word):
+            found.append(_Trigger(SINKS, _has(rb"\.content\s*\+?=(?!=)")))
         if says("builds_system", word):
             found.append(
                 _Trigger(

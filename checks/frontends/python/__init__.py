@@ -3,9 +3,14 @@
 from importlib.util import decode_source as decode
 
 from ...flow.ir import Function, Outline, Unit
+from .. import Unreadable
 from .modules import resolver
 
 __all__ = ["decode", "generated_kind", "lower", "outline", "resolver"]
+
+
+def is_text_despite_nul(data: bytes) -> bool:
+    return False
 
 
 def generated_kind(path: str, data: bytes) -> str:
@@ -22,4 +27,7 @@ def outline(path: str, source: bytes) -> Outline:
 def lower(path: str, source: bytes, unit: Unit) -> list[Function]:
     from .statements import lower_unit
 
-    return lower_unit(source, unit)
+    try:
+        return lower_unit(source, unit)
+    except SyntaxError as error:  # a literal that only Python itself refuses
+        raise Unreadable(f"syntax error: {error.msg}") from None

@@ -6,12 +6,13 @@ from io import BytesIO, TextIOWrapper
 from ...flow.ir import Function, Outline, Unit
 from .modules import resolver
 
-__all__ = ["decode", "generated_kind", "lower", "outline", "resolver"]
+__all__ = ["decode", "generated_kind", "is_text_despite_nul", "lower", "outline", "resolver"]
 
 _DECLARATIONS = re.compile(r"\.d\.(?:\w+\.)?[cm]?ts\Z")
 _NAMED_MINIFIED = re.compile(r"[.-]min\.[cm]?js\Z")
 _SQUEEZED = re.compile(rb"\)\{|[;}](?:var|let|const|return|function|if)\b|=>[\w({]")
 _LONG_LINE = 400
+_BYTES_PER_NUL = 50
 _BYTES_PER_SQUEEZE = 400
 
 
@@ -26,8 +27,13 @@ def generated_kind(path: str, data: bytes) -> str:
     return "minified bundles" if is_squeezed or _NAMED_MINIFIED.search(path) else ""
 
 
+def is_text_despite_nul(data: bytes) -> bool:
+    """A string may hold one as a separator. UTF-16 has one in every other byte, and binary data is no UTF-8."""
+    return data.count(b"\0") * _BYTES_PER_NUL < len(data) and "\ufffd" not in data.decode(errors="replace")
+
+
 def decode(data: bytes) -> str:
-    return TextIOWrapper(BytesIO(data), "utf-8-sig", "replace").read()
+    return TextIOWrapper(BytesIO(data.replace(b"\0", b" ")), "utf-8-sig", "replace").read()
 
 
 # The grammars are imported on first use: a run that the cache answers needs none.

@@ -34,6 +34,17 @@ def symbol_of(node: Node) -> str:
     return operator.type if operator else ""
 
 
+def _split_and_joined(call: Node) -> tuple[Node | None, Node, Node] | None:
+    """The three operands of `text.split(old).join(new)`, the older way to write `replaceAll`."""
+    join = field(call, "function")
+    inner = field(join, "object") if join and member_name(join) == "join" else None
+    split = field(inner, "function") if inner and inner.type == "call_expression" else None
+    if not (inner and split and member_name(split) == "split"):
+        return None
+    old, new = arguments_of(inner), arguments_of(call)
+    return (field(split, "object"), old[0], new[0]) if len(old) == len(new) == 1 else None
+
+
 class Expressions(Functions):
     def condition(self, node: Node | None, around: Node) -> int:
         return self.operator("test", bare(node) if node else around, self.value(node, around))
@@ -115,6 +126,8 @@ class Expressions(Functions):
     def _member_expression(self, node: Node) -> int:
         if name := exported_name(node):
             return self.out.read(name, self.at(node))
+        if member_name(node) == "pid" and text_of(node) == "process.pid":  # the models know sources as calls
+            return self.out.call_extern("process.pid", self.at(node))
         owner = self.value(node.child_by_field_name("object"), node)
         if (source := self.out.nodes[owner]).op == "import" and not source.names:
             return self.out.add("import", self.at(node), source.value, (), (member_name(node),))
@@ -132,6 +145,9 @@ class Expressions(Functions):
             return self.out.add("import", self.at(node), module)
         if written and written.type == "template_string":  # a tag such as `dedent` keeps the text in its order
             return self.lower(written)
+        if replaced := _split_and_joined(node):
+            text, old, new = (self.value(part, node) for part in replaced)
+            return self.method_call(text, "replaceAll", node, old, new)
         target = self.value(callee, node)
         if callee and callee.type == "super":
             target = self.out.add("get", self.at(node), CONSTRUCTOR, (target,))
@@ -191,14 +207,22 @@ class Expressions(Functions):
         target = field(node, "left")
         name = member_name(target) if target and target.type in MEMBERS else text_of(target)
         value = self.named(node.child_by_field_name("right"), name or "lambda", node)
+        if text_of(target) in self.scope.unset:
+            value = self._once(target, value)
         self.bind(target, value)
         return value
+
+    def _once(self, target: Node | None, value: int) -> int:
+        """A value that fills an empty place. If the place outlives the call, it is not made again."""
+        owner = text_of(target).partition(".")[0]
+        return self.operator("once", target, value) if target and owner not in self.scope.declared else value
 
     def _augmented_assignment_expression(self, node: Node) -> int:
         target = field(node, "left") or field(node, "argument")
         current, right = self.value(target, node), node.child_by_field_name("right")
         symbol = symbol_of(node)[:-1]
-        operands = current, self.value(right, node) if right else self.constant(1, node)
+        given = self.value(right, node) if right else self.constant(1, node)
+        operands = current, self._once(target, given) if symbol in ("??", "||") else given
         value = self.out.add("operator", self.at(node), _SYMBOLS.get(symbol, symbol), operands, (IN_PLACE,))
         if target and variable_of(target):
             self.assign(variable_of(target), value, node)
@@ -209,6 +233,8 @@ class Expressions(Functions):
     _update_expression = _augmented_assignment_expression
 
     def _yield_expression(self, node: Node) -> int:
+        if self.scope.yield_awaits:
+            return self.value(next(iter(parts(node)), None), node)
         for value in parts(node):
             self.out.emit(self.value(value, node), self.at(node), spread=has_word(node, "*"))
         return self.unknown(node)

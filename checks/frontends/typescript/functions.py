@@ -3,6 +3,7 @@
 from tree_sitter import Node
 
 from ...flow.ir import NONE, RECEIVER, Function, Parameter
+from .compiled import awaiting_generator
 from .patterns import Patterns
 from .shapes import FIELDS, FUNCTIONS, bare, field, has_word, member_name, names_in, parts, text_of
 
@@ -34,10 +35,12 @@ class Functions(Patterns):
                 self.out.declare(Parameter(RECEIVER, self.out.add("param", function.at, RECEIVER)))
             elif node.type != "arrow_function" and function.parent != NONE:
                 self.out.variables[RECEIVER] = self.unknown(node)  # it is not that of the method around it
-            for position, parameter in enumerate(parameters_of(node)):
+            generator = awaiting_generator(node)
+            self.scope.yield_awaits = generator is not None
+            for position, parameter in enumerate((generator and parameters_of(generator)) or parameters_of(node)):
                 self._parameter(parameter, position)
             function.result_annotation = self.annotation(node.child_by_field_name("return_type"))
-            self.body(node)
+            self.body(generator or node)
 
         return self.define(function, lower)
 

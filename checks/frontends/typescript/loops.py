@@ -10,7 +10,10 @@ from .expressions import Expressions, symbol_of
 from .functions import parameters_of, split_parameter
 from .shapes import FUNCTIONS, arguments_of, bare, field, has_word, member_name, names_in, parts, text_of
 
-_WRITES_AFTER_WAITING = re.compile(rb"\.push\(\s*await |\bawait .*(?:\.push\(|\.set\(|\+=)", re.S)
+_KEYED = rb"\[(?!(?:i|idx|index)])[^]\n]+] = "
+_WRITES_AFTER_WAITING = re.compile(
+    rb"(?:\.push\(\s*|\.set\([^()]*|%b)await |\bawait .*(?:\.push\(|\.set\(|\+=|%b)" % (_KEYED, _KEYED), re.S
+)
 
 
 class Loops(Expressions):

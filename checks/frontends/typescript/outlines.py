@@ -5,6 +5,7 @@ import re
 from tree_sitter import Node
 
 from ...flow.ir import DEFAULT_EXPORT, WHOLE_EXPORT, ClassOutline, Outline, Unit
+from . import compiled
 from .parsing import checked, parse
 from .shapes import (
     CLASSES,
@@ -55,13 +56,34 @@ def _add_statement(outline: Outline, statement: Node) -> list[Node]:
     if inner.type in _NAMESPACES:
         outline.aliases[text_of(inner.child_by_field_name("name")).partition(".")[0]] = ""
         return parts(inner.child_by_field_name("body"))
+    if (statements := compiled.lazy_module(statement)) is not None:
+        return statements
+    if namespace := compiled.namespace(inner):
+        outline.aliases.update(dict.fromkeys(namespace[0], ""))
+        if outline.units and namespace[0].issuperset(outline.units[-1].binds or [""]):
+            outline.units.pop()  # `var Name;`
+        return namespace[1]
     if inner.type == "import_statement":
         _add_import(outline, inner)
     elif inner.type == "export_statement" and not has_word(inner, "default") and not has_word(inner, "="):
         _add_exports(outline, inner)
-    elif inner.type not in _INERT and inner.type != "string" and not _add_compiled_export(outline, inner):
-        _add_definition(outline, statement, inner)
+    elif inner.type not in _INERT and inner.type != "string":
+        if not (_add_compiled_export(outline, inner) or _add_namespace_member(outline, inner)):
+            _add_definition(outline, statement, inner)
     return []
+
+
+def _add_namespace_member(outline: Outline, assignment: Node) -> bool:
+    """`Name.member = value`, inside a compiled namespace."""
+    target, value = field(assignment, "left"), field(assignment, "right")
+    if not (target and value) or outline.aliases.get(text_of(target.child_by_field_name("object"))) != "":
+        return False
+    name = member_name(target)
+    if value.type in FUNCTIONS:
+        outline.units.append(Unit(value.start_byte, value.end_byte, True, (name,)))
+    elif value.type == "identifier" and text_of(value) != name:
+        outline.aliases[name] = text_of(value)
+    return True
 
 
 def _add_definition(outline: Outline, statement: Node, inner: Node) -> None:

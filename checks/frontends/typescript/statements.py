@@ -1,5 +1,7 @@
 """Lowers statements, and the unit that holds them."""
 
+import re
+
 from tree_sitter import Node
 
 from ...flow.ir import NONE, Function, Unit
@@ -22,6 +24,14 @@ from .shapes import (
 
 _CLASS_AROUND = b"class _{"
 _HOISTED = ("function_declaration", "generator_function_declaration")
+_IS_UNSET = re.compile(r"!([\w$#.]+)|([\w$#.]+) ===? (?:undefined|null|void 0)")
+_IS_SET = re.compile(r"([\w$#.]+)(?: !==? (?:undefined|null|void 0))?")
+_FILLS_ARGUMENT = re.compile(r"(?:add|append|prepend|push|insert|inject|merge)\w*")
+
+
+def _places(test: re.Pattern[str], condition: str) -> set[str]:
+    found = test.fullmatch(condition)
+    return set(filter(None, found.groups())) if found else set()
 
 
 def lower_unit(path: str, source: bytes, unit: Unit) -> list[Function]:
@@ -154,7 +164,17 @@ class _Statements(Loops):
             for target in sources[:1]:
                 self.out.store(target, self.out.record([(NONE, source) for source in sources], self.at(node)))
         else:
-            self.out.effect(self.value(node, node))
+            self.out.effect(call := self.value(node, node))
+            self._fill_member(call)
+
+    def _fill_member(self, index: int) -> None:
+        """`append(output.lines, text)` may change the member. Taking that of every call would cost too much."""
+        nodes = self.out.nodes
+        call = nodes[index]
+        if call.op == "call" and len(call.args) > 2 and nodes[call.args[1]].op == "get":
+            callee = nodes[call.args[0]]
+            if callee.op == "name" and _FILLS_ARGUMENT.fullmatch(str(callee.value)):
+                self.out.store(call.args[1], self.out.add("touch", call.at, 1, (call.args[1], index)))
 
     def _return_statement(self, node: Node) -> None:
         self._give(next(iter(parts(node)), None), node)
@@ -181,11 +201,15 @@ class _Statements(Loops):
         self.out.jump(leaves_loop=False)
 
     def _if_statement(self, node: Node) -> None:
+        test, before = text_of(field(node, "condition")), self.scope.unset
+        then = node.child_by_field_name("consequence")
+        self.scope.unset = before | _places(_IS_UNSET, test)
         self.out.branch(
             self.condition(node.child_by_field_name("condition"), node),
-            lambda: self.lower(node.child_by_field_name("consequence")),
+            lambda: self.lower(then),
             lambda: self.lower(node.child_by_field_name("alternative")),
         )
+        self.scope.unset = before | {name for name in _places(_IS_SET, test) if f"return {name}" in text_of(then)}
 
     def _try_statement(self, node: Node) -> None:
         def handle() -> None:
