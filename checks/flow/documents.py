@@ -75,12 +75,12 @@ def _read(call: Call) -> Value:
     return content(call.walk, call.frame.routine.file, call.subject)
 
 
-def _parse(call: Call) -> Value:
+def parsed(walk: Walk, parser: str, text: Value) -> Value:
     """A file's order is fixed, and any other text keeps its origin."""
     found = []
-    for atom, trail in call.subject:
+    for atom, trail in text:
         if isinstance(atom, Const) and isinstance(atom.value, str):
-            found.append(via(_from_data(call.walk, load(call.name, atom.value), atom.step, 0), trail))
+            found.append(via(_from_data(walk, load(parser, atom.value), atom.step, 0), trail))
         else:
             found.append(
                 one(atom, trail) if not isinstance(atom, Text) else one(Unknown(inputs=(ready(one(atom, trail)),)))
@@ -149,7 +149,8 @@ def _outside_origin(walk: Walk, value: Value, depth: int) -> Step | None:
         return None
     for atom in atoms(value, Unknown):
         if atom.origin and "json" not in atom.clears and atom.name not in ("int", "bool"):
-            return atom.origin
+            if walk.models.says("from_outside", atom.origin.note.rpartition(" ")[2].strip("`")):
+                return atom.origin
     if depth == 0 and has(value, Seq):
         return _outside_origin(walk, sequences.element(walk, value), depth + 1)
     return None
@@ -157,6 +158,6 @@ def _outside_origin(walk: Walk, value: Value, depth: int) -> Step | None:
 
 BEHAVIOURS: dict[str, Behaviour] = {
     "read": _read,
-    "parse": _parse,
+    "parse": lambda call: parsed(call.walk, call.name, call.subject),
     "dump": _dump,
 }

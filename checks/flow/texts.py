@@ -203,7 +203,8 @@ def _template(syntax: str) -> Behaviour:
         presets = Arguments(
             call.step, spread_keys=[read for key, read in call.arguments.keywords.items() if key in _PRESETS]
         )
-        return one(Template(source() if source else call.arguments.at(0), syntax, (presets,)))
+        is_renamed = constant_text(call.operand(2, "template_format")) in ("jinja2", "mustache")
+        return one(Template(source() if source else call.arguments.at(0), "any" if is_renamed else syntax, (presets,)))
 
     return make
 

@@ -4,6 +4,10 @@ sinks:
     system: [system_message, description, role, instructions, expected_output, additional_context]
     tools: tools
     unless: {system_message: [description, role, instructions, expected_output, additional_context]}
+    filled_by:
+      calls: [Agent, Team, run, arun, print_response, aprint_response]
+      arguments: [session_state, dependencies, metadata]
+      store: session_state
     options:
       - &clock
         argument: add_datetime_to_context

@@ -1,6 +1,6 @@
 sinks:
   - call: ["*.messages.create", "*.messages.stream", "*.messages.parse", "*.messages.tool_runner", "*.messages.toolRunner",
-           "*.messages.thread", "*.messages.with_raw_response.*", "*.messages.with_streaming_response.*"]
+           "*.messages.acreate", "*.messages.thread", "*.messages.with_raw_response.*", "*.messages.with_streaming_response.*"]
     requires: [messages, system]
     provider: anthropic
     is_request: true
@@ -16,6 +16,7 @@ sinks:
     tools: tools
     messages: messages
     model: model
+  - call: "*.messages.count_tokens"  # it takes a request's arguments, and sends no prompt
   - decorator: ["*.beta_tool", "*.beta_async_tool"]
     tool: [name, description, input_schema]
 

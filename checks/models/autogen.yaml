@@ -1,9 +1,11 @@
 # autogen-agentchat and ag2
 language: python
 sinks:
-  - call: ["autogen*.AssistantAgent", "autogen*.ConversableAgent"]
+  - call: "autogen_agentchat*.AssistantAgent"
     system: system_message
     tools: [tools, handoffs]
+  - call: ["autogen.AssistantAgent", "autogen.*.AssistantAgent", "autogen*.ConversableAgent"]
+    system: [system_message, 1]
   - call: ["ag2*.Agent", "autogen*.Agent"]
     system: [prompt, 1]
     tools: tools

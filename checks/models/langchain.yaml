@@ -8,11 +8,13 @@ sinks:
   - call: "lang*.create_react_agent"
     system: [prompt, state_modifier]
     tools: [tools, 1]
-  - call: "*request.override"
+  - call: ["*request.override", "*req.override"]
+    amends: true
     system: [system_message, system_prompt]
     tools: tools
   - {decorator: "*.dynamic_prompt"}
   - {call: "*.bind_tools", tools: [tools, 0]}
+  - {call: "*.with_structured_output", tool: [schema, 0]}
   - call: ["*.partial", "*.invoke", "*.ainvoke", "*.stream", "*.astream", "*.format_messages", "*.format_prompt"]
     is_template: true
   - call: "langchain*.LLMToolSelectorMiddleware"
@@ -29,5 +31,7 @@ sanitizers:
 behaviours:
   format_template: ["*PromptTemplate.from_template", "*PromptTemplate.from_messages", "langchain*PromptTemplate",
                     "llama_index*.PromptTemplate"]
+  wraps_template: ["langchain*.create_*_agent", "langchain*.AgentExecutor", "langchain*.LLMChain",
+                   "langchain*.RunnableWithMessageHistory", "langchain*.create_stuff_documents_chain"]
   bind_slots: "*.partial"
   fill: ["*.format_messages", "*.format_prompt"]

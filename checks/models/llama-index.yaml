@@ -1,6 +1,7 @@
 language: python
 sinks:
-  - call: ["llama_index*Agent", "llama_index*.from_tools_or_functions", "*.as_chat_engine"]
+  - {call: "llama_index*.from_tools_or_functions", system: system_prompt, tools: [tools_or_functions, 0]}
+  - call: ["llama_index*Agent", "*.as_chat_engine"]
     system: system_prompt
     tools: tools
     options:

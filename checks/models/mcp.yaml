@@ -13,9 +13,10 @@ sinks:
   - decorator: "*.list_tools"
     returns: tools
   - call: ["*.Tool", "*.StructuredTool", "*.FunctionTool", "*.ToolDefinition", "*.FunctionDeclaration", "*.ToolParam",
-           "*Tool.from_function", "*Tool.from_defaults", "*.add_tool", "*.as_tool"]
+           "*Tool.from_function", "*Tool.from_defaults", "*.add_tool", "*.as_tool", "*.tool"]
     requires: [description, tool_description]
     tool: [name, description, tool_name, tool_description, inputSchema, input_schema, parameters, params_json_schema,
            parameters_json_schema]
+  - {call: "*.ListToolsResult", tools: tools}
   - call: ["*.FastMCP", "*.MCPServer", "mcp.*.Server"]
     system: instructions

@@ -3,7 +3,7 @@ sinks:
   - call: ["agents.Agent", "agents.*.Agent", "*agent.clone", "agents.Agent.clone"]
     system: [instructions, prompt]
     tools: [tools, handoffs]
-    tool: handoff_description
+    tool: [handoff_description, output_type]
   - call: "agents*.ModelSettings"
     cache_key: extra_args.prompt_cache_key
   - call: ["agents*.Runner.run", "agents*.Runner.run_sync", "agents*.Runner.run_streamed"]

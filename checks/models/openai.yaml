@@ -4,10 +4,13 @@ sinks:
     provider: openai
     is_request: true
     tools: [tools, functions]
-    tool: response_format
+    tool: [response_format, response_model]  # Instructor adds `response_model` and `context` to this method
+    slots: context
     messages: messages
     model: model
-    cache_key: [prompt_cache_key, extra_body.prompt_cache_key]
+    # OpenRouter routes by `session_id`, and vLLM keeps a cache for each salt.
+    cache_key: [prompt_cache_key, user, extra_body.prompt_cache_key, extra_body.session_id, extra_body.cache_salt]
+    unless: {prompt_cache_key: [user]}
   - call: ["*.responses.create", "*.responses.parse", "*.responses.stream", "*.responses.compact",
            "*.responses.with_raw_response.*"]
     requires: [input, instructions]

@@ -3,16 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from math import inf
 
 from ..flow import members, parameters, sequences, templates
 from ..flow.frames import Arguments, Frame, Ref
-from ..flow.ir import SPREAD_KEYS
-from ..flow.render import render
+from ..flow.ir import NONE, SPREAD_KEYS
+from ..flow.render import Rendering, decided_by, render
 from ..flow.syntax import imported_name, loops
 from ..flow.values import (
+    Choice,
     ClassRef,
     Func,
     Listing,
+    Rec,
     Seq,
     Template,
     Text,
@@ -31,7 +34,7 @@ from ..flow.walk import Walk
 from ..models import Table
 from ..models.schema import Arguments as Specs
 from ..models.schema import Sink, listed
-from . import tools
+from . import slots, tools
 from .exposures import OPT_IN_PROVIDERS, project_sets_markers
 from .layout import MODELLED, Block, Prompt, content_blocks, message_blocks, tool_blocks
 
@@ -57,7 +60,9 @@ class ModelledCall:
 
     def argument(self, spec: str) -> Value:
         first, *path = spec.split(".")
-        return members.path(self.frame.walk, parameters.argument(self.frame.walk, self.arguments, first), path)
+        walk, config = self.frame.walk, self.sink.config_file
+        loaded = slots.configured(self.frame, self.arguments, config) if config and first == config.argument else ()
+        return members.path(walk, loaded or parameters.argument(walk, self.arguments, first), path)
 
     def read(self, specs: Specs) -> list[Value]:
         found = []
@@ -81,7 +86,9 @@ def match(frame: Frame, callee: int, table: Table[Sink]) -> Iterator[Sink]:
             yield sink
     node = routine.nodes[callee]
     if node.op == "get" and any(map(routine.file.mentions, table.libraries_of(str(node.value)))):
-        for client in atoms(frame[node.args[0]], Unknown):
+        made = frame[node.args[0]]
+        # A library's object holds the keywords that it was made with as a layer of fields.
+        for client in atoms(union([made, *(record.base for record in atoms(made, Rec))]), Unknown):
             yield from (sink for _, sink in table.matches(f"{client.name.replace('()', '')}.{node.value}"))
 
 
@@ -133,8 +140,13 @@ def prompt_of_call(call: ModelledCall) -> Prompt | None:
     prompt.blocks += [_tool_text(frame, value) for value in call.read(sink.tool)]
     for value in call.read(sink.system):
         shared = _before(walk, value, sink.boundary) if sink.boundary else value
-        prompt.blocks += content_blocks(walk, shared, "system")
+        if sink.filled_by and (filled := slots.filled(frame, shared, sink.filled_by, prompt.step)):
+            shared, prompt.has_callback = filled, True
+        prompt.blocks += _system_blocks(frame, shared)
         prompt.has_callback |= has(value, Func)
+    if sink.amends and prompt.blocks and node.guard != NONE:
+        condition = Choice(Ref(frame, node.guard), ((), ()), prompt.step.flagged(0, "decides this change"))
+        prompt.blocks.insert(0, Block(prompt.blocks[0].tier, Rendering(decided_by(condition, inf))))
     questions = (value if has(value, Seq) else one(Text((value,))) for value in call.read(sink.question))
     prompt.history = union([*call.read(sink.messages), *questions])
     if sink.slots and call.gives(sink.slots):
@@ -159,6 +171,13 @@ def prompt_of_call(call: ModelledCall) -> Prompt | None:
     return prompt
 
 
+def _system_blocks(frame: Frame, value: Value) -> list[Block]:
+    """A callback may give the whole list of messages in place of the system text."""
+    messages = message_blocks(frame, value) if has(value, Func) else []
+    is_whole = any(block.tier == "system" for block in messages)
+    return messages if is_whole else content_blocks(frame.walk, value, "system")
+
+
 def _before(walk: Walk, value: Value, boundary: str) -> Value:
     items, carried = sequences.listing(walk, value)
     for position, item in enumerate(items if has(value, Seq) else ()):
@@ -175,6 +194,8 @@ def _prompt_of_template(call: ModelledCall, prompt: Prompt) -> Prompt | None:
             frame.walk, Template(template.source, template.syntax, (*template.bound, call.arguments)), prompt.step
         )
         prompt.blocks += message_blocks(frame, filled)
+    given = (read() for read in call.arguments.keywords.values()) if prompt.blocks else ()
+    prompt.has_callback = any(has(value, Func) or templates.is_source_function(frame.walk, value) for value in given)
     prompt.is_request, prompt.is_conversation = callee.value != "partial", False
     return prompt if prompt.blocks else None
 
@@ -183,7 +204,7 @@ def _tool_text(frame: Frame, value: Value) -> Block:
     walk = frame.walk
     return Block(
         "tools",
-        tools.definition(walk, value) if has(value, ClassRef) else render(walk, value)._replace(size=float("inf")),
+        tools.definition(walk, value) if has(value, ClassRef) else render(walk, value)._replace(size=inf),
     )
 
 

@@ -2,7 +2,7 @@
 
 from math import inf
 
-from ..flow import classes, members, sequences
+from ..flow import classes, hints, members, sequences
 from ..flow.causes import causes_of
 from ..flow.frames import Frame, Ref
 from ..flow.ir import NONE
@@ -13,6 +13,7 @@ from ..flow.values import (
     ORDER_KINDS,
     Choice,
     ClassRef,
+    Instance,
     Item,
     Rec,
     Seq,
@@ -20,6 +21,7 @@ from ..flow.values import (
     Text,
     Unknown,
     Value,
+    atoms,
     constants,
     has,
     one,
@@ -130,6 +132,8 @@ def signature(frame: Frame) -> Value:
             for index in ingredients(routine, root)
         ]
         found += [frame[parameter.default], _schema_arguments(frame, written)]
+        models = atoms(hints.described(frame, parameter.annotation), Instance)
+        found += [_schema_of(frame.walk, ClassRef(model.cls)) for model in models]
     return union(found)
 
 
