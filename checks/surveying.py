@@ -1,4 +1,4 @@
-"""Runs the rules on one group of files' sinks. No survey sees another, so they can run side by side and be cached apart."""
+"""Runs the rules on a group of files. No survey sees another, so they can run side by side and be cached apart."""
 
 import gc
 import sys

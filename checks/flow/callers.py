@@ -13,6 +13,8 @@ from .walk import Walk, remembered
 
 MAX_CALLING_UNITS = 10
 MAX_MAKERS = 3
+MAX_CALLER_BYTES = 40_000
+"""A function of a thousand lines takes longer to parse than a whole small project takes to check."""
 _USED = re.compile(rb"\s*[(,)<]|\n")
 _CALLED = re.compile(rb"\)?\s*(?:<[^()\n]*>)?\(")
 _NOT_DEFINED = re.compile(rb"(?<!def )(?<!function )\Z")
@@ -102,6 +104,9 @@ def _places(walk: Walk, home: File, name: str, after: re.Pattern[bytes]) -> list
 
 def _nearest(walk: Walk, places: list[tuple[File, int]], home: File, cls: Class | None) -> list[Routine]:
     places = list(dict.fromkeys(places))
+    if any(len(file.text_of(unit)) > MAX_CALLER_BYTES for file, unit in places if file is not home):
+        walk.project.cuts["callers"] += 1
+        places = [(file, unit) for file, unit in places if file is home or len(file.text_of(unit)) <= MAX_CALLER_BYTES]
     if len(places) > MAX_CALLING_UNITS:
         walk.project.cuts["callers"] += 1
         near = [place for place in places if place[0] is home or (cls and place[0].mentions(cls.name))]

@@ -62,7 +62,7 @@ def with_later_writes(walk: Walk, record: Rec, key: str) -> Value:
 
 
 def with_module_writes(walk: Walk, file: File, name: str, value: Value) -> Value:
-    if has(value, Func):
+    if has(value, Func) or not walk.may_leave_function():
         return value
     places = [(file, unit) for unit in file.units_with(name, _ASSIGNED, _DECLARED_OUTER) if _rebinds(file, unit, name)]
     if has(value, (Seq, Rec)) and not members.class_of(value):
@@ -72,7 +72,8 @@ def with_module_writes(walk: Walk, file: File, name: str, value: Value) -> Value
     for routine in _capped(walk, places):
         is_function = routine.function.kind != "statement"
         if name in routine.function.exits and (is_function or routine.file is not file):
-            frame = Frame(walk, routine, closure=walk.aside(routine).closure, depth=2 * HOP, outer={name: value}.get)
+            closure, depth = walk.aside(routine).closure, max(walk.depth, HOP) + HOP
+            frame = Frame(walk, routine, closure=closure, depth=depth, outer={name: value}.get)
             written = via(frame[routine.function.exits[name]], Step(routine.place(routine.function.at), "", STORED))
             outcomes.append(_grown(walk, routine, value, written))
     return union(outcomes[1:]) if len(outcomes) > 1 else value

@@ -40,7 +40,7 @@ def _built_in(walk: Walk, name: str) -> Value:
     return one(Unknown(name, is_import=True))
 
 
-@remembered(NOTHING)
+@remembered(NOTHING, by_depth=True)
 def module_name(walk: Walk, file: File, name: str) -> Value:
     """A module's variable, as its functions and importers see it; nothing if it has none."""
     if name == "__file__":
@@ -74,7 +74,7 @@ def _bound(walk: Walk, file: File, owner: int, name: str, before: int) -> Value 
     return None
 
 
-@remembered(NOTHING)
+@remembered(NOTHING, by_depth=True)
 def _unit_value(walk: Walk, file: File, index: int, name: str) -> Value | None:
     routines = walk.project.routines(file, index)
     if not routines:
@@ -86,10 +86,10 @@ def _unit_value(walk: Walk, file: File, index: int, name: str) -> Value | None:
     if name not in routine.function.variables:
         return None
     node = routine.function.variables[name]
-    return via(walk.open(routine, HOP)[node], routine.step(routine.nodes[node], "", ONCE | STORED))
+    return via(walk.open(routine, max(walk.depth, HOP))[node], routine.step(routine.nodes[node], "", ONCE | STORED))
 
 
-@remembered(NOTHING)
+@remembered(NOTHING, by_depth=True)
 def imported(walk: Walk, importer: File, module: str, member: str) -> Value:
     file = walk.project.module(importer, module)
     if file and file.language == "text":

@@ -28,7 +28,8 @@ Thunk = Callable[[], Value]
 _A = TypeVar("_A", bound=Atom)
 
 NOTHING: Value = ()
-MAX_OPTIONS = 48
+MAX_OPTIONS = 18
+_FEW = 6
 SHORT = 40
 """The most bytes that a number, a time or an id takes."""
 
@@ -209,13 +210,26 @@ def union(values: Iterable[Value]) -> Value:
 
 def _folded(value: Value) -> Value:
     """Wrap like options in one, which loses nothing and keeps later unions small."""
-    texts = tuple(option for option in value if isinstance(option[0], Text | Const | Choice))
-    unknowns = tuple(option for option in value if isinstance(option[0], Unknown))
-    rest = tuple(option for option in value if not isinstance(option[0], Text | Const | Choice | Unknown))
-    if len(texts) > MAX_OPTIONS // 3:
-        texts = one(Text((texts,)))
-    if len(unknowns) > MAX_OPTIONS // 3:
-        unknowns = one(Unknown(inputs=(ready(unknowns),)))
+    texts: list[Option] = []
+    choices: list[Option] = []
+    unknowns: list[Option] = []
+    records: dict[Class | None, list[Option]] = {}
+    rest: list[Option] = []
+    for option in value:
+        atom = option[0]
+        if isinstance(atom, Rec):
+            records.setdefault(atom.cls, []).append(option)
+        elif isinstance(atom, Unknown) and not atom.name:
+            unknowns.append(option)
+        else:
+            (texts if isinstance(atom, Text | Const) else choices if isinstance(atom, Choice) else rest).append(option)
+    (texts if len(texts) > _FEW or len(choices) > MAX_OPTIONS else rest).extend(choices)
+    if len(texts) > _FEW:
+        texts = [(Text((tuple(texts),)), None)]
+    if len(unknowns) > _FEW:
+        unknowns = [(Unknown(inputs=(ready(tuple(unknowns)),)), None)]
+    for cls, alike in records.items():
+        rest += [(Rec({}, tuple(alike), cls=cls), None)] if len(alike) > _FEW else alike
     return (*texts, *unknowns, *rest)
 
 

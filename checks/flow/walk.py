@@ -17,6 +17,7 @@ STEPS_PER_SINK = 20_000
 MAX_DEPTH = 11
 """How far a walk goes from its sink. Entering a call costs one, and going out to callers or writers costs HOP."""
 HOP = 2
+_FREE_STEPS, _STEPS_PER_LEVEL, _NEAR = 800, 250, 3
 _ASIDE_DEPTH = MAX_DEPTH - 3 * HOP
 
 Evaluator = Callable[[Frame, int, Node], Value]
@@ -61,13 +62,19 @@ class Walk:
             self._aside[routine] = Frame(self, routine, closure=closure, depth=_ASIDE_DEPTH)
         return self._aside[routine]
 
+    def near(self, routine: Routine) -> Frame:
+        """An open frame for a side question, which is worth one step out of the function and no more."""
+        return Frame(self, routine, closure=self.aside(routine).closure, depth=MAX_DEPTH - HOP)
+
     def begin(self) -> None:
         """Start on another sink, with a full budget."""
         self.steps_left, self.depth = STEPS_PER_SINK, 0
         self.entries.clear()
 
     def may_reach(self, depth: int) -> bool:
-        cap = "depth" if depth > MAX_DEPTH else "steps" if self.steps_left <= 0 else ""
+        """The more a sink has cost, the nearer its walk stays, so that one deep branch cannot starve the others."""
+        reach = MAX_DEPTH - max(STEPS_PER_SINK - self.steps_left - _FREE_STEPS, 0) // _STEPS_PER_LEVEL
+        cap = "depth" if depth > MAX_DEPTH else "steps" if depth > max(reach, _NEAR) or self.steps_left <= 0 else ""
         if cap:
             self.project.cuts[cap] += 1
         return not cap

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..flow import callers, conditions, sequences
+from ..flow import callers, conditions, histories, sequences
 from ..flow.frames import Frame
 from ..flow.ir import LEAVES_EARLY, LOOPS, NONE, Node
 from ..flow.project import Routine
@@ -90,11 +90,20 @@ def _is_selective(frame: Frame, deciders: list[int], loop: int) -> bool:
             return True
         if node.op == "element" and _counts(routine, node) and _position_is_read(routine, index, deciders):
             return True
+        if node.op == "call" and "cache" in last_name(routine, index).lower() and _reads_element(routine, node):
+            return True
         if node.op in ("get", "const") and isinstance(node.value, str):
             is_own_flag = "cache" in node.value.lower() and (node.op == "const" or _is_of_element(routine, node))
             if is_own_flag or node.value.lower() in ("system", "developer"):
                 return True
     return False
+
+
+def _reads_element(routine: Routine, call: Node) -> bool:
+    """`cache_point_of(block)` hands on a marker that the element already has."""
+    own = [parameter.node for parameter in routine.function.parameters[routine.has_receiver :][:1]]
+    given = (unwrap(routine, argument) for argument in call.args[1:])
+    return any(index in own or routine.nodes[index].op == "element" for index in given)
 
 
 def _counts(routine: Routine, element: Node) -> bool:
@@ -136,7 +145,7 @@ def _is_short(frame: Frame, loop: Node, limit: int) -> bool:
             pending.append(unwrap(routine, node.args[1]))
         elif node.op == "slice" or (node.op == "call" and last_name(routine, node.args[0]) == "slice"):
             return True
-    items = sequences.listing(frame.walk, frame[loop.args[0]]).items
+    items = sequences.listing(frame.walk, histories.collection(frame.walk.near(routine), loop.args[0])).items
     return sum(item.repeats for item in items) <= limit
 
 

@@ -3,15 +3,16 @@ from collections.abc import Iterator
 
 from ..analysis import Analysis
 from ..flow.frames import Frame
-from ..flow.ir import IN_PLACE
+from ..flow.ir import IN_PLACE, Node
 from ..flow.project import Routine
-from ..flow.syntax import last_name
+from ..flow.syntax import guards, keyword, last_name, words_in
 from ..flow.values import Unknown, atoms
 from ..prompts import seeds
 from ..prompts.exposures import project_sets_markers
 from .rule import Alarm, Rule
 
 _READS_CACHE_COUNTERS = re.compile(rb"cache_?(read|creation|write)", re.I)
+_WHOLE_PROMPT = ("prompt_tokens", "promptTokens", "input_tokens", "inputTokens")
 _EXCLUSIVE_REPLY = re.compile(r"messages\.(create|stream|parse)\(\)|converse(_stream)?\(\)")
 """Replies whose input count leaves out cached tokens. OpenAI's field of the same name includes them."""
 
@@ -37,13 +38,15 @@ def _is_added_up(routine: Routine, index: int) -> bool:
                 return True
             if user.op == "call" and last_name(routine, user.args[0]) == "sum":
                 return True
+            if _is_reported(routine, user, current):
+                return True
             if user.op in ("bind", "list", "looped") or (user.op == "operator" and user.value in ("or", "same", "/")):
                 pending.append(user_index)
     return False
 
 
 def _is_exclusive(frame: Frame, usage: int) -> bool:
-    return any(_EXCLUSIVE_REPLY.search(atom.name) for atom in atoms(frame[usage], Unknown))
+    return any(_EXCLUSIVE_REPLY.search(atom.name) for atom in atoms(frame.walk.near(frame.routine)[usage], Unknown))
 
 
 RULE = Rule(
