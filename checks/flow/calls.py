@@ -1,6 +1,8 @@
 """Calls. A project's function is entered with its own call's arguments; any other is looked up in the models."""
 
-from . import classes, heap, hints, library, members, mutations, templates
+from dataclasses import replace
+
+from . import classes, decorators, heap, hints, library, members, mutations, templates
 from .frames import Arguments, Call, Frame
 from .ir import CONSTRUCTOR, NONE, Node
 from .project import Class, Routine
@@ -23,6 +25,7 @@ from .values import (
     has,
     lazy,
     one,
+    ready,
     shapes,
     union,
     via,
@@ -33,9 +36,13 @@ _NODES_PER_CALL_SITE = 500
 
 
 def call(frame: Frame, index: int, node: Node) -> Value:
+    arguments, written = Arguments.of(frame, index), spelling(frame.routine, node.args[0])
+    return _result(frame, node, arguments, written) + library.retrieved(frame, written, arguments)
+
+
+def _result(frame: Frame, node: Node, arguments: Arguments, written: str) -> Value:
     routine, walk = frame.routine, frame.walk
-    arguments, callee = Arguments.of(frame, index), routine.nodes[node.args[0]]
-    written = spelling(routine, node.args[0])
+    callee = routine.nodes[node.args[0]]
     if (message := library.message(walk, written, arguments)) is not None:
         return message
     if callee.op != "get":
@@ -108,7 +115,10 @@ def functions_behind(frame: Frame, callee: int) -> list[Func]:
 def invoke(frame: Frame, callees: Value, arguments: Arguments, written: str = "?") -> Value:
     walk, results = frame.walk, []
     for atom, trail in shapes(callees) or UNKNOWN:
-        if isinstance(atom, Func):
+        if isinstance(atom, Func) and (wrapper := decorators.wrapper_of(frame, atom, arguments)):
+            given = replace(arguments, positional=[*map(ready, filter(None, [atom.receiver])), *arguments.positional])
+            results.append(enter(walk, wrapper, given, frame.depth + 1))
+        elif isinstance(atom, Func):
             declared = library.declared(frame, atom.routine, arguments)
             results.append(enter(walk, atom, arguments, frame.depth + 1) if declared is None else declared)
         elif isinstance(atom, ClassRef):

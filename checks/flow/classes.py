@@ -65,8 +65,11 @@ def is_method(walk: Walk, cls: Class, name: str) -> bool:
 
 
 def overriders(walk: Walk, cls: Class, name: str) -> list[Class]:
-    """The subclasses that define the member anew."""
-    found = [other for other in descendants(walk, cls) if other.units_binding(name)]
+    """The subclasses that define the member anew, and their mixins; for a protocol, the few classes that have it."""
+    definers = (definer(walk, other, name) for other in descendants(walk, cls))
+    found = [other for other in dict.fromkeys(definers) if other and other not in lineage(walk, cls)]
+    if not found and any(base.endswith("Protocol") for base in cls.outline.bases):
+        found = [other for other in guessed_owners(walk, cls.file, name) if other is not cls]
     if len(found) > MAX_OVERRIDES:
         walk.project.cuts["overrides"] += 1
         return []

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from math import inf
 
-from . import calls, clocks, heap, histories, members, mutations, named, sequences
+from . import calls, clocks, documents, heap, histories, members, mutations, named, sequences
 from .frames import Arguments, Behaviour, Call, Frame, Ref
 from .ir import NONE
 from .syntax import last_name
@@ -45,6 +45,7 @@ from .values import (
 from .walk import Walk
 
 _UNORDERED = ORDER_KINDS | {"set"}
+_MAX_NAMES = 20
 
 
 def iterated(call: Call, value: Value) -> Listing:
@@ -251,6 +252,8 @@ def _lookup(call: Call) -> Value | None:
     name = constant_text(key)
     if not key:
         return sequences.element(call.walk, target) if has(target, Seq) else None
+    if name is None and call.last_name == "getattr" and (picked := _by_computed_name(call, target, key)):
+        return picked
     if name is None and not has(target, (Rec, Seq)):
         return None
     found = members.subscript(call.walk, target, call.operands[1], call.step)
@@ -258,6 +261,18 @@ def _lookup(call: Call) -> Value | None:
     if name is not None:
         found = named.by_name(call.walk, call.step.place, found, name)
     return found if is_certain else union([found, call.operand(2)])
+
+
+def _by_computed_name(call: Call, target: Value, key: Value) -> Value:
+    """`getattr(self, f"_section_{name}")`, where each part of the name is one of a few constants."""
+    names = documents.spellings(key, _MAX_NAMES) if members.class_of(target) else []
+    return union(members.member(call.walk, target, name, call.step) for name in names if name.isidentifier())
+
+
+def _empty_mapping(call: Call) -> Value:
+    if not any(atom.is_import and atom.name == "set" for atom in atoms(call.subject, Unknown)):
+        return one(Rec({}))
+    return one(Rec({}, entry=(ready(UNKNOWN), ready(_as_set(call, sequences.listed(call.walk, []))))))
 
 
 def _fields(call: Call) -> Value:
@@ -372,7 +387,7 @@ BEHAVIOURS: dict[str, Behaviour] = {
     "slice": _slice,
     "at": _at,
     "mapping": _mapping,
-    "empty_mapping": lambda call: one(Rec({})),
+    "empty_mapping": _empty_mapping,
     "keys": lambda call: _view(call, lambda key, value: key),
     "values": lambda call: _view(call, lambda key, value: value),
     "items": lambda call: _view(call, lambda key, value: partial(_tuple, call, key, value)),

@@ -37,18 +37,18 @@ _MAX_SPELLINGS = 4
 _MAX_DEPTH = 3
 
 
-def _spellings(value: Value) -> list[str]:
-    """The ways that a path may be spelled, with a gap for each part that is not known."""
+def spellings(value: Value, limit: int = _MAX_SPELLINGS) -> list[str]:
+    """The ways that a path or a name may be spelled, with a gap for each part that is not known."""
     found = []
     for atom, _ in shapes(value):
         if isinstance(atom, Text):
             starts = [""]
             for part in filter(None, atom.parts[-12:]):
-                starts = [start + end for start in starts for end in _spellings(part)][:_MAX_SPELLINGS]
+                starts = [start + end for start in starts for end in spellings(part, limit)][:limit]
             found += starts
         else:
             found.append(str(atom.value) if isinstance(atom, Const) else _GAP)
-    return found[:_MAX_SPELLINGS] or [_GAP]
+    return found[:limit] or [_GAP]
 
 
 @remembered(None)
@@ -62,7 +62,7 @@ def _by_name(walk: Walk) -> dict[str, list[str]] | None:
 def content(walk: Walk, reader: File, path: Value) -> Value:
     """The text of the project file whose path ends as this one does; the nearest, if several do."""
     found = []
-    for spelling in _spellings(path):
+    for spelling in spellings(path):
         tail = normpath("/" + spelling.rpartition(_GAP)[2].replace("\\", "/").lstrip("/"))
         paths = [path for path in (_by_name(walk) or {}).get(tail.rpartition("/")[2], ()) if f"/{path}".endswith(tail)]
         nearest = max(paths, key=lambda path: len(commonprefix([path, reader.path])), default=None)
@@ -91,13 +91,13 @@ def parsed(walk: Walk, parser: str, text: Value) -> Value:
 def load(parser: str, text: str) -> object:
     import tomllib
 
-    import yaml
+    from prefixlint.core.documents import Unreadable, load_yaml
 
     try:
         if "yaml" in parser.lower():
-            return yaml.safe_load(text)
+            return load_yaml(text.encode())
         return tomllib.loads(text) if "toml" in parser else json.loads(text)
-    except (ValueError, yaml.YAMLError, RecursionError):
+    except (ValueError, Unreadable, RecursionError):
         return ...
 
 

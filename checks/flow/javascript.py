@@ -5,7 +5,7 @@ from functools import partial
 
 from . import calls, clocks, containers, members, replacements, sequences, templates, texts
 from .frames import Arguments, Behaviour, Call
-from .trails import ONCE
+from .trails import ONCE, UNPROVEN
 from .values import (
     CLOCK_KINDS,
     NOTHING,
@@ -33,7 +33,6 @@ _PATTERN = "RegExp()"
 _SPACE = re.compile(r"\\s[*?]| [*?]")
 _OPERATORS = re.compile(r"[\\()\[\]*+?|.^$]")
 _OPENS_SLOT = re.compile(r"\\?[{$%]|\\\[")
-_ANY_SLOT = re.compile(r"\$?\{\{?\s*([\w.]+)\s*}}?|%(\w+)%|\[\[(\w+)]]|\$([A-Za-z_]\w*)")
 
 
 def _readings(value: Value) -> Value:
@@ -79,6 +78,15 @@ def _concatenate(call: Call) -> Value:
         entries = [(ready(value), has(value, (Seq, Unknown)), step) for value in values]
         return sequences.listed(call.walk, [*entries, *((read, True, step) for read in call.arguments.spread)])
     return one(Text(tuple(values), (step,) * len(values)))
+
+
+def _pieces(call: Call) -> Value | None:
+    """Which piece of a composed text holds a source is not known. Its lines are mostly all put together again."""
+    if "\n" in (constant_text(call.operand(1)) or _pattern_of(call.operand(1)) or "").replace("\\n", "\n"):
+        return None
+    fresh = tuple(option for option in call.subject if isinstance(option[0], Taint) and option[0].kind == "random")
+    doubtful = via(call.subject, call.step.flagged(UNPROVEN, "is taken apart here"))
+    return one(Unknown(inputs=(ready(fresh), ready(doubtful))))
 
 
 def _then(call: Call) -> Value:
@@ -132,7 +140,7 @@ def _replace_one(call: Call, text: Value, old: Value, new: Thunk) -> Value:
                 return filling(UNKNOWN, UNKNOWN)
             return filling(one(Const(found[0])), one(Const(found[found.lastindex or 0])))
 
-        return templates.replace_slots(call.walk, text, _ANY_SLOT, by_name, call.step)
+        return templates.replace_slots(call.walk, text, templates.ANY_SLOT, by_name, call.step)
     return templates.replace(call.walk, text, constant_text(old), partial(filling, UNKNOWN, UNKNOWN), call.step)
 
 
@@ -171,6 +179,7 @@ BEHAVIOURS: dict[str, Behaviour] = {
     "flat": _flatten,
     "concatenate": _concatenate,
     "find": lambda call: sequences.element(call.walk, call.subject) if has(call.subject, Seq) else None,
+    "pieces": _pieces,
     "then": _then,
     "apply_once": _apply_once,
     "bind": _bind,

@@ -1,9 +1,23 @@
 """Calls into code that the project does not hold: what the models say of them, else that they pass on their input."""
 
+import re
 from functools import cache, partial
 
 from ..models.schema import Source
-from . import causes, clocks, containers, documents, invocations, javascript, jinja, members, named, templates, texts
+from . import (
+    causes,
+    clocks,
+    containers,
+    documents,
+    invocations,
+    javascript,
+    jinja,
+    members,
+    named,
+    sequences,
+    templates,
+    texts,
+)
 from .frames import Arguments, Behaviour, Call, Frame, Ref
 from .project import Routine
 from .trails import ONCE, UNPROVEN, Step
@@ -37,6 +51,8 @@ _WHAT_HAPPENS = {
     "random": "a fresh value is made here",
     "order": "these come in no fixed order",
     "identity": "an identity is read here",
+    **dict.fromkeys(("user", "profile"), "data about the user is read here"),
+    "retrieved": "this is fetched for the turn here",
     "state": "changing state is read here",
     "message": "the user's input is read here",
 }
@@ -61,6 +77,9 @@ def function(call: Call) -> Value:
 
 def method(call: Call) -> Value:
     assert call.receiver is not None
+    if call.last_name == "get" and _is_context_variable(call.receiver):
+        variable = re.sub(r"(_(var|ctx|context))*\.get$", "", call.name, flags=re.I).rpartition(".")[2]
+        return named.by_name(call.walk, call.step.place, one(Unknown()), variable)
     library_names = [atom.name for atom in atoms(call.receiver, Unknown) if "." in atom.name]
     call.name = f"{library_names[0]}.{call.last_name}" if library_names else f"?.{call.name}"
     readings = [(atom, trail) for atom, trail in call.receiver if isinstance(atom, Taint) and atom.kind in CLOCK_KINDS]
@@ -91,6 +110,23 @@ def wherever_defined(frame: Frame, written: str, arguments: Arguments) -> Value 
     """A source that its name gives away even where the project defines it, such as a search of memories."""
     source = frame.walk.models.source(f"?.{written}")
     return from_source(Call(frame, written, arguments), source) if source and source.anywhere else None
+
+
+def _is_context_variable(value: Value) -> bool:
+    made = union([value, *(record.base for record in atoms(value, Rec))])
+    return any("ContextVar" in atom.name for atom in atoms(made, Unknown))
+
+
+def retrieved(frame: Frame, written: str, arguments: Arguments) -> Value:
+    """What is searched for with the user's message is another thing on each turn."""
+    says, name = frame.walk.models.says, written.rpartition(".")[2]
+    if not says("retrieves", name) or written.startswith("re.") or name[:1].isupper():
+        return NOTHING
+    given = (read for read in arguments.all() if isinstance(read, Ref))
+    if not any(cause.kind == "message" for read in given for cause, _ in causes.causes_of(read.frame, read.node)):
+        return NOTHING
+    step = arguments.step.flagged(0, "this is picked by the user's message")
+    return one(Taint("state" if says("remembers", name) else "retrieved", step))
 
 
 def message(walk: Walk, written: str, arguments: Arguments) -> Value | None:
@@ -130,6 +166,10 @@ def from_source(call: Call, source: Source) -> Value:
             return one(taint)
         layout = constant_text(call.arguments.at(source.format)) if isinstance(source.format, int) else source.format
         return clocks.formatted(taint, layout) if layout is not None else clocks.doubtful(taint)
+    if source.command:
+        words = (constant_text(item.read()) or "?" for item in sequences.listing(call.walk, call.subject).items)
+        if not re.match(source.command, " ".join(words)):
+            return NOTHING
     if source.seeded_by and f"{source.seeded_by}(".encode() in call.frame.routine.file.source:
         return UNKNOWN
     inputs = call.arguments.all() if source.kind == "random" and call.arguments.positional else ()

@@ -23,6 +23,7 @@ from .values import (
     Unknown,
     Value,
     atoms,
+    constants,
     has,
     one,
     ready,
@@ -31,6 +32,7 @@ from .values import (
 )
 from .walk import Walk
 
+ANY_SLOT = re.compile(r"\$?\{\{?\s*([\w.]+)\s*}}?|%(\w+)%|\[\[(\w+)]]|\$([A-Za-z_]\w*)")
 _SLOTS = {
     "dollar": re.compile(r"\$\$|\$\{?(\w+)}?"),
     "format": re.compile(r"\{(\w[\w.]*)}"),
@@ -188,4 +190,26 @@ def _wrapper(call: Call) -> Value | None:
     return None
 
 
-BEHAVIOURS: dict[str, Behaviour] = {"wraps_template": _wrapper}
+def _substitute(call: Call) -> Value | None:
+    """`re.sub(pattern, replacement, text)`. The checked code's patterns are never run."""
+    if len(call.operands) < 3:
+        return None
+    text, new = call.operand(2), call.operand(1)
+    if not has(new, Func):
+        return one(Text((text, new), (None, call.step)))
+
+    def filling(found: re.Match[str] | None) -> Value:
+        groups = [one(Const(found[at])) for at in (0, found.lastindex or 0)] if found else [UNKNOWN, UNKNOWN]
+        match = sequences.listed(call.walk, [(ready(group), False, None) for group in groups])
+        return calls.invoke(call.frame, new, Arguments(call.step, [ready(match)], caller=call.frame))
+
+    return replace_slots(call.walk, text, ANY_SLOT, filling, call.step)
+
+
+def _group(call: Call) -> Value | None:
+    """A group of the match that `_substitute` made: all of the slot, or its name."""
+    is_name = bool(call.operand(1)) and constants(call.operand(1)) != [0]
+    return sequences.at_position(call.walk, call.subject, is_name) if has(call.subject, Seq) else None
+
+
+BEHAVIOURS: dict[str, Behaviour] = {"wraps_template": _wrapper, "substitute": _substitute, "group": _group}

@@ -167,11 +167,6 @@ def _replace(call: Call) -> Value | None:
     return templates.replace(call.walk, call.subject, constant_text(call.operand(1)), call.operands[2], call.step)
 
 
-def _substitute(call: Call) -> Value:
-    """`re.sub(pattern, replacement, text)`"""
-    return one(Text((call.operand(2), call.operand(1)), (None, call.step)))
-
-
 def _path(call: Call) -> Value:
     return one(Text(tuple(part for read in call.operands for part in (one(Const("/")), read()))[1:]))
 
@@ -219,7 +214,6 @@ BEHAVIOURS: dict[str, Behaviour] = {
     "format_clock": _format_clock,
     "join": _join,
     "replace": _replace,
-    "substitute": _substitute,
     "path": _path,
     "fill": _fill,
     "bind_slots": _bind_slots,

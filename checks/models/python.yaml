@@ -29,6 +29,10 @@ sources:
   - kind: order
     about: these come in the order that they finish
     call: ["*.as_completed", "*.imap_unordered", "asyncio.wait", "concurrent.futures.wait"]
+  - kind: retrieved
+    about: the state of the working tree is read here
+    command: git( -\S+)* (status|diff)\b
+    call: ["subprocess.run", "subprocess.check_output", "subprocess.getoutput", "os.popen"]
   - {kind: message, call: ["input", "*.chat_input"]}
 
 sanitizers:
@@ -62,7 +66,8 @@ behaviours:
   truncate: ["clock.replace", "clock.start_of", "clock.floor"]
   join: "*.join"
   replace: "*.replace"
-  substitute: "re.sub"
+  substitute: ["re.sub", "*.sub"]
+  group: "*.group"
   path: ["pathlib.Path", "pathlib.PurePath", "os.path.join", "*.joinpath"]
   fill: ["*.format", "*.format_map", "*.substitute", "*.safe_substitute"]
   dollar_template: "string.Template"
@@ -109,3 +114,7 @@ behaviours:
   partial: "functools.partial"
   field: ["dataclasses.field", "pydantic.Field", "pydantic.PrivateAttr", "attrs.field", "attr.ib", "msgspec.field"]
   random_generator: ["random.Random", "random.SystemRandom"]
+
+vocabulary:
+  # Calls whose mapping has its keys in no fixed order.
+  from_outside: .*

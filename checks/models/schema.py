@@ -21,7 +21,7 @@ class _Entry(Struct, forbid_unknown_fields=True):
 
 
 class Source(_Entry):
-    kind: Kind | Literal["user"]
+    kind: Kind | Literal["user", "profile", "retrieved"]
     call: Patterns = []
     name: str = ""
     """A regular expression for the snake_case name of a parameter, attribute or key."""
@@ -31,6 +31,8 @@ class Source(_Entry):
     unless_argument: int | None = None
     """It converts a given time, instead of reading the clock, when this argument is there."""
     seeded_by: str = ""
+    command: str = ""
+    """A regular expression that the words of the first argument start with."""
     per_process: bool = False
     """It stays the same for as long as the process runs."""
     anywhere: bool = False

@@ -3,8 +3,10 @@ sources:
   - kind: identity
     name: |
       (current_|active_|end_)?(user|session|chat|tenant|customer|conversation|sender|visitor)[_.](id|uuid)
+      | (thread|request|trace|run|correlation|message)_id
       | (current_)?(user|customer|tenant)[_.](name|email) | username | session_key
   - {kind: user, name: "(current_|request_|auth_)?(user|tenant|customer)|request\\.user"}
+  - {kind: profile, name: "user_(role|tier|plan|permissions)|is_(admin|premium|authenticated)"}
   - kind: message
     name: |
       (user|current|last|latest|new|incoming|human)_(message|msg|input|query|question|text|prompt|request)
@@ -30,7 +32,7 @@ messages:
                         "*.ChatMessage.from_user", "*Message.user", "*Message.user_message"]}
   - {role: assistant, call: ["*.AIMessage", "*.AssistantMessage"]}
   - {role: tool, call: ["*.ToolMessage"]}
-  - {call: ["*.Message", "*.ChatMessage"], content: [content, 1]}
+  - {call: ["*Message", "*.Msg"], content: [content, 1]}
 
 vocabulary:
   # Arguments, attributes and keys that hold system text.
@@ -48,6 +50,12 @@ vocabulary:
   takes_system: (?!add_system$)(set|update|add|append|with|extend)_(system(_prompt|_message|_instructions?)?|instructions)
   # Functions in which a lone system message is the opening one, not an appended notice.
   opens_conversation: \w*(prompt|system|instruction|preamble|persona)\w*
+  # Functions and variables that make or hold a part of a prompt.
+  section: \w*(prompt|system|instruction|preamble|persona|section|guid(e|ance)|rules|description)\w*
+  session: \w*(session|conversation|chat)_(id|uuid|key)
+  # Calls that are given a request's parts only to keep a record of them.
+  records: (\w+_)?(log|logger|debug|trace|tracing|telemetry|span|emit|track)(_\w+)?
+  summarises: \w*summar\w*
   history: |
     (\w+_)?(messages|msgs|history|conversation|turns|transcript)(_list|_for_\w+)? | contents | chat_log
   builds: (build|create|make|construct|initial|new)_\w+
@@ -57,6 +65,12 @@ vocabulary:
   # Conditions under which history is cut once, because it no longer fits.
   overflow: \w*(token|budget|overflow|exceed|too_long|too_large|context_(length|window|limit|size)|should_|needs?_)\w*
   selects: \w*(select|filter|retriev|search|relevant|allowed|permitted|_for|for_|pick|choose|route|tools)\w*
+  # Calls that pick what suits a query, and those among them that search an agent's memory.
+  retrieves: \w*(search|retriev|recall|relevan|similar|select|matching|rank|memor)\w*|a?query|top(_\w+)?
+  remembers: \w*(memor|recall)\w*
+  # Classes that keep a history, and what they may call the list.
+  keeps_history: \w*(memory|history|conversation|chat|session|context)(_buffer|_store|_manager|_window)?
+  entries: items|entries|buffer|log|events|records|data|memory|store|queue
   tool_text: name|description|input_schema|parameters|schema|inputs|args_schema|function|tool_spec|function_declarations
   not_sent: metadata|meta|headers|extra_headers|additional_kwargs|timestamp|created_at|id|execute|handler|func|cache_control
   setting: (\w+_)?(config|cfg|settings|options|opts|args|kwargs|params|model|client|llm|provider|api_key|stream)

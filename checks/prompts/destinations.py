@@ -5,9 +5,9 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..flow import callers, calls
+from ..flow import callers, calls, members
 from ..flow.ir import NONE, SPREAD, Node
-from ..flow.project import Routine
+from ..flow.project import Class, Routine
 from ..flow.syntax import constant, imported_name, last_name
 from ..flow.walk import Walk
 from ..models.schema import listed
@@ -19,6 +19,7 @@ MAX_FUNCTIONS = 30
 _KEEPS_LIST = ("same", "list", "chain", "slice", "filter", "map", "concatenate", "second")
 _HISTORY_KEYS = ("messages", "contents", "input")
 _READ = re.compile(rb"(?!\s*=[^=])")
+_ON_OTHER = re.compile(rb"(?<!self)(?<!this)\.\Z")
 _ON_OBJECT = re.compile(rb"\.\Z")
 
 
@@ -32,9 +33,13 @@ class Stop:
         return self.routine.nodes[self.index]
 
 
-def route_to_request(walk: Walk, routine: Routine, starts: list[int], *, may_leave: bool = True) -> list[Stop]:
+def route_to_request(
+    walk: Walk, routine: Routine, starts: list[int], *, may_leave: bool = True, is_in_place: bool = False
+) -> list[Stop]:
     """The shortest way from one of the nodes to a request that replays it, or nothing."""
     came_from: dict[Stop, Stop | None] = {Stop(routine, start): None for start in starts if start != NONE}
+    for start in list(came_from) if is_in_place and routine.function.result == NONE else ():
+        came_from |= dict.fromkeys(_after_calls(walk, routine) if start.node.op == "param" else (), start)
     pending, visited = deque(came_from), {routine}
     while pending:
         stop: Stop | None = pending.popleft()
@@ -95,6 +100,7 @@ def _is_request(walk: Walk, stop: Stop, index: int) -> bool:
     return (
         is_history
         and says("sends", last_name(routine, user.args[0]))
+        and not says("summarises", last_name(routine, user.args[0]))
         and not calls.functions_behind(frame, user.args[0])
     )
 
@@ -132,14 +138,30 @@ def _onward(walk: Walk, stop: Stop, *, may_leave: bool) -> Iterator[Stop]:
         if routine.function.kind == "property":
             yield from _readers(walk, routine, routine.name, may_leave)
         yield from (Stop(site.frame.routine, site.index) for site in callers.callers_of(walk, routine))
+        yield from _as_callback(walk, routine)
     elif current in routine.function.exits.values():
-        for site in callers.callers_of(walk, routine):
-            caller = site.frame.routine
-            yield from (
-                Stop(caller, index)
-                for index in caller.users.get(site.index, ())
-                if caller.nodes[index].op == "touch" and caller.nodes[index].value
-            )
+        yield from _after_calls(walk, routine)
+
+
+def _after_calls(walk: Walk, routine: Routine) -> Iterator[Stop]:
+    """The callers' arguments, once the function has changed them."""
+    for site in callers.callers_of(walk, routine):
+        caller = site.frame.routine
+        yield from (
+            Stop(caller, index)
+            for index in caller.users.get(site.index, ())
+            if caller.nodes[index].op == "touch" and caller.nodes[index].value
+        )
+
+
+def _as_callback(walk: Walk, routine: Routine) -> Iterator[Stop]:
+    """Where the result goes when a library calls the function: a field's factory, or a hook that edits the history."""
+    if routine.parent and routine.parent.cls and routine.parent.function.kind == "statement":
+        yield from (reader for name in routine.unit.binds for reader in _readers(walk, routine.parent, name, True))
+    elif routine.function.kind == "function" and not routine.parent and callers.is_uncalled(walk, routine):
+        for use in _readers(walk, routine, routine.name, True, op="name"):
+            users = use.routine.users.get(use.index, ())
+            yield from (use, *(Stop(use.routine, user) for user in users if use.routine.nodes[user].op == "list"))
 
 
 def _keeps_list(user: Node, current: int) -> bool:
@@ -190,3 +212,17 @@ def _readers(walk: Walk, writer: Routine, key: str, may_leave: bool, op: str = "
                     for index, node in enumerate(routine.nodes)
                     if node.op == op and node.value == key
                 )
+    if may_leave and op == "get" and writer.cls and walk.models.says("history", key):
+        yield from _typed_readers(walk, writer.cls, key)
+
+
+def _typed_readers(walk: Walk, cls: Class, key: str) -> Iterator[Stop]:
+    """Reads from outside the class, on an object that is known to be of it."""
+    files = walk.project.mentioning(cls.name, cls.file)[: callers.MAX_CALLING_UNITS]
+    places = [(file, unit) for file in files for unit in file.units_with(key, _READ, _ON_OTHER)]
+    for file, unit in places[: callers.MAX_CALLING_UNITS]:
+        for routine in walk.project.routines(file, unit):
+            reads = (index for index, node in enumerate(routine.nodes) if node.op == "get" and node.value == key)
+            for index in reads:
+                if members.class_of(walk.aside(routine)[routine.nodes[index].args[0]]) is cls:
+                    yield Stop(routine, index)

@@ -98,6 +98,11 @@ class Prompt:
     def marked(self) -> list[int]:
         return [index for index, block in enumerate(self.blocks) if block.marker]
 
+    @property
+    def replays_earlier_turns(self) -> bool:
+        """Whether it holds a history from before this run, rather than only what its own loop adds."""
+        return any(block.is_history and not block.item.is_kept for block in self.blocks)
+
     def is_turn_of(self, counter: Taint) -> bool:
         """Whether a loop's counter counts the turns of this conversation."""
         if counter.kind != "turn" or not (self.is_conversation or any(block.is_history for block in self.blocks)):

@@ -9,7 +9,18 @@ from ..flow.frames import Frame
 from ..flow.ir import NONE, Node
 from ..flow.project import Routine
 from ..flow.render import render
-from ..flow.syntax import constant, given_names, keyword, last_name, loops, spelling, unwrap
+from ..flow.syntax import (
+    constant,
+    given_names,
+    guards,
+    ingredients,
+    keyword,
+    last_name,
+    loops,
+    spelling,
+    unwrap,
+    words_in,
+)
 from ..flow.values import Func, Rec, Seq, Value, has
 from . import tools
 from .layout import (
@@ -25,6 +36,8 @@ from .layout import (
 )
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
+_DESCRIBES_TOOL = ("description", "__doc__", "inputs", *_SCHEMA_KEYS)
+_CACHE_KEY = "prompt_cache_key"
 _PERSONA = re.compile(rb"""["'`]\s*You(?: are|'re) (?:an? |the |[A-Z{$])""")
 _CARRIERS = ("bind", "typed", "choice", "looped", "carried", "list")
 
@@ -156,10 +169,14 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
         return
     if node.op == "call" and walk.models.takes_options:
         yield from _of_positions(frame, node)
+    if _CACHE_KEY in node.names:
+        yield _cache_key(frame, node, keyword(node, _CACHE_KEY))
     if node.op == "record" and walk.models.takes_options:
         callee = _taker(routine, index)
+        if says("records", callee):
+            return
     is_agent = says("agent", callee)
-    fields = sum(says("request_field", name) for name in node.names)
+    fields = sum(says("request_field", name) for name in node.names) + says("sends", callee)
     system = [
         name
         for name in node.names
@@ -176,8 +193,12 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
     if system and "messages" in node.names:
         prompt.blocks += message_blocks(frame, frame[keyword(node, "messages")])
     prompt.is_request = bool(system) and not is_agent and ("messages" in node.names or says("sends", callee))
-    prompt.is_request &= "messages" in node.names or not any(says("history", name) for name in node.names)
+    prompt.is_request &= "messages" in node.names or not any(
+        says("history", name) for name in (*node.names, *(last_name(routine, given) for given in node.args[1:]))
+    )
     prompt.settles = step if prompt.is_request and callee else None
+    if not system and prompt.loops and "messages" in node.names and says("sends", callee):  # an agent's own loop
+        prompt.is_request = prompt.is_conversation = prompt.has_unread_arguments = True
     yield prompt
 
 
@@ -210,10 +231,46 @@ def _of_attribute(frame: Frame, index: int) -> Iterator[Prompt]:
         walk.models.says("agent_text", key) and any(walk.models.says("agent", name) for name in names)
     ):
         yield _named(frame, node, frame[node.args[2]])
-    elif key == "content" and (walk.models.says("system_message", owner) or _is_first_message(frame, node.args[0])):
+    elif key == "content" and (
+        walk.models.says("system_message", owner)
+        or _is_first_message(frame, node.args[0])
+        or _is_under_system_test(routine, node)
+    ):
         yield replace(_named(frame, node, frame[node.args[2]]), is_conversation=True)
-    elif key == "description" and is_own and _is_tool_class(frame):
+    elif key in _DESCRIBES_TOOL and (_is_tool_class(frame) if is_own else _is_tool(routine, owner, key)):
         yield _tool_description(frame, node, frame[node.args[2]])
+    elif key == _CACHE_KEY:
+        yield _cache_key(frame, node, node.args[2])
+    elif key in ("tools", "system", "instructions") and walk.models.says("builds_request", owner):
+        value = frame[node.args[2]]
+        blocks = tool_blocks(walk, value) if key == "tools" else content_blocks(walk, value, "system")
+        yield Prompt(frame, routine.step(node, ""), NAMED, blocks=blocks)
+
+
+def _cache_key(frame: Frame, node: Node, key: int) -> Prompt:
+    return Prompt(frame, frame.routine.step(node, ""), NAMED, cache_key=frame[key])
+
+
+def _is_under_system_test(routine: Routine, store: Node) -> bool:
+    """`if message["role"] == "system": message["content"] = ...`"""
+    message = last_name(routine, store.args[0])
+    for _, guard in guards(routine, store):
+        for test in ingredients(routine, guard.args[0])[:8] if guard.value in ("if", "unless") else ():
+            node = routine.nodes[test]
+            is_equal = node.op == "operator" and node.value == ("==" if guard.value == "if" else "!=")
+            is_instance = node.op == "call" and guard.value == "if" and last_name(routine, test) == "isinstance"
+            if (is_equal or is_instance) and message in words_in(routine, test):
+                if _is_system(routine, node.args[-1]) or last_name(routine, node.args[-1]) == "SystemMessage":
+                    return True
+    return False
+
+
+def _is_tool(routine: Routine, name: str, key: str) -> bool:
+    """Whether the file calls a variable a tool, or makes one of it."""
+    if key not in ("description", "__doc__") or not name.isidentifier():
+        return False
+    made = rf"@[\w.]*tool\b.*\s+(async )?def {name}\b|[tT]ool\w*(\(\))?(\(|=\[)\s*{name}\b"
+    return "tool" in name.lower() or re.search(made.encode(), routine.file.source) is not None
 
 
 def _is_first_message(frame: Frame, index: int) -> bool:
@@ -237,7 +294,7 @@ def _of_names(frame: Frame) -> Iterator[Prompt]:
         result = routine.nodes[function.result]
         if says("builds_system", routine.name):
             yield _named(frame, result, frame[function.result])
-        elif function.kind == "property" and routine.name in ("description", "parameters") and _is_tool_class(frame):
+        elif function.kind == "property" and routine.name in _DESCRIBES_TOOL and _is_tool_class(frame):
             yield _tool_description(frame, result, frame[function.result])
     if function.kind != "statement":
         return
@@ -246,7 +303,7 @@ def _of_names(frame: Frame) -> Iterator[Prompt]:
             continue
         if says("system_text", name) or (routine.cls and says("agent_text", name) and says("agent", routine.cls.name)):
             yield _named(frame, routine.nodes[index], frame[index])
-        elif name == "description" and _is_tool_class(frame):
+        elif name in _DESCRIBES_TOOL and _is_tool_class(frame):
             yield _tool_description(frame, routine.nodes[index], frame[index])
 
 
@@ -271,4 +328,4 @@ def _tool_description(frame: Frame, node: Node, value: Value) -> Prompt:
 
 def _is_tool_class(frame: Frame) -> bool:
     cls = frame.routine.cls
-    return cls is not None and any(name.endswith("Tool") for name in classes.base_names(frame.walk, cls))
+    return cls is not None and any(name.endswith(("Tool", "Signature")) for name in classes.base_names(frame.walk, cls))

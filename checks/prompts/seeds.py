@@ -21,7 +21,7 @@ _CALLED = re.compile(rb"(?:\)|\?\.)?\s*(?:<[^()\n]*>)?\(")
 _CALLED_OR_PASSED = re.compile(_CALLED.pattern + b"|,")
 _GIVEN = re.compile(rb"""["']?\]?\s*(?::[^=\n]*?)?\+?=(?!=)|["']?\s*:\s*\S|\s*[,}]""")
 _AS_ROLE = re.compile(rb"""\brole["']?\s*(?::|=(?!=))\s*(?:["']|(?:\w+\.)*)\Z|Message\(\s*(?:\w+\.)+\Z""")
-_FIRST_OF_PAIR = re.compile(rb"""(?:Message|[^\w\])])[(\[]\s*["']\Z""")
+_FIRST_OF_PAIR = re.compile(rb"""(?:Message|Msg|[^\w\])])[(\[]\s*["']\Z""")
 _SECOND_OF_PAIR = re.compile(rb"""["'],\s*(?!["']\w*["'])""")
 # A literal holds no source, unless it is a template; nor is a parameter's declaration worth a look.
 _NOT_LITERAL = rb"""(?!\s*(?:None|\[\]|""|''|"[^"{\n]+"|'[^'{\n]+')\s*[,)\n])"""
@@ -51,10 +51,21 @@ _FROM_END = _has(
 _ITERATED = _has(rb"\b(?:in|of)\s+(?:\w+\()?\Z|while [^\n]*len\(\Z")
 _MAPPED = _has(rb"\s*\??\.(?:map|flatMap|forEach|filter|length; )")
 _FIRST_IS_EDITED = _has(rb"""\[0](?:\.content|\[["']content["']])\s*\+?=(?!=)""")
-_REQUEST = _has(rb"""\b(?:messages|model)["']?\s*[=:,]|(?:[aA]gent|Assistant|Chatbot)\w*\(""")
+_REQUEST = _has(
+    rb"""\b(?:messages|model)["']?\s*[=:,]|(?:[aA]gent|Assistant|Chatbot|\.a?(?:chat|complete|generate))\w*\("""
+)
+_TESTED = _has(rb"""[=!]= ["'\w.]*\Z|isinstance\(.*\Z""")
+_CONTENT_IS_EDITED = _has(rb"""content(?:["']\])? \+?= """)
+_STORED_BY_KEY = _has(rb"""["']\] = """ + _NOT_LITERAL)
+_IN_REQUEST = _has(rb"""(?:request|payload|body|kwargs|params)\w*\[["']\Z""")
+_COMPUTED = _has(rb"""(?:join|list)\(|\bf["']""")
+_LAST_FEW = _has(rb"\[\s*-[^\]:\n]+:\s*\]|maxlen")
+_COUNTS = _has(rb"\+= 1\b")
 
 _FILLS_TEMPLATE = (
-    _Trigger(TEMPLATES, _CALLED, unit_has=_has(rb"(?i)prompt|chain|template|executor|\.pipe\(|\w \| \w|format_?messages")),
+    _Trigger(
+        TEMPLATES, _CALLED, unit_has=_has(rb"(?i)prompt|chain|template|executor|\.pipe\(|\w \| \w|format_?messages")
+    ),
     _Trigger(TEMPLATES, _CALLED, file_mentions="ChatPromptTemplate"),
 )
 
@@ -137,6 +148,19 @@ class Seeder:
         lowered = word.lower()
         if "system" in lowered or lowered == "developer":
             found.append(_Trigger(SINKS, _ANY, _AS_ROLE))
+        if lowered in ("system", "systemmessage"):
+            found.append(_Trigger(SINKS, before=_TESTED, nearby=_CONTENT_IS_EDITED))
+        if word in ("tools", "system", "instructions"):
+            found.append(_Trigger(SINKS, _STORED_BY_KEY, _IN_REQUEST))
+        if word == "prompt_cache_key":
+            found.append(_Trigger(SINKS, self._given))
+        if word in ("description", "__doc__"):
+            library = "ool" if word == "description" else ""
+            found.append(_Trigger(SINKS, _has(rb" \+?= " + _NOT_LITERAL), _AS_MEMBER, file_mentions=library))
+        if word in ("inputs", "parameters", "input_schema"):
+            found.append(_Trigger(SINKS, _has(rb"(?::[^=\n]*)? = "), _AS_MEMBER, _COMPUTED, "Tool"))
+        if word in ("message", "msg"):
+            found.append(_Trigger(WINDOWS, nearby=_LAST_FEW))
         if word == "system":
             found.append(_Trigger(SINKS, _SECOND_OF_PAIR, _FIRST_OF_PAIR))
         if says("system_text", word):
@@ -181,6 +205,7 @@ class Seeder:
             )
         if says("history", word):
             found += [_Trigger(WINDOWS, nearby=_FROM_END), _Trigger(CONVERTERS, before=_ITERATED)]
+            found.append(_Trigger(WINDOWS, before=_has(rb"reversed\([\w.(]*\Z"), unit_has=_COUNTS))
             found += [_Trigger(CONVERTERS, _MAPPED), _Trigger(SINKS, _FIRST_IS_EDITED)]
         if says("marker", word):
             found.append(_Trigger(MARKERS, self._given))
@@ -191,6 +216,6 @@ class Seeder:
 
 _MAY_MATTER = re.compile(
     r"sys|instruction|developer|backstory|preamble|^tools$|schema|^parameters$|^description$|messages|msgs|history"
-    r"|conversation|turns|transcript|contents|chat_?log|cache|input_?tokens",
+    r"|^(?:message|msg|inputs|__doc__)$|conversation|turns|transcript|contents|chat_?log|cache|input_?tokens",
     re.I,
 )

@@ -56,7 +56,7 @@ def list_flows(walk: Walk, value: Value) -> tuple[Flow, ...]:
                 flow._replace(trail=Trail(flow.trail, trail)) if trail else flow
                 for flow in (decided if decided and _changes_tools(walk, atom) else ())
             ]
-        elif isinstance(atom, Taint) and atom.kind in (*ORDER_KINDS, "random"):
+        elif isinstance(atom, Taint) and atom.kind in (*ORDER_KINDS, "random", "retrieved"):
             flows += render(walk, one(atom, trail)).flows
     for atom, trail in value:
         if isinstance(atom, Unknown) and atom.arguments:

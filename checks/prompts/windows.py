@@ -11,6 +11,7 @@ from ..flow.syntax import constant, guards, ingredients, keyword, last_name, loo
 from ..flow.values import constants
 
 _DROPS_OLDEST = ("popleft", "shift", "__delslice__", "splice", "pop")
+_PAST: dict[object, tuple[str, ...]] = {"if": (">", ">="), "unless": ("<", "<=")}
 _EDITED_KEYS = ("content", "text", "output", "parts")
 
 
@@ -51,7 +52,15 @@ def _as_slice(routine: Routine, node: Node) -> tuple[int, int, int] | None:
 
 
 def _is_history(frame: Frame, index: int) -> bool:
-    return any(frame.walk.models.says("history", word) for word in words_in(frame.routine, index)[:6])
+    routine, says = frame.routine, frame.walk.models.says
+    if any(says("history", word) for word in words_in(routine, index)[:6]):
+        return True
+    node = routine.nodes[unwrap(routine, index)]
+    if node.op == "looped":  # a list that is filtered or converted from the history
+        return says("history", last_name(routine, routine.nodes[node.args[0]].args[0]))
+    is_own = node.op == "get" and last_name(routine, node.args[0]) in ("self", "this")
+    keeper = routine.cls.name if is_own and routine.cls else ""
+    return says("keeps_history", keeper) and says("entries", str(node.value))
 
 
 def _is_one(frame: Frame, kept: int) -> bool:
@@ -75,6 +84,8 @@ def _from_end(frame: Frame, index: int, depth: int = 0) -> int | None:
         return index if isinstance(node.value, int) and node.value < 0 else None
     if node.op == "operator" and node.value == "negate":
         return node.args[0]
+    if node.op == "operator" and node.value == "*" and _from_end(frame, node.args[0], depth + 1) is not None:
+        return index  # two messages for each turn
     if node.op == "operator" and node.value == "-" and _is_length(routine, node.args[0]):
         # A count that is itself measured, or rounded to a step, does not slide one by one.
         is_plain = not any(
@@ -128,10 +139,16 @@ def is_same_count(frame: Frame, first: int, second: int) -> bool:
     values = [(constants(frame[index]) or [None])[0] for index in (first, second)]
     if isinstance(values[0], int) and isinstance(values[1], int):
         return abs(abs(values[0]) - abs(values[1])) <= 2
+    if _scalings(routine, first) != _scalings(routine, second):
+        return False
     names = [
         {word for word in words_in(routine, index)[:2] if word not in ("self", "this")} for index in (first, second)
     ]
     return bool(names[0] & names[1])
+
+
+def _scalings(routine: Routine, count: int) -> set[object]:
+    return {"*", "/", "//"} & {routine.nodes[part].value for part in ingredients(routine, count)[:6]}
 
 
 def _edit_under(frame: Frame, guard_index: int) -> Window | None:
@@ -161,6 +178,16 @@ def _edit_under(frame: Frame, guard_index: int) -> Window | None:
     return Window(cut, [*built, *histories], kept, is_edit=True)
 
 
+def _counts_back(frame: Frame, index: int) -> bool:
+    """A number that goes up by one in a loop from the newest message to the oldest."""
+    routine = frame.routine
+    for node in (routine.nodes[part] for part in ingredients(routine, index)[:8]):
+        if node.op == "operator" and node.value == "+" and constant(routine, node.args[-1]) == 1:
+            iterables = (routine.nodes[loop].args[0] for loop in loops(routine, node))
+            return any(last_name(routine, each) == "reversed" and _is_history(frame, each) for each in iterables)
+    return False
+
+
 def _older_part(frame: Frame, guard: Node) -> tuple[int, int | None]:
     routine = frame.routine
     for index in ingredients(routine, guard.args[0])[:8]:
@@ -169,6 +196,8 @@ def _older_part(frame: Frame, guard: Node) -> tuple[int, int | None]:
             return index, _from_end(frame, parts[2])
         if guard.value == "for" and node.op == "call" and last_name(routine, node.args[0]) == "range":
             return index, _from_end(frame, node.args[-1])
+        if node.op == "operator" and node.value in _PAST.get(guard.value, ()) and _counts_back(frame, node.args[0]):
+            return index, node.args[1]
         if guard.value != "for" and node.op == "operator" and node.value in ("<", "<=", ">", ">="):
             return index, _from_end(frame, node.args[1]) if routine.nodes[node.args[1]].op != "const" else None
     return NONE, None

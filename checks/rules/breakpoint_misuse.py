@@ -5,6 +5,7 @@ from ..analysis import Analysis
 from ..prompts import seeds
 from ..prompts.exposures import OPT_IN_PROVIDERS, may_hide_markers
 from ..prompts.layout import Block, Prompt
+from ..prompts.lingering import lingering_markings
 from ..prompts.marking import unbounded_markings
 from .rule import Alarm, Rule
 
@@ -15,6 +16,9 @@ def check(analysis: Analysis) -> Iterator[Alarm]:
         for steps in unbounded_markings(frame, limit):
             message = f"a loop sets a breakpoint with no test of position, and a request with over {limit} is refused"
             yield Alarm("error", message, steps[-2], steps, "mark only the last element")
+        for steps in lingering_markings(frame):
+            message = f"each turn leaves one more breakpoint in the history, and a request with over {limit} is refused"
+            yield Alarm("error", message, steps[0], steps, "mark a copy for each request, or remove the old ones")
     for prompt in analysis.requests:
         if prompt.provider in OPT_IN_PROVIDERS or len(prompt.marked) > 1:
             yield from _in_request(prompt, limit)

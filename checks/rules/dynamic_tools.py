@@ -2,12 +2,15 @@ from collections.abc import Iterator
 
 from ..analysis import Analysis
 from ..prompts.exposures import request_conditions
-from .rule import Alarm, Rule, alarm_of
+from .rule import Alarm, Rule, alarm_of, fetched_per_turn
 
 
 def check(analysis: Analysis) -> Iterator[Alarm]:
     for exposure, subject in request_conditions(analysis.exposed("condition"), "tools"):
         yield alarm_of(exposure, "warning", f"{subject} decides which tools are sent")
+    for exposure in fetched_per_turn(analysis):
+        if exposure.tier == "tools":
+            yield alarm_of(exposure, "warning", "the user's message decides which tools are sent")
 
 
 RULE = Rule(

@@ -14,7 +14,7 @@ def check(analysis: Analysis) -> Iterator[Alarm]:
     for frame in analysis.frames(seeds.WINDOWS):
         routine = frame.routine
         for window in windows_in(frame):
-            route = route_to_request(analysis.walk, routine, window.starts)
+            route = route_to_request(analysis.walk, routine, window.starts, is_in_place=window.is_edit)
             if not route or _is_compacted_once(frame, window, route):
                 continue
             what = (

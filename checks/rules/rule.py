@@ -58,6 +58,12 @@ def is_once(exposure: Exposure) -> bool:
     return bool(exposure.flow.trail.flags & ONCE) or is_set_up or prompt.per_session
 
 
+def fetched_per_turn(analysis: Analysis) -> list[Exposure]:
+    """Where the walk saw the very condition that picks it, that is the finding."""
+    explained = {id(each.prompt) for each in analysis.exposed("condition") if each.flow.taint.cause.kind == "message"}
+    return [each for each in analysis.exposed("retrieved") if not is_once(each) and id(each.prompt) not in explained]
+
+
 def alarm_of(exposure: Exposure, severity: Severity, message: str, *, at_iteration: bool = False) -> Alarm:
     """`{tier}` in the message stands for the part of the prompt."""
     trail, tier = exposure.flow.trail, TIER_NAMES.get(exposure.tier, "the prompt cache key")

@@ -45,7 +45,16 @@ def _is_added_up(routine: Routine, index: int) -> bool:
     return False
 
 
+def _is_reported(routine: Routine, user: Node, count: int) -> bool:
+    """It becomes the prompt's size in the project's own record of usage."""
+    is_record = user.op == "record" or (user.op == "call" and "usage" in last_name(routine, user.args[0]).lower())
+    return is_record and any(keyword(user, name) == count for name in _WHOLE_PROMPT)
+
+
 def _is_exclusive(frame: Frame, usage: int) -> bool:
+    tests = (words_in(frame.routine, guard.args[0]) for _, guard in guards(frame.routine, frame.routine.nodes[usage]))
+    if any("message_start" in words for words in tests):  # an event that only Anthropic's stream has
+        return True
     return any(_EXCLUSIVE_REPLY.search(atom.name) for atom in atoms(frame.walk.near(frame.routine)[usage], Unknown))
 
 

@@ -1,12 +1,15 @@
 from collections.abc import Iterator
 
 from ..analysis import Analysis
-from .rule import Alarm, Rule, alarm_of
+from .rule import Alarm, Rule, alarm_of, fetched_per_turn
 
 
 def check(analysis: Analysis) -> Iterator[Alarm]:
     for exposure in analysis.exposed("state"):
         yield alarm_of(exposure, "warning", "state that changes between turns is rendered into {tier}")
+    for exposure in fetched_per_turn(analysis):
+        if exposure.tier != "tools" and exposure.prompt.replays_earlier_turns:
+            yield alarm_of(exposure, "warning", "what is fetched for each turn is rendered into {tier}")
     for exposure in analysis.exposed("turn"):
         if exposure.prompt.is_turn_of(exposure.flow.taint):
             yield alarm_of(exposure, "error", "a turn counter changes {tier} on every turn")

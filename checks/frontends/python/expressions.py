@@ -264,6 +264,9 @@ class Expressions:
             names.append(argument.keyword.value if argument.keyword else argument.star)
         if isinstance(node.func, cst.Name) and node.func.value == "super" and self.out.function.parameters:
             return self.out.add("super", at, None, (self.out.read(self.out.function.parameters[0].name, at),))
+        if isinstance(node.func, cst.Name) and node.func.value == "locals":
+            variables = tuple(name for name in self.out.variables if name.isidentifier())
+            return self.out.add("record", at, None, tuple(self.out.read(name, at) for name in variables), variables)
         return self.out.add("call", at, None, (callee, *values), tuple(names))
 
     def _Subscript(self, node: cst.Subscript) -> int:
