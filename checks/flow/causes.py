@@ -34,6 +34,8 @@ def causes_of(frame: Frame, index: int, hops: int = _MAX_HOPS) -> Iterator[Cause
         owner = last_name(routine, node.args[0]) if node.op == "get" else ""
         if kind := models.named_source(name, owner) if name else _kind_of(frame, part, node):
             if node.op != "param" or not _is_given_literal(frame, part):
+                if kind == "identity" and models.says("session", f"{owner}_{name}"):
+                    kind = "state"  # what is kept under a session's id seldom changes within it
                 counted = (routine, node.args[0]) if kind == "turn" else None
                 step = routine.step(
                     node, f"`{name}` comes with the request" if name else "this differs between requests"
@@ -109,7 +111,7 @@ def is_presence_test(frame: Frame, condition: int, section: list[int]) -> bool:
         return is_presence_test(frame, method.args[0], section)
     if node.op == "get" and node.value == "length":
         return is_presence_test(frame, node.args[0], section)
-    inserted = {part for side in section if side != NONE for part in _contents(frame, side)}
+    inserted = {part for side in section if side != NONE for part in contents(frame, side)}
     if not inserted.isdisjoint((condition, unwrap(routine, condition))):
         return True
     # Each read of a member is a node of its own.
@@ -124,9 +126,9 @@ def _reads_key(frame: Frame, lookup: Node, index: int) -> bool:
     return len(lookup.args) > 1 and isinstance(key := nodes[lookup.args[1]].value, str) and nodes[index].value == key
 
 
-def _contents(frame: Frame, index: int) -> list[int]:
+def contents(frame: Frame, index: int) -> list[int]:
     """What a value is made from, leaving out the conditions that picked it."""
-    nodes, found, seen = frame.routine.nodes, [index], {index, NONE}
+    nodes, found, seen = frame.routine.nodes, [index] if index != NONE else [], {index, NONE}
     for current in found:
         node = nodes[current]
         parts = node.args[1:] if node.op == "choice" else node.args[:2] if node.op == "carried" else node.args

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from math import inf
 from typing import NamedTuple
 
-from . import calls, causes, classes, members, sequences, templates
+from . import calls, causes, classes, members, sections, sequences, templates
 from .frames import Arguments
 from .ir import TO_TEXT
 from .trails import ENTRY, JOINED, UNPROVEN, Step, Trail
@@ -170,7 +170,8 @@ def _of_choice(walk: Walk, choice: Choice) -> Rendering:
             first.pieces != second.pieces and not min(first.pieces, second.pieces)
         )
         differs = differs or (first.pieces != second.pieces and first.wording > 0)
-    return Rendering(decided_by(choice, max(first.size, second.size))) if differs else Rendering()
+    is_section = differs and sections.picks_section(choice)
+    return Rendering(decided_by(choice, max(first.size, second.size))) if is_section else Rendering()
 
 
 def decided_by(choice: Choice, beside: float = 0) -> tuple[Flow, ...]:
@@ -178,7 +179,7 @@ def decided_by(choice: Choice, beside: float = 0) -> tuple[Flow, ...]:
     frame, entry = choice.condition.frame, choice.step.flagged(ENTRY)
     flows = []
     for condition in causes.conditions_of(frame, choice.condition.node):
-        found = list(causes.causes_of(frame, condition))
+        found = [] if sections.tests_shape(choice, condition) else list(causes.causes_of(frame, condition))
         if causes.tests_element(frame, condition):  # a filter on the data that a parameter brings
             found = [(cause, trail) for cause, trail in found if cause.kind != "input"]
         if found and not causes.is_presence_test(frame, condition, list(choice.nodes)):

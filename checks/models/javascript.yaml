@@ -91,3 +91,8 @@ behaviours:
   then: "*.then"
   bind: "*.bind"
   call: "*.call"
+  pieces: ["*.split", "*.match", "*.matchAll"]
+
+vocabulary:
+  # Objects keep their order, so only one from the network or a database has its keys in none.
+  from_outside: json|query|fetch\w*|request|hgetall|h_get_all|find_(one|many|first|unique|by)\w*|lean|select

@@ -31,7 +31,7 @@ from .shapes import (
 
 _INERT = frozenset(
     {"type_alias_declaration", "interface_declaration", "ambient_declaration", "function_signature", "import_alias"}
-    | {"empty_statement", "hash_bang_line"}
+    | {"empty_statement", "hash_bang_line", "string"}
 )
 _NAMESPACES = ("internal_module", "module")
 _STAR_HELPER = re.compile(r"(?:.*\.)?__(?:exportStar|export|reExport)")
@@ -67,9 +67,8 @@ def _add_statement(outline: Outline, statement: Node) -> list[Node]:
         _add_import(outline, inner)
     elif inner.type == "export_statement" and not has_word(inner, "default") and not has_word(inner, "="):
         _add_exports(outline, inner)
-    elif inner.type not in _INERT and inner.type != "string":
-        if not (_add_compiled_export(outline, inner) or _add_namespace_member(outline, inner)):
-            _add_definition(outline, statement, inner)
+    elif not (inner.type in _INERT or _add_compiled_export(outline, inner) or _add_namespace_member(outline, inner)):
+        _add_definition(outline, statement, inner)
     return []
 
 

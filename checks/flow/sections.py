@@ -1,0 +1,41 @@
+"""Whether a branch picks a section of a prompt, or only works out a value that later ends up in one."""
+
+import re
+
+from .causes import contents
+from .ir import NONE
+from .syntax import last_name, unwrap
+from .values import Choice
+
+_PROSE = re.compile(r"[^\W\d_]{2},? [^\W\d_]|[^\x00-\u2e7f]{4}")  # two words, or a script that has no spaces
+_TYPE_KEYS = ("type", "role", "kind", "status")
+
+
+def picks_section(choice: Choice) -> bool:
+    frame = choice.condition.frame
+    routine, says = frame.routine, frame.walk.models.says
+    if not choice.nodes or says("section", routine.name) or (frame.depth == 0 and routine.parent is None):
+        return True
+    first, second = (set(contents(frame, side)) - {NONE} for side in (*choice.nodes, NONE)[:2])
+    for index in first ^ second:
+        node = routine.nodes[index]
+        if node.op == "const" and _PROSE.search(str(node.value)):
+            return True
+        if node.op in ("name", "get", "param") and (str(node.value).isupper() or says("section", str(node.value))):
+            return True
+    return False
+
+
+def tests_shape(choice: Choice, condition: int) -> bool:
+    """Code that asks what sort of thing it holds is converting data, not deciding on a request."""
+    routine = choice.condition.frame.routine
+    node = routine.nodes[unwrap(routine, condition)]
+    if node.op == "call":
+        return last_name(routine, node.args[0]) in ("isinstance", "isArray")
+    if node.op == "get":
+        return node.value in _TYPE_KEYS and last_name(routine, node.args[0]) in ("message", "msg")
+    if node.op != "operator":
+        return False
+    if node.value in ("and", "or"):
+        return all(tests_shape(choice, operand) for operand in node.args)
+    return node.value == "matches" or tests_shape(choice, node.args[0])
