@@ -8,10 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from prefixlint.core.errors import UsageError
+from prefixlint.core.files import is_sidecar
 from prefixlint.core.findings import FileError
 
 from .frontends import LANGUAGE_OF_SUFFIX
 
+_MAX_FOLDER_DEPTH = 100
 _NEVER = frozenset({".git", ".hg", "node_modules", "__pycache__", "site-packages", ".tox", ".nox"})
 _TEST_FOLDERS = frozenset({"tests", "test", "__tests__", "__mocks__"})
 _TEST_FILE = re.compile(r"test_.*\.py|.*_test\.py|conftest\.py|tests\.py|.*\.(test|spec)\.[cm]?[jt]sx?")
@@ -32,10 +34,7 @@ class Discovery:
 def discover(root: Path, named: list[str], exclude: list[str]) -> Discovery:
     """Walk the root. A path in `named` is taken even where the rules would skip it."""
     found = Discovery(root)
-    ignores = [
-        *_ignore_file(root / ".git" / "info" / "exclude", ""),
-        *([_matcher(exclude, "", "exclude")] if exclude else []),
-    ]
+    ignores = [*_ignore_file(root / ".git" / "info" / "exclude", ""), *_excluded(exclude)]
     _walk(found, "", ignores)
     for path in named:
         if (root / path).is_dir():
@@ -47,29 +46,41 @@ def discover(root: Path, named: list[str], exclude: list[str]) -> Discovery:
     return found
 
 
-def _matcher(patterns: list[str], folder: str, origin: str) -> _Ignore:
+def _matcher(patterns: list[str], folder: str) -> _Ignore:
     from pathspec import GitIgnoreSpec
 
-    try:
-        spec = GitIgnoreSpec.from_lines(patterns)
-    except ValueError as error:
-        raise UsageError(f"{origin}: {error}") from None
+    spec = GitIgnoreSpec.from_lines(patterns)
     return lambda path: spec.check_file(path.removeprefix(folder)).include
+
+
+def _excluded(patterns: list[str]) -> list[_Ignore]:
+    if bad := [pattern for pattern in patterns if not _is_pattern(pattern)]:
+        raise UsageError(f"exclude: {bad[0]!r} is not a valid pattern")
+    return [_matcher(patterns, "")] if patterns else []
 
 
 def _ignore_file(path: Path, folder: str) -> list[_Ignore]:
     if not path.is_file():
         return []
-    # Git passes over a pattern that ends in a lone backslash, and pathspec refuses it.
-    lines = [
-        line
-        for line in path.read_text("utf-8-sig", "replace").splitlines()
-        if not line.endswith("\\") and line.strip() != "!"
-    ]
-    return [_matcher(lines, folder, f"{folder}{path.name}")]
+    lines = [line for line in path.read_text("utf-8-sig", "replace").split("\n") if not line.startswith("#")]
+    try:
+        return [_matcher(lines, folder)] if any(lines) else []
+    except (ValueError, re.error):  # git passes over a pattern that it cannot read
+        return [_matcher(list(filter(_is_pattern, lines)), folder)]
+
+
+def _is_pattern(line: str) -> bool:
+    try:
+        _matcher([line], "")
+    except (ValueError, re.error):
+        return False
+    return True
 
 
 def _walk(found: Discovery, folder: str, outer: list[_Ignore], *, in_tests: bool = False) -> None:
+    if folder.count("/") > _MAX_FOLDER_DEPTH:
+        found.errors.append(FileError(folder, f"folders are nested over {_MAX_FOLDER_DEPTH} deep"))
+        return
     try:
         with os.scandir(found.root / folder) as scan:
             entries = {entry.name: entry for entry in scan}
@@ -84,8 +95,13 @@ def _walk(found: Discovery, folder: str, outer: list[_Ignore], *, in_tests: bool
     for name, entry in entries.items():
         is_folder = entry.is_dir(follow_symlinks=False)
         path = f"{folder}{name}/" if is_folder else f"{folder}{name}"
-        if name in _NEVER or (
-            ignores and next((verdict for ignore in reversed(ignores) if (verdict := ignore(path)) is not None), False)
+        if (
+            name in _NEVER
+            or is_sidecar(name)
+            or (
+                ignores
+                and next((verdict for ignore in reversed(ignores) if (verdict := ignore(path)) is not None), False)
+            )
         ):
             continue
         if not in_tests and (name in _TEST_FOLDERS if is_folder else _TEST_FILE.fullmatch(name)):

@@ -12,7 +12,7 @@ from .cache import FileIndex, Units, digest
 from .flow.ir import Function, Outline, Unit
 from .flow.project import File, Project
 from .frontends import Resolver, Unreadable, frontend
-from .frontends.limits import MAX_FILE_BYTES
+from .frontends.limits import MAX_FILE_BYTES, refuse_prompt_file
 from .indexing import normalised, read_bytes, unit_key
 
 _decode_outline = msgspec.msgpack.Decoder(Outline).decode
@@ -36,7 +36,7 @@ class Loader:
 
     @cached_property
     def project(self) -> Project:
-        return Project(self.root, self._files(), self.all_paths, self._lower, self._resolve, self.read_text)
+        return Project(self.root, self._files(), self.all_paths, self._lower, self._resolve, self._read_prompt_file)
 
     def read_text(self, path: str) -> str | None:
         """The text of a project file such as a template; None if it cannot be had."""
@@ -91,6 +91,16 @@ class Loader:
         except Unreadable as error:
             self.errors.setdefault(importer.path, f"its imports cannot be followed: {error}")
             return None
+
+    def _read_prompt_file(self, path: str) -> str | None:
+        text = self.read_text(path)
+        try:
+            if path in self.all_paths:
+                refuse_prompt_file(path, read_bytes(self.root / path))
+        except Unreadable as error:
+            self.errors.setdefault(path, str(error))
+            return None
+        return text
 
     def _read_setting(self, path: str) -> str | None:
         self.import_settings.add(path)

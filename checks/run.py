@@ -1,6 +1,7 @@
 """One run of the lint, from the files on disk to a report."""
 
 import gc
+import os
 import sys
 from collections import Counter
 from dataclasses import dataclass, field
@@ -46,7 +47,7 @@ class Outcome:
 
 
 def scope_of(names: list[str]) -> Scope:
-    paths = [Path(name).resolve() for name in names]
+    paths = [Path(os.path.realpath(name)) for name in names]
     for name, path in zip(names, paths, strict=True):
         if not path.exists():
             raise UsageError(f"{name}: no such file or directory")

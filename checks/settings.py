@@ -57,6 +57,8 @@ def load(root: Path, rule_ids: tuple[str, ...]) -> Settings:
         require_known_rules([*(settings.select or ()), *settings.ignore, *settings.severity], rule_ids)
         for source in settings.sources:
             re.compile(source.name, re.X)
+    except UnicodeError as error:
+        raise UsageError(f"{path.name}: {error}; save it as UTF-8") from None
     except (ValueError, re.error, RecursionError, UsageError) as error:
         raise UsageError(f"{path.name}: {error}") from None
     return settings

@@ -7,9 +7,10 @@ from typing import Annotated
 
 import msgspec
 
+from prefixlint.core.documents import Unreadable, load_json
 from prefixlint.core.tokens import TOKENIZER
 
-from .files.documents import Unreadable, load_json, mapping
+from .files.documents import mapping
 from .settings import require_version
 
 LOCK_PATH = ".claude-code/floor.lock.json"

@@ -9,6 +9,7 @@ from jinja2.parser import Parser
 
 from ..flow.builder import Builder
 from ..flow.ir import NONE, SPREAD_KEYS, Function
+from .limits import MAX_TREE_DEPTH
 
 _TEXT = "<text>"
 _MAX_EXPANSIONS = 30
@@ -41,11 +42,20 @@ def lower_template(template: str, host: str, start: int) -> Function | None:
         tree = _environment().parse(template)
     except (TemplateSyntaxError, RecursionError):
         return None
+    if _is_too_deep(tree):
+        return None
     lowering = _Lowering(template.split("\n"), host, start)
     lowering.out.assign(_TEXT, lowering.out.add("const", start, ""), start)
     lowering.template(tree)
     lowering.out.give(lowering.out.read(_TEXT, start), start)
     return lowering.out.finish()
+
+
+def _is_too_deep(tree: nodes.Node) -> bool:
+    level, depth = [tree], 0
+    while level and depth <= MAX_TREE_DEPTH:
+        level, depth = [child for node in level for child in node.iter_child_nodes()], depth + 1
+    return bool(level)
 
 
 class _Lowering:

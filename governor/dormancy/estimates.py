@@ -7,9 +7,9 @@ from typing import Any
 
 import msgspec
 
+from prefixlint.core.documents import Unreadable
 from prefixlint.core.errors import UsageError
 
-from ..files.documents import Unreadable
 from ..lock import LOCK_PATH, parse_lock
 from ..manifest import Manifest
 from .signs import canonical

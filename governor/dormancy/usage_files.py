@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from prefixlint.core.errors import UsageError
-from prefixlint.core.files import replace_file
+from prefixlint.core.files import is_sidecar, replace_file
 from prefixlint.core.findings import FileError
 
 from . import documents
@@ -18,6 +18,8 @@ def path_of(contributor: str) -> str:
 def read_all(root: Path) -> tuple[dict[str, Contribution], list[FileError]]:
     found, errors = {}, []
     for file in sorted((root / USAGE_FOLDER).glob("*.json")):
+        if is_sidecar(file.name):
+            continue
         name = path_of(file.stem)
         try:
             found[file.stem] = _read(root, name)

@@ -1,74 +1,10 @@
-"""JSON and YAML from people we do not know: refused by name past limits that no real file reaches."""
+"""How large the client's files may be, and values of a wrong type in them, which count as absent."""
 
-import json
-from pathlib import Path
 from typing import Any
-
-import yaml
 
 MAX_FILE_BYTES = 4 * 2**20  # the client skips a larger instruction file too
 MAX_PARSED_CHARACTERS = 500_000
 """For Markdown and front matter. The text of a longer file still counts."""
-MAX_DEPTH = 100
-MAX_EXPANDED_SIZE = 2 * MAX_FILE_BYTES
-
-LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-
-
-class Unreadable(Exception):
-    """The message names the cause."""
-
-    def __init__(self, cause: str | None, path: Path | None = None) -> None:
-        super().__init__(cause or "cannot be read")
-        self.path = path
-
-
-def load_json(data: bytes) -> Any:
-    try:
-        document = json.loads(data)
-    except ValueError as error:
-        raise Unreadable(f"not valid JSON: {error}") from None
-    except RecursionError:
-        raise _too_deep() from None
-    level = [document]
-    for _ in range(MAX_DEPTH):
-        level = [child for node in level for child in _children(node)]
-    if level:
-        raise _too_deep()
-    return document
-
-
-def load_yaml(data: bytes) -> Any:
-    try:
-        check_yaml_limits(data)
-        return yaml.load(data, LOADER)
-    except (yaml.YAMLError, ValueError) as error:
-        raise Unreadable(f"not valid YAML: {' '.join(str(error).split())}") from None
-
-
-def check_yaml_limits(source: str | bytes) -> None:
-    """Work out the depth and size with aliases written out, from events alone, before anything is built."""
-    anchored: dict[str, int] = {}
-    opened: list[tuple[str | None, int]] = []
-    size = 0
-    for event in yaml.parse(source, LOADER):
-        if isinstance(event, yaml.AliasEvent):
-            if any(anchor == event.anchor for anchor, _ in opened):
-                raise Unreadable("a YAML alias refers to itself")
-            size += anchored.get(event.anchor or "", 0)
-        elif isinstance(event, yaml.ScalarEvent):
-            anchored[event.anchor or ""] = len(event.value) + 1
-            size += len(event.value) + 1
-        elif isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, size))
-            size += 1
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, size_before = opened.pop()
-            anchored[anchor or ""] = size - size_before
-        if len(opened) > MAX_DEPTH:
-            raise _too_deep()
-        if size > MAX_EXPANDED_SIZE:
-            raise Unreadable(f"its YAML aliases expand past the limit of {MAX_EXPANDED_SIZE // 2**20} MiB")
 
 
 def mapping(value: object) -> dict[str, Any]:
@@ -82,11 +18,3 @@ def sequence(value: object) -> list[Any]:
 def strings(value: object) -> list[str]:
     """Return the text in a value that may be one string or a list."""
     return [value] if isinstance(value, str) else [entry for entry in sequence(value) if isinstance(entry, str)]
-
-
-def _children(node: object) -> list[Any]:
-    return list(node.values()) if isinstance(node, dict) else sequence(node)
-
-
-def _too_deep() -> Unreadable:
-    return Unreadable(f"nested deeper than the limit of {MAX_DEPTH} levels")

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import yaml
 
-from .documents import LOADER, MAX_PARSED_CHARACTERS, Unreadable, check_yaml_limits
+from prefixlint.core.documents import LOADER, Unreadable, check_yaml_limits
+
+from .documents import MAX_PARSED_CHARACTERS
 
 Fields = dict[str, str | list[str]]
 

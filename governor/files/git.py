@@ -6,10 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from prefixlint.core.documents import Unreadable
 from prefixlint.core.errors import UsageError
 from prefixlint.core.git import GIT, ask_git
 
-from .documents import Unreadable
 from .tree import Entry, Tree
 
 

@@ -4,7 +4,9 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from .documents import MAX_PARSED_CHARACTERS, Unreadable
+from prefixlint.core.documents import Unreadable
+
+from .documents import MAX_PARSED_CHARACTERS
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

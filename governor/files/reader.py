@@ -7,10 +7,12 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, TypeVar
 
+from prefixlint.core.documents import MAX_DEPTH, Unreadable, load_json
+from prefixlint.core.files import is_sidecar
 from prefixlint.core.findings import FileError
 
 from ..items import Scope
-from .documents import MAX_DEPTH, MAX_FILE_BYTES, Unreadable, load_json
+from .documents import MAX_FILE_BYTES
 from .front_matter import Page, parse_page
 from .tree import Tree
 
@@ -126,7 +128,7 @@ class Reader:
             else:
                 paths = [join(path, segment) for path in paths]
             paths = list(dict.fromkeys(paths))
-        return [path for path in paths if self.file(path)]
+        return [path for path in paths if self.file(path) and not is_sidecar(path.name)]
 
     def data(self, path: Path, limit: int = MAX_FILE_BYTES) -> bytes | None:
         real = self.file(path)

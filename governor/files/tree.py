@@ -6,7 +6,9 @@ import stat
 from pathlib import Path
 from typing import Literal
 
-from .documents import MAX_FILE_BYTES, Unreadable
+from prefixlint.core.documents import Unreadable
+
+from .documents import MAX_FILE_BYTES
 
 Entry = Literal["file", "folder", "link"]
 

@@ -4,7 +4,9 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..files.documents import Unreadable, strings
+from prefixlint.core.documents import Unreadable
+
+from ..files.documents import strings
 from ..files.markdown import parse_instructions
 from ..files.reader import join
 from . import client

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
-from ..files.documents import Unreadable, load_json, load_yaml
+from prefixlint.core.documents import Unreadable, load_json, load_yaml
+
 from ..items import Item
 from ..lock import digest
 from ..manifest import InvalidManifest, Manifest

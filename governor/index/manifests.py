@@ -5,11 +5,12 @@ from pathlib import Path
 
 import httpx2
 
+from prefixlint.core.documents import Unreadable
 from prefixlint.core.files import replace_file
 from prefixlint.core.tokens import TOKENIZER, count
 
 from .. import lock
-from ..files.documents import MAX_FILE_BYTES, Unreadable
+from ..files.documents import MAX_FILE_BYTES
 from ..floor.manifests import counted_text, parse_manifests
 from ..floor.survey import Probe
 from ..manifest import Manifest

@@ -11,6 +11,7 @@ from pathlib import Path
 from prefixlint.cli.output import add_format_options
 from prefixlint.core import providers
 from prefixlint.core.errors import UsageError
+from prefixlint.core.files import files_below
 from prefixlint.core.formats import json
 from prefixlint.core.root import working_root
 from prefixlint.core.terminal import console, progress
@@ -62,7 +63,7 @@ def _files(paths: list[Path]) -> list[Path]:
         if not os.path.lexists(path):
             raise UsageError(f"{path}: no such file or folder")
         # A folder of transcripts also holds JSON files of other kinds.
-        files += (find_files(path) or sorted(path.rglob("*.json"))) if path.is_dir() else [path]
+        files += (find_files(path) or files_below(path, ".json")) if path.is_dir() else [path]
     return files
 
 

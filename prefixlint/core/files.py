@@ -1,9 +1,19 @@
-"""Writing to the user's files."""
+"""The user's files."""
 
 import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
+
+
+def is_sidecar(name: str) -> bool:
+    """macOS keeps the attributes of `x.py` in a binary `._x.py`, in archives and on foreign disks."""
+    return name.startswith("._")
+
+
+def files_below(directory: Path, *endings: str) -> list[Path]:
+    found = (Path(folder, name) for folder, _, names in os.walk(directory) for name in names)
+    return sorted(path for path in found if path.name.endswith(endings) and not is_sidecar(path.name))
 
 
 def replace_file(path: Path, content: bytes, last_check: Callable[[], None] = lambda: None) -> None:

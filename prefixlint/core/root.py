@@ -24,4 +24,6 @@ def settings_file(folder: Path) -> Path | None:
     own, shared = folder / SETTINGS_NAME, folder / "pyproject.toml"
     if os.path.isfile(own):
         return own
-    return shared if os.path.isfile(shared) and re.search(rb"tool\W+prefixlint", shared.read_bytes()) else None
+    # Without its NULs, a file in UTF-16 is found too, and so refused by name.
+    text = shared.read_bytes().replace(b"\0", b"") if os.path.isfile(shared) else b""
+    return shared if re.search(rb"tool\W+prefixlint", text) else None

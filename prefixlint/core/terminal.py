@@ -26,9 +26,14 @@ def console(color: str = "auto", *, stderr: bool = False) -> "Console":
     """Return a console that reads no markup and wraps no line."""
     from rich.console import Console
 
+    class Screen(Console):
+        def on_broken_pipe(self) -> None:
+            self.quiet = True
+            raise BrokenPipeError  # Rich would exit 1, which means findings
+
     if color == "auto":
         color = "never" if os.environ.get("NO_COLOR") else "always" if os.environ.get("FORCE_COLOR") else "auto"
-    return Console(
+    return Screen(
         stderr=stderr,
         force_terminal=True if color == "always" else None,
         color_system=None if color == "never" else "standard" if color == "always" else "auto",

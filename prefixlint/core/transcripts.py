@@ -11,6 +11,8 @@ from typing import BinaryIO, TypeVar
 
 import msgspec
 
+from .files import files_below
+
 MAX_LINE_BYTES = 64 * 2**20
 """Twice the largest request that the Messages API takes, as a row can hold a tool's result twice."""
 _CHUNK = 2**18
@@ -25,8 +27,7 @@ def config_directory() -> Path:
 
 def find_transcripts(directory: Path | None = None) -> list[Path]:
     """Every transcript of every project, sub-agents' included, in a stable order."""
-    walk = os.walk(directory or config_directory() / "projects")
-    return sorted(Path(folder, name) for folder, _, names in walk for name in names if name.endswith(".jsonl"))
+    return files_below(directory or config_directory() / "projects", ".jsonl")
 
 
 class Project:

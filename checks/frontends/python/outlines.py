@@ -24,14 +24,21 @@ def outline_of(source: bytes) -> Outline:
         raise Unreadable(f"brackets are nested over {MAX_BRACKETS} deep")
     root = _PARSER.parse(source).root_node
     refuse_deep_tree(root)
-    if root.has_error:
+    outline = Outline()
+    _add_block(outline, root, NONE)
+    if root.has_error or _may_be_misindented(root, outline, source):
         # The grammar lags behind the language, so LibCST has the last word.
         from .parsing import parse
 
         parse(source.decode())
-    outline = Outline()
-    _add_block(outline, root, NONE)
     return outline
+
+
+def _may_be_misindented(root: Node, outline: Outline, source: bytes) -> bool:
+    """The grammar takes a definition with no body, and ends one at a bad indent, with no word of either."""
+    return any(source[unit.end - 1 : unit.end] == b":" for unit in outline.units) or any(
+        statement.start_point[1] and not statement.is_extra for statement in root.named_children
+    )
 
 
 def _text(node: Node | None) -> str:

@@ -11,7 +11,7 @@ def parse(text: str, first_line: int = 1) -> cst.Module:
     try:
         return cst.parse_module(text)
     except cst.ParserSyntaxError as error:
-        cause = re.sub(r"^parser error: error at \d+:\d+: ", "", error.message.splitlines()[0])
+        cause = re.sub(r"^parser error: (error at \d+:\d+: )?| at byte range .*", "", error.message.splitlines()[0])
         if cause.startswith("expected one of"):
             cause = "invalid syntax"
         raise Unreadable(f"syntax error near line {error.raw_line + first_line - 1}: {cause}") from None

@@ -5,7 +5,6 @@ This starts the project's MCP servers, runs its SessionStart hooks and fetches i
 
 from argparse import ArgumentParser, Namespace
 
-from governor.files.documents import Unreadable
 from governor.floor.measure import measure_floor
 from governor.gate.drift import describe_drift, has_drifted
 from governor.index.manifests import manifest_entry, rewrite_estimate
@@ -15,6 +14,7 @@ from governor.lock import ServerEntry, is_current_tokenizer
 from prefixlint.cli.governor._measuring import add_scope_options, locate
 from prefixlint.cli.governor._probing import add_probe_options, agrees, measure_aloud, require_consent, tell
 from prefixlint.core import tokens
+from prefixlint.core.documents import Unreadable
 from prefixlint.core.terminal import plural, printable
 
 

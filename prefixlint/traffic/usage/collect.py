@@ -10,6 +10,7 @@ from pathlib import Path
 
 import msgspec
 
+from prefixlint.core.files import files_below
 from prefixlint.core.findings import FileError
 from prefixlint.core.transcripts import Skipped
 from prefixlint.traffic.usage.costs import Pricer
@@ -37,8 +38,7 @@ class Collection:
 
 def find_files(directory: Path) -> list[Path]:
     """Transcripts and logs, with the file in which the client records its compaction calls."""
-    found = (Path(folder, name) for folder, _, names in os.walk(directory) for name in names)
-    return sorted(path for path in found if path.name.endswith((".jsonl", ".ndjson", ".jsonl.record")))
+    return files_below(directory, ".jsonl", ".ndjson", ".jsonl.record")
 
 
 def collect(paths: list[Path], scope: Scope, pricer: Pricer, progress: Callable[[int, int], None]) -> Collection:

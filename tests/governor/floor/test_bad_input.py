@@ -22,7 +22,7 @@ UNREADABLE = {
     "manifest bomb": ("m.yaml", f"id: m\n{BOMB}schema: *a12", "aliases expand"),
     "circular manifest": ("m.yaml", "id: m\nschema: &a [*a]", "refers to itself"),
     "deep manifest": ("m.json", "[" * 20_000 + "]" * 20_000, "nested deeper"),
-    "deep YAML manifest": ("m.yaml", "[" * 20_000, "nest"),
+    "deep YAML manifest": ("m.yaml", "[" * 20_000, "nested deeper"),
     "python tag": ("m.yaml", "!!python/object/apply:os.getcwd []", "not valid YAML"),
     "empty manifest": ("m.json", "", "not valid JSON"),
     "no id": ("m.json", {"description": "d"}, "id is missing"),
