@@ -38,6 +38,8 @@ def candidate_of(rule: str, alarm: Alarm, settings: Settings) -> Candidate:
 
 def ruling_of(exposure: Exposure) -> Ruling:
     prompt = exposure.prompt
+    if exposure.is_uncertain:
+        return Ruling(_cause(exposure), NAMED)
     rank = prompt.rank if exposure.tier != "messages" else min(prompt.rank, WRITTEN)
     return Ruling(_cause(exposure), rank, _name_of(prompt.settles.place) if exposure.doubt and prompt.settles else "")
 

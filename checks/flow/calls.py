@@ -45,6 +45,8 @@ def _result(frame: Frame, node: Node, arguments: Arguments, written: str) -> Val
     callee = routine.nodes[node.args[0]]
     if (message := library.message(walk, written, arguments)) is not None:
         return message
+    if walk.models.says("replies", written.rpartition(".")[2]) and b"usage" not in routine.text:
+        return one(Unknown())  # a model's answer is not made from its prompt, and the way down to it is long
     if callee.op != "get":
         return invoke(frame, frame[node.args[0]], arguments, written)
     if callee.value == "get" and len(node.args) > 1:

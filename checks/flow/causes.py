@@ -8,11 +8,15 @@ from collections.abc import Iterator
 from . import callers, parameters
 from .frames import Frame, Ref
 from .ir import AFTER_EXIT, CONSTRUCTOR, NONE, Node
-from .syntax import guards, imported_name, ingredients, last_name, unwrap
-from .trails import Trail
+from .project import Routine
+from .syntax import guards, imported_name, ingredients, last_name, unwrap, words_in
+from .trails import UNPROVEN, Trail
 from .values import Taint
 
 _MAX_HOPS = 3
+_MAX_CALLS = 2
+"""Past this, a result is more likely to depend on something else that it was computed from."""
+_LOOKS = ("len", "bool", "str", "any", "all", "String", "Boolean")
 _COUNTING = ("range", "count", "enumerate")
 Cause = tuple[Taint, Trail]
 
@@ -26,9 +30,9 @@ def conditions_of(frame: Frame, index: int) -> list[int]:
     return [guard.args[0] for guard in (node, *outer) if guard.value in ("if", "unless")]
 
 
-def causes_of(frame: Frame, index: int, hops: int = _MAX_HOPS) -> Iterator[Cause]:
+def causes_of(frame: Frame, index: int, hops: int = _MAX_HOPS, calls: int = 0) -> Iterator[Cause]:
     routine, models = frame.routine, frame.walk.models
-    for part in ingredients(routine, index, 40):
+    for part, distance in _tested(routine, index, calls):
         node = routine.nodes[part]
         name = str(node.value) if node.op in ("param", "get") else ""
         owner = last_name(routine, node.args[0]) if node.op == "get" else ""
@@ -37,12 +41,27 @@ def causes_of(frame: Frame, index: int, hops: int = _MAX_HOPS) -> Iterator[Cause
                 if kind == "identity" and models.says("session", f"{owner}_{name}"):
                     kind = "state"  # what is kept under a session's id seldom changes within it
                 counted = (routine, node.args[0]) if kind == "turn" else None
-                step = routine.step(
-                    node, f"`{name}` comes with the request" if name else "this differs between requests"
-                )
+                note = f"`{name}` comes with the request" if name else "this differs between requests"
+                step = routine.step(node, note, UNPROVEN if distance > _MAX_CALLS else 0)
                 yield Taint(kind, step, cause=counted), step
         elif node.op == "param" and hops:
-            yield from _through_parameter(frame, part, hops - 1)
+            yield from _through_parameter(frame, part, hops - 1, distance)
+
+
+def _tested(routine: Routine, index: int, calls: int) -> Iterator[tuple[int, int]]:
+    """What an expression is computed from, each with how much computing lies between."""
+    distances = {index: calls}
+    for part in ingredients(routine, index, 40):
+        node, distance = routine.nodes[part], distances.get(part, _MAX_CALLS + 1)
+        yield part, distance
+        if node.op == "call":  # a method of the value itself, such as `lower`, only looks at it
+            distances.setdefault(node.args[0], distance)
+            given = [argument for argument in node.args[1:] if routine.nodes[argument].op != "const"]
+            distance += 0 if last_name(routine, part) in _LOOKS else 1 if len(given) <= 2 else _MAX_CALLS + 1
+        elif node.op in ("record", "put", "looped", "list", "text"):
+            distance += 1 if node.op in ("looped", "list", "text") else _MAX_CALLS + 1
+        for argument in node.args:
+            distances.setdefault(argument, distance)
 
 
 def _kind_of(frame: Frame, index: int, node: Node) -> str | None:
@@ -59,7 +78,8 @@ def _kind_of(frame: Frame, index: int, node: Node) -> str | None:
         )
     if node.op == "element" and (iterable := routine.nodes[node.args[0]].args[0]) != NONE:
         counter = routine.nodes[unwrap(routine, iterable)]
-        return "turn" if counter.op == "call" and last_name(routine, counter.args[0]) in _COUNTING[:2] else None
+        is_counted = counter.op == "call" and last_name(routine, counter.args[0]) in _COUNTING[:2]
+        return "turn" if is_counted and "len" not in words_in(routine, iterable) else None
     return None
 
 
@@ -71,20 +91,25 @@ def _is_given_literal(frame: Frame, index: int) -> bool:
     return given is None or (isinstance(given, Ref) and given.frame.routine.nodes[given.node].op == "const")
 
 
-def _through_parameter(frame: Frame, index: int, hops: int) -> Iterator[Cause]:
+def _through_parameter(frame: Frame, index: int, hops: int, distance: int) -> Iterator[Cause]:
     routine, walk = frame.routine, frame.walk
     declared, position = parameters.declaration(routine, index)
     if position == -1 or routine.name == CONSTRUCTOR or walk.models.says("setting", declared.name):
         return
     calls = [frame.arguments] if frame.arguments else [site.arguments for site in callers.callers_of(walk, routine)]
     if not calls and not frame.depth and callers.is_uncalled(walk, routine):
-        step = routine.step(routine.nodes[index], f"`{declared.name}` comes with each call")
+        is_data = (
+            distance > 0
+            or walk.models.says("history", declared.name)
+            or walk.models.says("builds_request", declared.name)
+        )
+        step = routine.step(routine.nodes[index], f"`{declared.name}` comes with each call", UNPROVEN * is_data)
         yield Taint("input", step, cause=routine), step
     for arguments in calls:
         given = arguments.given(declared.name, position)
         if isinstance(given, Ref):
             cost = 0 if frame.arguments else 1
-            for taint, trail in causes_of(given.frame, given.node, max(hops - cost, 0)):
+            for taint, trail in causes_of(given.frame, given.node, max(hops - cost, 0), distance):
                 yield taint, Trail(trail, arguments.step)
 
 

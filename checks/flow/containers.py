@@ -8,7 +8,7 @@ from . import calls, clocks, documents, heap, histories, members, mutations, nam
 from .frames import Arguments, Behaviour, Call, Frame, Ref
 from .ir import NONE
 from .syntax import last_name
-from .trails import ITERATED, Step
+from .trails import ITERATED, UNPROVEN, Step
 from .values import (
     BOOLEAN,
     NOTHING,
@@ -260,7 +260,10 @@ def _lookup(call: Call) -> Value | None:
     is_certain = name is not None and all(isinstance(atom, Rec) and name in atom.fields for atom, _ in shapes(target))
     if name is not None:
         found = named.by_name(call.walk, call.step.place, found, name)
-    return found if is_certain else union([found, call.operand(2)])
+    default = call.operand(2)
+    if name is not None and not has(target, Rec) and has(default, Taint):  # only where the data lacks the key
+        default = via(default, call.step.flagged(UNPROVEN))
+    return found if is_certain else union([found, default])
 
 
 def _by_computed_name(call: Call, target: Value, key: Value) -> Value:

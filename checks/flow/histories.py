@@ -11,8 +11,10 @@ _WRAPPERS = ("enumerate", "reversed", "list")
 
 def collection(frame: Frame, index: int) -> Value:
     """The value of a node that is iterated or spread."""
-    if not is_replayed(frame, index):
-        return frame[index]
+    return unread(frame, index) if is_replayed(frame, index) else frame[index]
+
+
+def unread(frame: Frame, index: int) -> Value:
     history: Value = frame.walk.memos.setdefault((collection, frame.main, index), sequences.many(ready(UNKNOWN)))
     return history
 

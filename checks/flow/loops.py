@@ -6,7 +6,7 @@ from . import histories, members, sequences
 from .frames import Frame
 from .ir import NONE, Node
 from .syntax import last_name, unwrap
-from .trails import ITERATED
+from .trails import ELEMENT, ITERATED
 from .values import (
     NOTHING,
     NUMBER,
@@ -39,6 +39,7 @@ def element(frame: Frame, index: int, node: Node) -> Value:
     if guard.value != "for":
         return UNKNOWN
     value = sequences.element(frame.walk, histories.collection(frame, guard.args[0])) or UNKNOWN
+    value = via(value, routine.step(guard, "", ELEMENT))
     iterable = routine.nodes[unwrap(routine, guard.args[0])]
     if frame.main is frame and iterable.op == "call" and last_name(routine, iterable.args[0]) in _COUNTING:
         return value + _turn(frame, iterable, node.args[0])

@@ -193,6 +193,8 @@ def _of_record(walk: Walk, record: Rec, key: str) -> Value:
     found = NOTHING
     if record.entry:
         found = record.entry[1]()
+        if record.step and len(shapes(found)) > 1:  # which of its values has this key is not known
+            found = via(found, record.step.flagged(UNPROVEN))
         if walk.models.says("date_part", key):  # the parts of a time, stored under their names
             found = clocks.all_daily(record.entry[1])
     elif record.spread:

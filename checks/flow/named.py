@@ -2,7 +2,7 @@
 
 from . import sequences
 from .trails import Place, Step
-from .values import Func, Instance, Taint, Unknown, Value, has, one
+from .values import UNKNOWN, Func, Instance, Taint, Unknown, Value, has, one, without
 from .walk import Walk
 
 
@@ -11,7 +11,12 @@ def by_name(walk: Walk, place: Place, value: Value, name: str, owner: str = "") 
     kind = walk.models.named_source(name, owner)
     if kind is None or has(value, Func):
         return value
-    if any(isinstance(atom, Taint) and atom.kind in (kind, "random") for atom, _ in value):
+    if any(isinstance(atom, Taint) and atom.kind == "random" for atom, _ in value):
+        return value
+    if kind == "identity" and has(value, Taint):  # the name nearest to the prompt tells most, and is one cause
+        is_named = without(value, frozenset({kind})) != value
+        value = without(value, frozenset({kind})) + (UNKNOWN if is_named else ())
+    elif any(isinstance(atom, Taint) and atom.kind == kind for atom, _ in value):
         return value
     if not has(value, (Unknown, Instance)) and not (kind == "state" and sequences.is_open_ended(walk, value)):
         return value

@@ -20,8 +20,9 @@ from . import (
 )
 from .frames import Frame, Ref
 from .ir import NONE, SPREAD_KEYS, Node
-from .syntax import last_name
-from .values import UNKNOWN, Const, Func, Rec, Text, Unknown, Value, one, via
+from .project import Routine
+from .syntax import constant, last_name, unwrap
+from .values import UNKNOWN, Const, Func, Rec, Text, Unknown, Value, has, one, riders, shapes, via
 from .walk import Evaluator
 
 
@@ -85,9 +86,24 @@ def _record(frame: Frame, index: int, node: Node) -> Value:
 
 def _put(frame: Frame, index: int, node: Node) -> Value:
     target, key, value = node.args
+    if (copied := _copied_mapping(frame.routine, key, value)) != NONE and has(frame[copied], Rec):
+        return one(Rec({}, shapes(frame[target]), spread=Ref(frame, copied))) + riders(frame[copied])
     return mutations.put(
         frame.walk, frame[target], frame[key], Ref(frame, value), frame.routine.step(node, "is stored here")
     )
+
+
+def _copied_mapping(routine: Routine, key: int, value: int) -> int:
+    """The mapping whose entry this stores as it is, as in `{k: v for k, v in mapping.items() if v}`."""
+    halves = [routine.nodes[unwrap(routine, half)] for half in (key, value)]
+    if any(half.op != "index" for half in halves) or halves[0].args[0] != halves[1].args[0]:
+        return NONE
+    pair = routine.nodes[unwrap(routine, halves[0].args[0])]
+    if pair.op != "element" or [constant(routine, half.args[1]) for half in halves] != [0, 1]:
+        return NONE
+    call = routine.nodes[unwrap(routine, routine.nodes[pair.args[0]].args[0])]
+    view = routine.nodes[call.args[0]] if call.op == "call" else call
+    return view.args[0] if view.op == "get" and view.value == "items" else NONE
 
 
 def _function(frame: Frame, index: int, node: Node) -> Value:

@@ -1,6 +1,6 @@
 """What a parameter holds: one call's argument, or in an open frame any caller's."""
 
-from . import callers, heap, hints, members, named, scopes, sequences
+from . import callers, heap, hints, histories, members, named, scopes, sequences
 from .frames import Arguments, Frame
 from .ir import NONE, Node, Parameter
 from .project import Routine
@@ -17,6 +17,8 @@ def parameter(frame: Frame, index: int, node: Node) -> Value:
         return _bound(frame, frame.arguments, declared, position)
     if frame.main is not (shared := walk.open(routine, frame.depth)):
         return shared[index]
+    if histories.is_replayed(frame, index):
+        return histories.unread(frame, index)
     value = hints.described(frame, declared.annotation)
     if not has(value, Instance):  # a class of the project says enough, and its callers need not be parsed
         sites = callers.callers_of(walk, routine)

@@ -31,6 +31,8 @@ from .walk import MAX_DEPTH, Walk
 
 MAX_FLOWS = 60
 _WORD = re.compile(r"[^\W\d_]{2}")
+_PART_OF_NAME = re.compile(r"[\w./-]*[_./-]|[_./-][\w./-]*", re.A)
+"""`task-` or `.txt` builds a name, which may go into a prompt later."""
 
 
 class Flow(NamedTuple):
@@ -86,7 +88,8 @@ def _render_atom(walk: Walk, atom: Atom) -> Rendering:
     if isinstance(atom, Const):
         text = "" if atom.value is None else str(atom.value)
         size = len(text.encode(errors="replace"))
-        return Rendering((), size, size if isinstance(atom.value, str) and _WORD.search(text) else 0, bool(text))
+        is_wording = isinstance(atom.value, str) and _WORD.search(text) and not _PART_OF_NAME.fullmatch(text[:200])
+        return Rendering((), size, size if is_wording else 0, bool(text))
     if isinstance(atom, Taint):
         return Rendering((Flow(atom, atom.step),) if atom.kind != "set" else (), SHORT, 0, 1)
     if isinstance(atom, Text):
@@ -99,7 +102,9 @@ def _render_atom(walk: Walk, atom: Atom) -> Rendering:
         parts = [(one(Text((item.read(),), times=item.repeats)), item.step) for item in items]
         return _in_order(walk, [*parts, (carried, None)])
     if isinstance(atom, Rec | Instance):
-        return _of_object(walk, atom)
+        found = _of_object(walk, atom)
+        is_meant = not atom.cls or members.is_made_in_view(one(atom)) or classes.definer(walk, atom.cls, TO_TEXT)
+        return found if is_meant else _unproven(found)
     if isinstance(atom, Unknown):
         given = _clearing(_in_order(walk, ((read(), None) for read in atom.inputs)), atom.clears)
         flows = (
@@ -119,6 +124,12 @@ def _clearing(rendering: Rendering, kinds: frozenset[str]) -> Rendering:
         if kinds
         else rendering
     )
+
+
+def _unproven(rendering: Rendering) -> Rendering:
+    """An object that turns up where text is expected is more often a slip of the walk than of the code."""
+    doubted = (flow._replace(trail=Trail(flow.trail, flow.taint.step.flagged(UNPROVEN))) for flow in rendering.flows)
+    return rendering._replace(flows=tuple(doubted))
 
 
 def _in_order(walk: Walk, parts: Iterable[tuple[Value, Step | None]], times: float = 1) -> Rendering:

@@ -14,7 +14,7 @@ _TYPE_KEYS = ("type", "role", "kind", "status")
 def picks_section(choice: Choice) -> bool:
     frame = choice.condition.frame
     routine, says = frame.routine, frame.walk.models.says
-    if not choice.nodes or says("section", routine.name) or (frame.depth == 0 and routine.parent is None):
+    if not choice.nodes:
         return True
     first, second = (set(contents(frame, side)) - {NONE} for side in (*choice.nodes, NONE)[:2])
     for index in first ^ second:
@@ -22,6 +22,8 @@ def picks_section(choice: Choice) -> bool:
         if node.op == "const" and _PROSE.search(str(node.value)):
             return True
         if node.op in ("name", "get", "param") and (str(node.value).isupper() or says("section", str(node.value))):
+            return True
+        if node.op == "call" and says("section", routine.name) and len(node.args) == 1:  # a section's own builder
             return True
     return False
 

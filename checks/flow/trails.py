@@ -19,6 +19,8 @@ ENTRY = 16
 """It goes into prompt wording here."""
 ITERATED = 32
 """A collection is turned into a sequence or text here."""
+ELEMENT = 64
+"""It is read from an element of a collection."""
 
 
 class Place(NamedTuple):

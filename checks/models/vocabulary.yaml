@@ -54,7 +54,8 @@ vocabulary:
   section: \w*(prompt|system|instruction|preamble|persona|section|guid(e|ance)|rules|description)\w*
   session: \w*(session|conversation|chat)_(id|uuid|key)
   # Calls that are given a request's parts only to keep a record of them.
-  records: (\w+_)?(log|logger|debug|trace|tracing|telemetry|span|emit|track)(_\w+)?
+  records: (\w+_)?(log|logger|debug|trace|tracing|telemetry|span|emit|track)(_\w+)? | \w+_(event|overview)
+  observes: (\w+_)?(telemetry|tracing|tracer|otel|instrumentation|observability|logger|logging|analytics_(plugin|logger))
   summarises: \w*summar\w*
   history: |
     (\w+_)?(messages|msgs|history|conversation|turns|transcript)(_list|_for_\w+)? | contents | chat_log
@@ -62,6 +63,11 @@ vocabulary:
   # Calls that send a request.
   sends: |
     (a|async_)?(chat|complete|completion|invoke|generate|stream|predict)(_\w+)? | \w+_(chat|completion|llm|model)(_\w+)?
+  takes_turn: \w*(chat|complet|invoke|generate|stream|llm|model|step|turn|run|repl|respon|ask|request|call|send|think|prompt)\w*
+  # Those among them that surely give a model's answer.
+  replies: |
+    (a|async_)?(chat|complete|completion|chat_completions?|predict|call_(llm|model)|(llm|model)_(call|response))
+    (_(async|stream|with_\w+))?
   # Conditions under which history is cut once, because it no longer fits.
   overflow: \w*(token|budget|overflow|exceed|too_long|too_large|context_(length|window|limit|size)|should_|needs?_)\w*
   selects: \w*(select|filter|retriev|search|relevant|allowed|permitted|_for|for_|pick|choose|route|tools)\w*
@@ -71,6 +77,7 @@ vocabulary:
   # Classes that keep a history, and what they may call the list.
   keeps_history: \w*(memory|history|conversation|chat|session|context)(_buffer|_store|_manager|_window)?
   entries: items|entries|buffer|log|events|records|data|memory|store|queue
+  tooling: \w*(tool|function|skill|capabilit|action|plugin|registry)\w*
   tool_text: name|description|input_schema|parameters|schema|inputs|args_schema|function|tool_spec|function_declarations
   not_sent: metadata|meta|headers|extra_headers|additional_kwargs|timestamp|created_at|id|execute|handler|func|cache_control
   setting: (\w+_)?(config|cfg|settings|options|opts|args|kwargs|params|model|client|llm|provider|api_key|stream)

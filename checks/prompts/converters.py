@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _MAX_NESTING = 6
 _MAX_HOPS = 3
 _CONVERTER_DEPTH = MAX_DEPTH - 4
-_CALLED = re.compile(rb"(?<!\w)([A-Za-z_]\w*)\(")
+_CALLED = re.compile(rb"(?<!\w)(?:([A-Za-z_]\w*)\.)?([A-Za-z_]\w*)\(")
 _FRESH = re.compile(rb"(?:uuid\w*|UUID|now|time|random\w*|token_hex|urandom|nanoid|new Date|andomBytes)\(|random\.")
 
 
@@ -45,9 +45,9 @@ def _may_invent(walk: Walk, file: File, unit: int, hops: int = _MAX_HOPS) -> boo
     text = file.text_of(unit)
     if _FRESH.search(text):
         return True
-    for name in {name.decode() for name in _CALLED.findall(text)} if hops else ():
-        module = walk.project.module(file, file.outline.imports[name][0]) if name in file.outline.imports else None
-        home = module or file
+    for owner, name in sorted({(a.decode(), b.decode()) for a, b in _CALLED.findall(text)}) if hops else ():
+        imported = file.outline.imports.get(owner or name)
+        home = (imported and walk.project.module(file, imported[0])) or file
         if any(_may_invent(walk, home, index, hops - 1) for index in home.functions.get(name, ())):
             return True
     return False

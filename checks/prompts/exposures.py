@@ -9,6 +9,7 @@ from prefixlint.core.providers import Providers
 from ..flow.frames import Frame
 from ..flow.render import Flow, render
 from ..flow.trails import STORED
+from .doubts import doubt_about
 from .layout import MARKER_WORDS, MODELLED, Block, Prompt
 
 OPT_IN_PROVIDERS = ("anthropic", "bedrock")
@@ -36,6 +37,8 @@ class Exposure:
     tier: str
     doubt: str = ""
     """Why this is only a note."""
+    is_uncertain: bool = False
+    """The doubt is about the way here, so it says nothing of other ways to other sinks."""
 
     @property
     def kind(self) -> str:
@@ -89,10 +92,11 @@ def exposures_in(prompt: Prompt, providers: Providers) -> list[Exposure]:
     found = [Exposure(flow, prompt, "cache key") for flow in render(prompt.frame.walk, prompt.cache_key).flows]
     for position, block in enumerate(prompt.blocks):
         for flow in block.rendering.flows:
-            doubt = _doubt(prompt, position, flow, providers) or prompt.doubt
-            if not doubt and not flow.is_proven:
-                doubt = "the flow could not be proved"
-            found.append(Exposure(flow, prompt, block.tier, doubt))
+            if doubt := _doubt(prompt, position, flow, providers) or prompt.doubt:
+                found.append(Exposure(flow, prompt, block.tier, doubt))
+            else:
+                doubt = doubt_about(flow, block.tier)
+                found.append(Exposure(flow, prompt, block.tier, doubt, is_uncertain=bool(doubt)))
     return found
 
 

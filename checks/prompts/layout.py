@@ -9,6 +9,7 @@ from ..flow import calls, members, sequences, templates
 from ..flow.frames import Frame
 from ..flow.ir import NONE
 from ..flow.render import Flow, Rendering, render
+from ..flow.syntax import last_name, loops
 from ..flow.trails import JOINED, Step, Trail
 from ..flow.values import (
     NOTHING,
@@ -108,7 +109,12 @@ class Prompt:
         if counter.kind != "turn" or not (self.is_conversation or any(block.is_history for block in self.blocks)):
             return False
         routine, loop = counter.cause
-        return self.is_request and (routine is not self.frame.routine or loop in self.loops)
+        if routine is self.frame.routine:
+            return self.is_request and loop in self.loops
+        inside = (call for call in routine.calls if loop in loops(routine, routine.nodes[call]))
+        return self.is_request and any(
+            self.frame.walk.models.says("takes_turn", last_name(routine, call)) for call in inside
+        )
 
     def is_made_before_loop(self, flow: Flow) -> bool:
         """Whether the request is sent in a loop, and the value is made outside it."""

@@ -48,6 +48,8 @@ def prompts_in(frame: Frame, modelled: set[int]) -> Iterator[Prompt]:
     if frame.walk.models.takes_options:
         given = (unwrap(routine, argument) for call in modelled for argument in routine.nodes[call].args[1:])
         modelled = modelled | {index for options in given for index in _nested_records(routine, options)}
+    if _keeps_records(frame):
+        return
     for index, node in enumerate(routine.nodes):
         if node.op in ("record", "call", "list") and is_system_message(frame, index):
             has_request = True
@@ -59,6 +61,14 @@ def prompts_in(frame: Frame, modelled: set[int]) -> Iterator[Prompt]:
             yield from _of_attribute(frame, index)
     if not has_request:
         yield from _of_names(frame)
+
+
+def _keeps_records(frame: Frame) -> bool:
+    """Telemetry copies a request's parts under their own names, and sends them to no model."""
+    *folders, name = frame.routine.file.path.split("/")
+    cls = frame.routine.siblings[0].cls
+    names = [*folders[1:], name.rpartition(".")[0], *([cls.name] if cls else [])]
+    return any(frame.walk.models.says("observes", name) for name in names)
 
 
 def _nested_records(routine: Routine, index: int, depth: int = 1) -> Iterator[int]:
@@ -99,9 +109,10 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
     lists = [carrier for carrier in carriers[1:] if routine.nodes[carrier].op in ("list", "touch", "put", "operator")]
     if lists:
         prompt.blocks = message_blocks(frame, frame[max(carriers)])
-    if lists and any(block.tier == "messages" for block in prompt.blocks):
-        consumers = [routine.nodes[user] for user in users if routine.nodes[user].op == "call"]
-        senders = [call for call in consumers if walk.models.says("sends", last_name(routine, call.args[0]))]
+    consumers = [routine.nodes[user] for user in users if routine.nodes[user].op == "call"]
+    senders = [call for call in consumers if walk.models.says("sends", last_name(routine, call.args[0]))]
+    is_yielded = any(routine.nodes[carrier].value == "<yielded>" for carrier in carriers)
+    if lists and any(block.tier == "messages" and (block.role or not is_yielded) for block in prompt.blocks):
         prompt.is_request = not any("tools" in given_names(routine, call) for call in consumers)
         prompt.is_conversation = any(routine.nodes[user].op == "put" for user in users)
         prompt.loops = tuple(loop for call in senders for loop in loops(routine, call))
@@ -173,8 +184,8 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
         yield _cache_key(frame, node, keyword(node, _CACHE_KEY))
     if node.op == "record" and walk.models.takes_options:
         callee = _taker(routine, index)
-        if says("records", callee):
-            return
+    if says("records", callee):
+        return
     is_agent = says("agent", callee)
     fields = sum(says("request_field", name) for name in node.names) + says("sends", callee)
     system = [

@@ -26,8 +26,17 @@ def unbounded_markings(frame: Frame, limit: int) -> Iterator[list[Step]]:
             ]
         else:
             continue
+        values = [value for value in values if not _is_text(routine, value)]
         if values and conditions.truth(frame, values[0]) is not False and not _is_request_option(frame, node):
             yield from _climb(frame, index, values, [routine.step(node, "a breakpoint is set here")], limit)
+
+
+def _is_text(routine: Routine, index: int) -> bool:
+    """An HTTP `Cache-Control` is a string, and a breakpoint is an object."""
+    node = routine.nodes[unwrap(routine, index)]
+    if node.op == "choice":
+        return any(_is_text(routine, side) for side in node.args[1:] if side != NONE)
+    return node.op == "text" or (node.op == "const" and isinstance(node.value, str))
 
 
 def _is_request_option(frame: Frame, node: Node) -> bool:

@@ -7,7 +7,7 @@ from ..flow.causes import causes_of
 from ..flow.frames import Frame, Ref
 from ..flow.ir import NONE
 from ..flow.render import Flow, Rendering, decided_by, render
-from ..flow.syntax import ingredients
+from ..flow.syntax import ingredients, unwrap, words_in
 from ..flow.trails import ENTRY, ONCE, UNPROVEN, Trail
 from ..flow.values import (
     ORDER_KINDS,
@@ -91,9 +91,27 @@ def _selected_by(walk: Walk, result: Unknown, trail: Trail | None) -> list[Flow]
 
 
 def _changes_tools(walk: Walk, choice: Choice) -> bool:
+    frame = choice.condition.frame
+    if choice.nodes and not _is_about_tools(frame, choice.nodes):
+        return False
     first, second = ({item.key: item for item in listed(walk, side)} for side in choice.sides)
     differing = [item for key, item in (first | second).items() if (key in first) != (key in second)]
     return any(not is_deferred(walk, item.read()) for item in differing)
+
+
+def _is_about_tools(frame: Frame, sides: tuple[int, ...]) -> bool:
+    """Any branch on the way to a request can seem to change its tools, where the walk lost sight of them."""
+    routine = frame.routine
+    words = (word for side in sides if side != NONE for word in words_in(routine, side)[:8])
+    names = (routine.name, routine.cls.name if routine.cls else "", *words)
+    is_written_out = any(
+        routine.nodes[unwrap(routine, side)].op in ("list", "record") for side in sides if side != NONE
+    )
+    return (
+        not frame.depth
+        or (is_written_out and frame.depth == 1)
+        or any(frame.walk.models.says("tooling", name) for name in names)
+    )
 
 
 def definition(walk: Walk, tool: Value) -> Rendering:
