@@ -2,27 +2,51 @@
 
 import ast
 import builtins
+import io
+import tokenize
 from collections.abc import Callable, Iterator
+from itertools import accumulate
 from pathlib import PurePosixPath
 from random import Random
 
 Files = dict[str, str]
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _BOUND_TO_PLACE = (ast.Await, ast.Yield, ast.YieldFrom, ast.NamedExpr, ast.Lambda, ast.comprehension)
+_TIGHT = {"=", "+=", "+", "%", ",", ":", "=="}
 _READS_ITS_FRAME = {"super", "locals", "vars", "globals", "__file__", "__name__"}
 
 
 def reformatted(files: Files, random: Random) -> Files:
-    """Other quotes, brackets, line breaks and indents, with comments in new places."""
+    """Other quotes, spaces, line breaks and indents, with comments in new places."""
+    return files | {path: _laid_out(ast.unparse(tree) + "\n", random) for path, tree in _trees(files).items()}
 
-    def laid_out(tree: ast.Module) -> str:
-        text, indent = ast.unparse(tree), random.choice(("\t", "  ", "        "))
-        if '"""' in text or "'''" in text:
-            return text + "\n"
-        lines = (indent * ((len(line) - len(line.lstrip())) // 4) + line.lstrip() for line in text.split("\n"))
-        return "".join(line + random.choice(("\n", "\n\n", "  # it's (fine\n", "\n# def f():\n")) for line in lines)
 
-    return files | {path: laid_out(tree) for path, tree in _trees(files).items()}
+def _laid_out(text: str, random: Random) -> str:
+    indent, is_tight, is_wrapped = random.choice(("\t", "  ", "        ")), random.random() < 0.5, random.random() < 0.5
+    starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+    out, end, level, brackets, strings, last = "", 0, 0, 0, 0, "\n"
+    for token in tokenize.generate_tokens(io.StringIO(text).readline):
+        kind = tokenize.tok_name[token.type]
+        level += (kind == "INDENT") - (kind == "DEDENT")
+        if kind in ("INDENT", "DEDENT", "NL", "ENDMARKER"):
+            continue
+        start, stop = (starts[row - 1] + column for row, column in (token.start, token.end))
+        gap, word = text[end:start], text[start:stop]
+        if strings:  # newer tokenizers go into f-strings
+            pass
+        elif last == "\n":
+            gap = indent * level
+        elif kind == "NEWLINE":
+            gap = random.choice(("", "\n", "  # it's (fine", "\n# def f():"))
+        elif is_wrapped and brackets and (last in ("(", "[", "{", ",") or word in (")", "]", "}")):
+            gap = "\n" + indent * (level + brackets)
+        elif is_tight and _TIGHT & {last, word}:
+            gap = ""
+        strings += kind.endswith("STRING_START") - kind.endswith("STRING_END")
+        if kind == "OP":
+            brackets += (word in "([{") - (word in ")]}")
+        out, end, last = out + gap + word, stop, word
+    return out
 
 
 def with_locals_renamed(files: Files, random: Random) -> Files:
@@ -50,7 +74,9 @@ def with_expression_moved(files: Files, random: Random) -> Files:
     stored |= {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
     read = {node.id for node in ast.walk(moved) if isinstance(node, ast.Name)}
     call = f"moved({', '.join(sorted(read - ((imported | set(dir(builtins))) - stored)))})"
-    helper = "\n".join([*map(ast.unparse, imports), f"def {call}:\n    return {ast.unparse(moved)}\n"])
+    is_statement = any(isinstance(node, ast.Expr) and node.value is moved for node in ast.walk(tree))
+    body = ("" if is_statement else "return ") + ast.unparse(moved)
+    helper = "\n".join([*map(ast.unparse, imports), f"def {call}:\n    {body}\n"])
 
     class Replace(ast.NodeTransformer):
         def visit(self, node: ast.AST) -> ast.AST:
