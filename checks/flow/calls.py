@@ -188,7 +188,7 @@ def enter(walk: Walk, function: Func, arguments: Arguments, depth: int) -> Value
     def field(key: str) -> Value | None:
         return None if classes.is_method(walk, instance.cls, key) else members.stored_in(walk, _known(result()), key)
 
-    return one(Rec({}, promised, changed=field, cls=instance.cls))
+    return one(Rec({}, promised, spread=lambda: _known(result()), changed=field, cls=instance.cls))
 
 
 def _known(value: Value) -> Value:

@@ -197,7 +197,7 @@ def _of_record(walk: Walk, record: Rec, key: str) -> Value:
             found = via(found, record.step.flagged(UNPROVEN))
         if walk.models.says("date_part", key):  # the parts of a time, stored under their names
             found = clocks.all_daily(record.entry[1])
-    elif record.spread:
+    elif record.spread and not record.changed:
         spread = shapes(record.spread())
         found = stored_in(walk, spread, key)
         if found and all(isinstance(atom, Rec) and key in atom.fields for atom, _ in spread):

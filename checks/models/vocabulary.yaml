@@ -13,6 +13,10 @@ sources:
       | message | question | query | utterance
   - {kind: state, name: "(current_|open_|pending_)?(todos|todo_list|todo_items)|scratchpad|(retrieved|relevant|recalled)_memories"}
   - kind: state
+    name: |
+      (?!(max|min|default|keep|target)_)(\w+_)?(message|turn|iteration)_count | num_(messages|turns)
+      | current_(turn|iteration) | (turn|iteration)_(number|index)
+  - kind: state
     about: memories are retrieved for this turn here
     anywhere: true
     call: ["*.search_memory", "*.search_memories", "*.searchMemory", "*.searchMemories", "*.retrieve_memories",
@@ -45,6 +49,7 @@ vocabulary:
   # Functions whose result is system text, and methods that take it.
   builds_system: |
     (?!(set|update|add|append|print|log|show|display|save|write|count|test|handle|on|is|has|should|validate|strip|remove)_)
+    (?!\w+_(report|tokens?|size|length|hash|path|usage|stats|preview|version|key|id|name)$)
     (\w+_)?system_(prompt|instructions?)(_\w+)? | (async_|a)?get_instructions | (\w+_)?agent_instructions
     | (build|create|compile|make|render|construct|generate)_system_message
   takes_system: (?!add_system$)(set|update|add|append|with|extend)_(system(_prompt|_message|_instructions?)?|instructions)
@@ -56,6 +61,9 @@ vocabulary:
   # Calls that are given a request's parts only to keep a record of them.
   records: (\w+_)?(log|logger|debug|trace|tracing|telemetry|span|emit|track)(_\w+)? | \w+_(event|overview)
   observes: (\w+_)?(telemetry|tracing|tracer|otel|instrumentation|observability|logger|logging|analytics_(plugin|logger))
+  message_part: (\w+_)?(block|part|item|content|message|msg)
+  # What sort of chat a message is in, which stays the same for its conversation.
+  sort_of_chat: is_(group|guild|direct|dm|private|thread)(_\w+)?
   summarises: \w*summar\w*
   history: |
     (\w+_)?(messages|msgs|history|conversation|turns|transcript)(_list|_for_\w+)? | contents | chat_log
@@ -85,7 +93,8 @@ vocabulary:
   memoises: cache|lru_cache|cached_property|alru_cache|cached|memoize
   looks_up: |
     (a|async_)?(get|fetch|load|read|query|find|search|list|lookup|retrieve|select|execute|exec|request|post|put|open|
-    save|insert|update|create|run|check|filter|scalars?|resolve|download|send|call|connect|start|wait)(_\w+|one|all|many)?
+    save|insert|update|create|run|check|filter|scalars?|resolve|download|send|call|connect|start|wait|all)(_\w+|one|all|many)?
+  reworks: \w*(format|render|build|compile|replace|transform|process|expand|interpolate|text|string|prompt|message)\w*
   makes_date: (?!\w*time)(format|to|as|get|start_of)_(\w+_)?(date|day)(_\w+)?
   date_part: |
     (get_|to_)?(utc_?|locale_)?(date|(full_)?year|month|day|weekday|isoweekday|isocalendar|ordinal|days|week|quarter|
