@@ -19,15 +19,15 @@ SINKS, TEMPLATES, WINDOWS, CONVERTERS, MARKERS, USAGE = (
 _ANY = re.compile(b"")
 _CALLED = re.compile(rb"(?:\)|\?\.)?\s*(?:<[^()\n]*>)?\(")
 _CALLED_OR_PASSED = re.compile(_CALLED.pattern + b"|,")
-_GIVEN = re.compile(rb"""["']?\]?\s*(?::[^=\n]*?)?\+?=(?!=)|["']?\s*:\s*\S|\s*[,}]""")
+_GIVEN = re.compile(rb"""["']?(?:\s*\])?\s*(?::[^=\n]*?)?\+?=(?!=)|["']?\s*:\s*\S|\s*[,}]""")
 _AS_ROLE = re.compile(rb"""\brole["']?\s*(?::|=(?!=))\s*(?:["']|(?:\w+\.)*)\Z|Message\(\s*(?:\w+\.)+\Z""")
 _FIRST_OF_PAIR = re.compile(rb"""(?:Message|Msg|[^\w\])])[(\[]\s*["']\Z""")
 _SECOND_OF_PAIR = re.compile(rb"""["'],\s*(?!["']\w*["'])""")
 # A literal holds no source, unless it is a template; nor is a parameter's declaration worth a look.
 _NOT_LITERAL = rb"""(?!\s*(?:None|\[\]|""|''|"[^"{\n]+"|'[^'{\n]+')\s*[,)\n])"""
-_ASSIGNED = re.compile(rb"""(?:["']?\]?\s*(?::[^=\n]*?)?\+?=(?!=)|["']\s*:)""" + _NOT_LITERAL)
+_ASSIGNED = re.compile(rb"""(?:["']?(?:\s*\])?\s*(?::[^=\n]*?)?\+?=(?!=)|["']\s*:)""" + _NOT_LITERAL)
 _PASSED = re.compile(rb"""(?:=(?![= ])|["']\s*:)(?!\s*tools\s*[,)}])""" + _NOT_LITERAL)
-_AS_MEMBER = re.compile(rb"\.\Z|\n(?:    |\t)\Z")
+_AS_MEMBER = re.compile(rb"\.\Z|\n(?: {2,4}|\t)\Z")
 _DECORATING = re.compile(rb"@[\w.]*\Z")
 
 
@@ -46,18 +46,18 @@ def _has(pattern: bytes) -> re.Pattern[bytes]:
 
 
 _FROM_END = _has(
-    rb"\[\s*-[^\]:\n]+:\s*\]|:\s*-[^\]\n]+\]|len\([^()\n]*\)\s*-\s*(?!1\b)|\[\w+:\]|maxlen|\.pop\(0|\.pop\(1|popleft|\bdel |\.slice\(|\.splice\(|\.shift\("
+    rb"\[\s*-[^\]:\n]+:\s*\]|:\s*-[^\]\n]+\s*\]|len\([^()\n]*\)\s*-\s*(?!1\b)|\[\w+:\]|maxlen|\.pop\(\s*[01]|popleft|\bdel |\.slice\(|\.splice\(|\.shift\("
 )
-_ITERATED = _has(rb"\b(?:in|of)\s+(?:\w+\()?\Z|while [^\n]*len\(\Z")
+_ITERATED = _has(rb"\b(?:in|of)\s+(?:\w+\()?\Z|while [^\n]*len\(\s*\Z")
 _MAPPED = _has(rb"\s*\??\.(?:map|flatMap|forEach|filter|length; )")
 _FIRST_IS_EDITED = _has(rb"""\[0](?:\.content|\[["']content["']])\s*\+?=(?!=)""")
 _REQUEST = _has(
     rb"""\b(?:messages|model)["']?\s*[=:,]|(?:[aA]gent|Assistant|Chatbot|\.a?(?:chat|complete|generate))\w*\("""
 )
 _TESTED = _has(rb"""[=!]= ["'\w.]*\Z|isinstance\(.*\Z""")
-_CONTENT_IS_EDITED = _has(rb"""content(?:["']\])? \+?= """)
-_STORED_BY_KEY = _has(rb"""["']\] = """ + _NOT_LITERAL)
-_IN_REQUEST = _has(rb"""(?:request|payload|body|kwargs|params)\w*\[["']\Z""")
+_CONTENT_IS_EDITED = _has(rb"""content(?:["']\s*\])?\s*\+?=(?!=)""")
+_STORED_BY_KEY = _has(rb"""["']\s*\]\s*=(?!=)""" + _NOT_LITERAL)
+_IN_REQUEST = _has(rb"""(?:request|payload|body|kwargs|params)\w*\[\s*["']\Z""")
 _COMPUTED = _has(rb"""(?:join|list)\(|\bf["']""")
 _LAST_FEW = _has(rb"\[\s*-[^\]:\n]+:\s*\]|maxlen")
 _COUNTS = _has(rb"\+= 1\b")
@@ -156,9 +156,9 @@ class Seeder:
             found.append(_Trigger(SINKS, self._given))
         if word in ("description", "__doc__"):
             library = "ool" if word == "description" else ""
-            found.append(_Trigger(SINKS, _has(rb" \+?= " + _NOT_LITERAL), _AS_MEMBER, file_mentions=library))
+            found.append(_Trigger(SINKS, _has(rb" *\+?=(?!=)" + _NOT_LITERAL), _AS_MEMBER, file_mentions=library))
         if word in ("inputs", "parameters", "input_schema"):
-            found.append(_Trigger(SINKS, _has(rb"(?::[^=\n]*)? = "), _AS_MEMBER, _COMPUTED, "Tool"))
+            found.append(_Trigger(SINKS, _has(rb"(?::[^=\n]*)? *=(?!=)"), _AS_MEMBER, _COMPUTED, "Tool"))
         if word in ("message", "msg"):
             found.append(_Trigger(WINDOWS, nearby=_LAST_FEW))
         if word == "system":
@@ -198,7 +198,7 @@ class Seeder:
             found.append(
                 _Trigger(
                     SINKS,
-                    _has(rb"\(self\)|\s*(?::[^=\n]*)?\+?= " + _NOT_LITERAL),
+                    _has(rb"\(self\)|\s*(?::[^=\n]*)?\+?=(?!=)" + _NOT_LITERAL),
                     _has(rb"(?:def |self\.|this\.|\n(?: {2,4}|\t))\Z"),
                     file_mentions="Tool",
                 )
@@ -210,7 +210,7 @@ class Seeder:
         if says("marker", word):
             found.append(_Trigger(MARKERS, self._given))
         if word in ("input_tokens", "inputTokens"):
-            found.append(_Trigger(USAGE, before=_has(rb"""usage["']?[\])]?(?:\??\.|\[["']|\.get\(["'])\Z""")))
+            found.append(_Trigger(USAGE, before=_has(rb"""usage["']?\s*[\])]?(?:\??\.|(?:\[|\.get\()\s*["'])\Z""")))
         return found
 
 

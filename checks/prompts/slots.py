@@ -15,7 +15,7 @@ from ..models.schema import ConfigFile, Filling
 
 _MAX_UNITS = 12
 _CALLED = re.compile(rb"\(")
-_STORED = re.compile(rb"""["']\]\s*=(?!=)""")
+_STORED = re.compile(rb"""["']\s*\]\s*=(?!=)""")
 
 
 def filled(frame: Frame, text: Value, filling: Filling, step: Step) -> Value:
