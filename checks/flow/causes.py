@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from . import callers, parameters
 from .frames import Frame, Ref
-from .ir import AFTER_EXIT, CONSTRUCTOR, NONE, Node
+from .ir import AFTER_EXIT, AWAITED, CONSTRUCTOR, NONE, Node
 from .project import Routine
 from .syntax import guards, imported_name, ingredients, last_name, unwrap, words_in
 from .trails import UNPROVEN, Trail
@@ -37,6 +37,8 @@ def causes_of(frame: Frame, index: int, hops: int = _MAX_HOPS, calls: int = 0) -
         name = str(node.value) if node.op in ("param", "get") else ""
         owner = last_name(routine, node.args[0]) if node.op == "get" else ""
         if kind := models.named_source(name, owner) if name else _kind_of(frame, part, node):
+            if kind == "turn" and _is_position(routine, part):
+                continue
             if node.op != "param" or not _is_given_literal(frame, part):
                 if kind == "identity" and models.says("session", f"{owner}_{name}"):
                     kind = "state"  # what is kept under a session's id seldom changes within it
@@ -44,7 +46,7 @@ def causes_of(frame: Frame, index: int, hops: int = _MAX_HOPS, calls: int = 0) -
                 note = f"`{name}` comes with the request" if name else "this differs between requests"
                 step = routine.step(node, note, UNPROVEN if distance > _MAX_CALLS else 0)
                 yield Taint(kind, step, cause=counted), step
-        elif node.op == "param" and hops:
+        elif node.op == "param" and hops and not models.says("system_text", name):
             yield from _through_parameter(frame, part, hops - 1, distance)
 
 
@@ -62,6 +64,11 @@ def _tested(routine: Routine, index: int, calls: int) -> Iterator[tuple[int, int
             distance += 1 if node.op in ("looped", "list", "text") else _MAX_CALLS + 1
         for argument in node.args:
             distances.setdefault(argument, distance)
+
+
+def _is_position(routine: Routine, counter: int) -> bool:
+    """A counter that picks elements walks a list, and counts no turns."""
+    return any(node.op == "index" and unwrap(routine, node.args[1]) == counter for node in routine.nodes)
 
 
 def _kind_of(frame: Frame, index: int, node: Node) -> str | None:
@@ -156,6 +163,8 @@ def contents(frame: Frame, index: int) -> list[int]:
     nodes, found, seen = frame.routine.nodes, [index] if index != NONE else [], {index, NONE}
     for current in found:
         node = nodes[current]
+        if node.op == "call" and node.value is AWAITED and nodes[node.args[0]].op == "get":
+            continue  # an answer from outside is not made from the question
         parts = node.args[1:] if node.op == "choice" else node.args[:2] if node.op == "carried" else node.args
         found += [part for part in parts if part not in seen]
         seen.update(parts)

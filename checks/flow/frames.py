@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from .ir import SPREAD, SPREAD_KEYS
+from .ir import AWAITED, SPREAD, SPREAD_KEYS
 from .trails import Step
 from .values import NOTHING, Thunk, Value, ready
 
@@ -68,11 +68,13 @@ class Arguments:
     spread: list[Thunk] = field(default_factory=list)
     spread_keys: list[Thunk] = field(default_factory=list)
     caller: Frame | None = None
+    is_awaited: bool = False
 
     @staticmethod
     def of(frame: Frame, call: int) -> Arguments:
         node = frame.routine.nodes[call]
         arguments = Arguments(frame.routine.step(node, "is passed on here"), caller=frame)
+        arguments.is_awaited = node.value is AWAITED
         for index, name in zip(node.args[1:], node.names, strict=True):
             if name == SPREAD_KEYS:
                 arguments.spread_keys.append(Ref(frame, index))

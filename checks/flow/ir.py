@@ -55,6 +55,9 @@ LEAVES_EARLY = "leaves early"
 """In a loop guard's names: the body can break or return."""
 AFTER_EXIT = "after exit"
 """In a guard's names: it holds because the other branch left."""
+AWAITED = True
+"""As a call's value: its result is waited for."""
+
 IN_PLACE = "in place"
 """In an operator's names: it was written as `+=` or the like."""
 

@@ -199,6 +199,9 @@ def opaque(call: Call) -> Value:
     """An unknown call passes on what it was given."""
     models, name = call.walk.models, call.last_name
     is_lookup, is_class = models.says("looks_up", name), name[:1].isupper() and call.receiver is None
+    # A method that has to be waited for asks something outside the program, whatever it is called.
+    is_remote = call.arguments.is_awaited and call.receiver is not None and not models.says("reworks", name)
+    is_lookup |= is_remote
     step = call.step.flagged(UNPROVEN if is_lookup else 0, f"goes through `{name}`")
     # A class's keyword arguments are taken to be its fields, which stay apart.
     arguments = Arguments(call.step, call.arguments.positional) if is_class else call.arguments
@@ -209,7 +212,7 @@ def opaque(call: Call) -> Value:
         inputs = tuple(partial(clocks.all_daily, read) for read in inputs)
     library_name = f"{call.name}()" if not call.name.startswith("?") else ""
     clears = frozenset({"json"} if is_class else ()) | (ORDER_KINDS if is_lookup else frozenset())
-    inputs = (*call.operands[: call.receiver is not None], *inputs)
+    inputs = (*call.operands[: call.receiver is not None and not is_remote], *inputs)
     result = one(Unknown(library_name, inputs, origin=step, arguments=arguments, clears=clears))
     if not is_class:
         return named.by_name(call.walk, step.place, result, name.removeprefix("get").lstrip("_") or name)

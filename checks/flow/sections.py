@@ -8,7 +8,6 @@ from .syntax import last_name, unwrap
 from .values import Choice
 
 _PROSE = re.compile(r"[^\W\d_]{2},? [^\W\d_]|[^\x00-\u2e7f]{4}")  # two words, or a script that has no spaces
-_TYPE_KEYS = ("type", "role", "kind", "status")
 
 
 def picks_section(choice: Choice) -> bool:
@@ -30,12 +29,17 @@ def picks_section(choice: Choice) -> bool:
 
 def tests_shape(choice: Choice, condition: int) -> bool:
     """Code that asks what sort of thing it holds is converting data, not deciding on a request."""
-    routine = choice.condition.frame.routine
+    routine, models = choice.condition.frame.routine, choice.condition.frame.walk.models
     node = routine.nodes[unwrap(routine, condition)]
+    if models.says("sort_of_chat", last_name(routine, condition)):
+        return True
     if node.op == "call":
         return last_name(routine, node.args[0]) in ("isinstance", "isArray")
     if node.op == "get":
-        return node.value in _TYPE_KEYS and last_name(routine, node.args[0]) in ("message", "msg")
+        owner = last_name(routine, node.args[0])
+        if node.value in ("type", "kind"):
+            return models.named_source(owner) != "user"
+        return node.value in ("role", "status") and models.says("message_part", owner)
     if node.op != "operator":
         return False
     if node.value in ("and", "or"):

@@ -293,6 +293,12 @@ def _produced(walk: Walk, value: Value) -> Value:
     return union(found)
 
 
+def without_plain_objects(walk: Walk, value: Value) -> Value:
+    """A builder may return a prompt beside other things, or in parts that are sent apart."""
+    plain = [atom for atom in atoms(value, Rec) if atom.cls is None and not _is_block(walk, atom)]
+    return tuple(option for option in value if option[0] not in plain and not (plain and isinstance(option[0], Choice)))
+
+
 def _is_block(walk: Walk, atom: object) -> bool:
     if not isinstance(atom, Rec):
         return False

@@ -33,6 +33,7 @@ from .layout import (
     content_blocks,
     message_blocks,
     tool_blocks,
+    without_plain_objects,
 )
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
@@ -304,7 +305,7 @@ def _of_names(frame: Frame) -> Iterator[Prompt]:
     if function.result != NONE:
         result = routine.nodes[function.result]
         if says("builds_system", routine.name):
-            yield _named(frame, result, frame[function.result])
+            yield _named(frame, result, without_plain_objects(frame.walk, frame[function.result]))
         elif function.kind == "property" and routine.name in _DESCRIBES_TOOL and _is_tool_class(frame):
             yield _tool_description(frame, result, frame[function.result])
     if function.kind != "statement":

@@ -99,7 +99,7 @@ def _is_selective(frame: Frame, deciders: list[int], loop: int) -> bool:
             return True
         if node.op == "element" and _counts(routine, node) and _position_is_read(routine, index, deciders):
             return True
-        if node.op == "call" and "cache" in last_name(routine, index).lower() and _reads_element(routine, node):
+        if node.op == "call" and "cache" in last_name(routine, index).lower() and _reads_element(frame, node):
             return True
         if node.op in ("get", "const") and isinstance(node.value, str):
             is_own_flag = "cache" in node.value.lower() and (node.op == "const" or _is_of_element(routine, node))
@@ -108,11 +108,9 @@ def _is_selective(frame: Frame, deciders: list[int], loop: int) -> bool:
     return False
 
 
-def _reads_element(routine: Routine, call: Node) -> bool:
+def _reads_element(frame: Frame, call: Node) -> bool:
     """`cache_point_of(block)` hands on a marker that the element already has."""
-    own = [parameter.node for parameter in routine.function.parameters[routine.has_receiver :][:1]]
-    given = (unwrap(routine, argument) for argument in call.args[1:])
-    return any(index in own or routine.nodes[index].op == "element" for index in given)
+    return any(frame.walk.models.says("message_part", last_name(frame.routine, given)) for given in call.args[1:])
 
 
 def _counts(routine: Routine, element: Node) -> bool:

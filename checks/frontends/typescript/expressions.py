@@ -2,7 +2,7 @@
 
 from tree_sitter import Node
 
-from ...flow.ir import CONSTRUCTOR, IN_PLACE, NONE, OR_DEFAULT, RECEIVER, SPREAD
+from ...flow.ir import AWAITED, CONSTRUCTOR, IN_PLACE, NONE, OR_DEFAULT, RECEIVER, SPREAD
 from .functions import Functions
 from .shapes import (
     MEMBERS,
@@ -153,7 +153,8 @@ class Expressions(Functions):
             target = self.out.add("get", self.at(node), CONSTRUCTOR, (target,))
         values, names = self._items(arguments_of(node))
         at = self.at(node)
-        call = self.out.add("call", at, None, (target, *values), names)
+        is_awaited = node.parent is not None and node.parent.type in ("await_expression", "yield_expression")
+        call = self.out.add("call", at, AWAITED if is_awaited else None, (target, *values), names)
         for name in self.scope.changed_by.get(text_of(callee), ()) if callee and callee.type == "identifier" else ():
             before = self.out.read(name, at)
             self.out.store(before, self.out.add("touch", at, name, (before, call)))
