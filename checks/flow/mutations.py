@@ -16,6 +16,7 @@ from .values import (
     Listing,
     Rec,
     Seq,
+    Taint,
     Thunk,
     Unknown,
     Value,
@@ -145,7 +146,8 @@ def _as_argument(frame: Frame, call: Node, place: int, before: Value, arguments:
     walk = frame.walk
     if imported_name(frame.routine, call.args[0]).endswith("random.shuffle"):
         return before if b"seed(" in frame.routine.file.source else containers.shuffled(before, arguments.step)
-    if not has(before, (Seq, Rec)) or (has(before, Rec) and _is_receiver(frame, call, place)):
+    is_listing = any(taint.kind == "order" for taint in atoms(before, Taint))  # the callee may sort it in place
+    if not (is_listing or has(before, (Seq, Rec))) or (has(before, Rec) and _is_receiver(frame, call, place)):
         return before
     callee = frame.routine.nodes[call.args[0]]
     if callee.op == "get" and walk.models.behaviour(f"?.{callee.value}") in containers.MUTATORS:

@@ -15,17 +15,12 @@ from verdicts import is_rewritable, verdict
 CASES = {
     title: files for title, files in projects("rules/*.md", "flow.md", "never-fail.md").items() if is_rewritable(files)
 }
-# The other rules read a loop, a history or a request whole, and can lose sight of one that a helper splits.
+# The other rules can lose sight of a loop or a history that a helper splits; docs/benchmarks/fuzz.md counts how often.
 FOLLOWS_VALUES = (
     "flow",
     "never-fail",
     *(f"rules/{name}" for name in ("volatile-time", "volatile-random", "unstable-order", "unsorted-json", "identity")),
 )
-KNOWN_FAULTS = {
-    "rules/unstable-order: Sorted, counted or tested": "a helper sorts a directory listing in place",
-    "rules/volatile-random: Shuffled examples": "a helper shuffles its argument",
-    "rules/volatile-random: Seeded or derived from content": "the seed is set in another file",
-}
 
 
 def assert_same_verdict(title, rewrite, rounds):
@@ -41,14 +36,7 @@ def test_reformatting_and_renaming_locals_change_no_verdict(title):
     assert_same_verdict(title, "rename", 1)
 
 
-@pytest.mark.parametrize(
-    "title",
-    [
-        pytest.param(title, marks=[pytest.mark.xfail(reason=KNOWN_FAULTS[title])] if title in KNOWN_FAULTS else [])
-        for title in CASES
-        if title.startswith(FOLLOWS_VALUES)
-    ],
-)
+@pytest.mark.parametrize("title", [title for title in CASES if title.startswith(FOLLOWS_VALUES)])
 def test_moving_an_expression_to_another_file_changes_no_verdict(title):
     assert_same_verdict(title, "move", 4)
 
