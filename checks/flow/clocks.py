@@ -23,7 +23,7 @@ _SECONDS_A_DAY = 86_400
 _DIRECTIVE = re.compile(r"%[-_0^#:EO]*.|.", re.S)
 _FINE = "HIMSfpPcXTRrsklLN+"
 _COARSE = "YyCmdejaAbBhDFxUWVGguw"
-_WIDTHS = {"Y": 4, "f": 6, "F": 10, "D": 8, "T": 8, "R": 5, "j": 3}
+_WIDTHS = {"Y": 4, "f": 6, "F": 10, "D": 8, "T": 8, "R": 5, "j": 3, "a": 3, "b": 3}
 _TEXT = one(Unknown(size=SHORT))
 
 

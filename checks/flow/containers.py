@@ -45,6 +45,7 @@ from .values import (
 from .walk import Walk
 
 _UNORDERED = ORDER_KINDS | {"set"}
+_OF_VALUES = frozenset({"time", "date", "random", "identity", "user", "profile"})
 _MAX_NAMES = 20
 
 
@@ -102,7 +103,9 @@ def _sorted(call: Call) -> Value:
         items, carried = sequences.listing(call.walk, call.subject)
         return Listing(items, without(carried, _UNORDERED))
 
-    return one(Seq(load))
+    comparers = atoms(call.operand(1), Func) if b"andom(" in call.frame.routine.text else ()
+    draws = (atom for comparer in comparers for atom in atoms(calls.run_open(call.walk, comparer), Taint))
+    return shuffled(one(Seq(load)), call.step) if any(atom.kind == "random" for atom in draws) else one(Seq(load))
 
 
 def _as_set(call: Call, value: Value) -> Value:
@@ -247,9 +250,16 @@ def _view(call: Call, pick: Callable[[Thunk, Thunk], Thunk]) -> Value | None:
     return one(Seq(load))
 
 
+def _unknown_keys(call: Call) -> Value:
+    """What a mapping's values were made from is not in its keys."""
+    return one(Unknown(inputs=(ready(call.subject),), clears=_OF_VALUES)) + without(riders(call.subject), _OF_VALUES)
+
+
 def _lookup(call: Call) -> Value | None:
     target, key = call.subject, call.operand(1)
     name = constant_text(key)
+    if not key and call.last_name in ("shift", "pop") and has(target, Seq) and not riders(target):
+        return sequences.at_position(call.walk, target, 0 if call.last_name == "shift" else -1)
     if not key:
         return sequences.element(call.walk, target) if has(target, Seq) else None
     if name is None and call.last_name == "getattr" and (picked := _by_computed_name(call, target, key)):
@@ -261,7 +271,8 @@ def _lookup(call: Call) -> Value | None:
     if name is not None:
         found = named.by_name(call.walk, call.step.place, found, name)
     default = call.operand(2)
-    if name is not None and not has(target, Rec) and has(default, Taint):  # only where the data lacks the key
+    is_made_up = any(taint.kind == "random" or not has(target, Rec) for taint in atoms(default, Taint))
+    if name is not None and is_made_up and members.member(call.walk, target, name):  # only if the data lacks the key
         default = via(default, call.step.flagged(UNPROVEN))
     return found if is_certain else union([found, default])
 
@@ -391,7 +402,7 @@ BEHAVIOURS: dict[str, Behaviour] = {
     "at": _at,
     "mapping": _mapping,
     "empty_mapping": _empty_mapping,
-    "keys": lambda call: _view(call, lambda key, value: key),
+    "keys": lambda call: _view(call, lambda key, value: key) or _unknown_keys(call),
     "values": lambda call: _view(call, lambda key, value: value),
     "items": lambda call: _view(call, lambda key, value: partial(_tuple, call, key, value)),
     "lookup": _lookup,

@@ -191,5 +191,6 @@ BEHAVIOURS: dict[str, Behaviour] = {
     "format_in_zone": _format_in_zone,
     "format_iso": _format_iso,
     "daily": lambda call: clocks.all_daily(ready(call.subject)),
-    "locale_date": lambda call: None,
+    "id_generator": lambda call: one(Unknown("nanoid", is_import=True)),
+    **dict.fromkeys(("locale_date", "locale_time", "weekday_first"), lambda call: None),
 }

@@ -47,6 +47,13 @@ def on_clock(clock: Taint, call: Call) -> Value:
         )
     if behaviour in ("strftime", "iso_format"):
         return one(Taint(clock.kind, clock.step, clocks.ISO if clock.kind == "time" else "%F"))
+    if behaviour == "weekday_first" and clock.layout is None and not first:
+        return clocks.formatted(clock, "%a, %d %b %Y %T")
+    if behaviour == "locale_time":
+        has_zone = "timeZoneName" in members.entries(call.walk, call.arguments.at(1))
+        return clocks.formatted(clock, "%T %p %Z" if has_zone else "%T %p")
+    if behaviour == "set_hour" and call.arguments.given(None, 2):
+        return clocks.daily(clock)
     if behaviour in ("locale_format", "locale_date"):
         options = first if behaviour == "locale_date" and first and not constant_text(first) else call.arguments.at(1)
         return by_locale(call, clock, options, is_date_by_default=behaviour == "locale_date")

@@ -16,5 +16,7 @@ hooks:
   - {event: [before_agent_start, before_prompt_build], system: [systemPrompt, prependSystemContext, appendSystemContext]}
 
 sinks:
+  # opencode's client
+  - {call: ["*.session.prompt", "*.session.promptAsync"], system: [system, body.system]}
   # The builder of n8n's agents
   - {call: "*.instructions", system: 0}

@@ -7,5 +7,7 @@ sinks:
     messages: contents
     model: model
 
+  - {call: "*.chats.create", system: config.systemInstruction, tools: config.tools}
+  - {call: ["*.getGenerativeModel", "*.startChat"], system: systemInstruction, tools: tools}
 sanitizers:
   - call: ["*.generateContent", "*.generateContentStream"]

@@ -11,7 +11,7 @@ sources:
   - kind: random
     call: ["*.randomUUID", "*.randomUUIDv7", "*crypto.randomBytes", "*crypto.randomInt", "*crypto.getRandomValues",
            "Math.random", "uuid.v1", "uuid.v4", "uuid.v6", "uuid.v7", "uuid/v4", "nanoid", "nanoid*.nanoid",
-           "nanoid*.customAlphabet()", "ulid*.ulid", "cuid", "*cuid2.createId", "shortid.generate", "lodash*.sample",
+           "ulid*.ulid", "cuid", "*cuid2.createId", "shortid.generate", "lodash*.sample",
            "lodash*.sampleSize", "lodash*.shuffle", "lodash*.random", "fs*.mkdtemp", "fs*.mkdtempSync"]
   - {kind: random, about: the process id is read here, per_process: true, call: process.pid}
   - {kind: state, about: the machine's load is read here, call: [os.freemem, os.loadavg, process.memoryUsage]}
@@ -41,9 +41,12 @@ behaviours:
          "*.catch", "*.finally", "*.valueOf", "Date", "Object.freeze", "structuredClone", "Promise.resolve", "Promise.all",
          "dedent", "ts-dedent.dedent", "strip-indent", "*.fileURLToPath", "URL", "path.normalize", "lodash*.cloneDeep",
          "require.resolve", "Bun.file().text", "useCallback", "react.useCallback"]
+  id_generator: ["nanoid*.customAlphabet", "ulid*.monotonicFactory", "*cuid2.init", "ai.createIdGenerator"]
   apply_once: ["useMemo", "react.useMemo"]
   text: ["String", "*.__str__"]
-  locale_format: ["clock.toLocaleString", "clock.toLocaleTimeString"]
+  locale_format: "clock.toLocaleString"
+  locale_time: "clock.toLocaleTimeString"
+  weekday_first: ["clock.toUTCString", "clock.__str__"]
   locale_date: "clock.toLocaleDateString"
   iso_format: ["clock.toISOString", "clock.toJSON"]
   set_hour: ["*.setHours", "*.setUTCHours"]

@@ -27,6 +27,8 @@ _SYMBOLS = {
 }  # fmt: skip
 _CHAINED = ("+", "*", "&&", "||", "??")
 _LARGEST = 2**62
+_GLOBAL_OBJECTS = ("globalThis", "window", "global", "self")
+_GLOBALS = ("Date", "Intl", "Math", "crypto", "performance")
 
 
 def symbol_of(node: Node) -> str:
@@ -126,6 +128,8 @@ class Expressions(Functions):
     def _member_expression(self, node: Node) -> int:
         if name := exported_name(node):
             return self.out.read(name, self.at(node))
+        if member_name(node) in _GLOBALS and text_of(field(node, "object")) in _GLOBAL_OBJECTS:
+            return self.out.add("extern", self.at(node), member_name(node))
         if member_name(node) == "pid" and text_of(node) == "process.pid":  # the models know sources as calls
             return self.out.call_extern("process.pid", self.at(node))
         owner = self.value(node.child_by_field_name("object"), node)
