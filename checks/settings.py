@@ -3,7 +3,7 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import msgspec
 
@@ -11,7 +11,7 @@ from prefixlint.core.errors import UsageError, unknown_name
 from prefixlint.core.findings import Severity
 from prefixlint.core.root import SETTINGS_NAME, settings_file
 
-from .models.schema import ModelFile, Sanitizer, Sink, Source
+from .models.schema import ClearedKind, ModelFile, Sanitizer, Sink, Source, SourceKind, listed
 
 VERSION = 1
 _ENTRY_KEYS = {
@@ -19,6 +19,9 @@ _ENTRY_KEYS = {
     "sinks": Sink.__struct_fields__,
     "sanitizers": Sanitizer.__struct_fields__,
 }
+_KINDS = {"kind": get_args(SourceKind), "clears": get_args(ClearedKind)}
+_SINK_PARTS = ("system", "tools", "tool", "messages", "question", "cache_key", "options", "advice")
+_DOTTED_NAME = re.compile(r"[\w*$@/-]+(?:(?:\(\))?\.[\w*$@/-]+)*")
 
 
 class Settings(msgspec.Struct, forbid_unknown_fields=True):
@@ -55,11 +58,10 @@ def load(root: Path, rule_ids: tuple[str, ...]) -> Settings:
         _require_known_keys(table, Settings.__struct_fields__)
         settings = msgspec.convert(table, Settings)
         require_known_rules([*(settings.select or ()), *settings.ignore, *settings.severity], rule_ids)
-        for source in settings.sources:
-            re.compile(source.name, re.X)
+        _require_usable_models(settings, rule_ids)
     except UnicodeError as error:
         raise UsageError(f"{path.name}: {error}; save it as UTF-8") from None
-    except (ValueError, re.error, RecursionError, UsageError) as error:
+    except (ValueError, RecursionError, UsageError) as error:
         raise UsageError(f"{path.name}: {error}") from None
     return settings
 
@@ -77,3 +79,40 @@ def _require_known_keys(table: dict[str, Any], known: tuple[str, ...]) -> None:
         for entry in value if key in _ENTRY_KEYS and isinstance(value, list) else ():
             if isinstance(entry, dict):
                 _require_known_keys(entry, _ENTRY_KEYS[key])
+                _require_known_kinds(entry)
+
+
+def _require_known_kinds(entry: dict[str, Any]) -> None:
+    for key, known in _KINDS.items():
+        given = entry.get(key, [])
+        for kind in given if isinstance(given, list) else [given]:
+            if kind not in known:
+                raise ValueError(f"unknown kind {kind!r} in `{key}`; use one of {', '.join(known)}")
+
+
+def _require_usable_models(settings: Settings, rule_ids: tuple[str, ...]) -> None:
+    """An entry that can never apply would let its flows pass in silence."""
+    for group in _ENTRY_KEYS:
+        for position, entry in enumerate(getattr(settings, group)):
+            if fault := _fault_of(entry):
+                raise ValueError(f"{group}[{position}] {fault}")
+    for sink in settings.sinks:
+        require_known_rules([option.rule for option in (*sink.options, sink.advice) if option], rule_ids)
+
+
+def _fault_of(entry: Source | Sink | Sanitizer) -> str:
+    names = [*listed(entry.call), *(listed(entry.decorator) if isinstance(entry, Sink) else ())]
+    if malformed := [name for name in names if not _DOTTED_NAME.fullmatch(name)]:
+        return f"has {malformed[0]!r}, which is no dotted name such as 'package.module.function'"
+    if isinstance(entry, Source):
+        for key, expression in (("name", entry.name), ("command", entry.command)):
+            try:
+                re.compile(expression, re.X)
+            except re.error as error:
+                return f"has a `{key}` that is no regular expression: {error}"
+        return "" if names or entry.name else "needs a `call` or a `name`"
+    if not names:
+        return "needs a `call` or a `decorator`" if isinstance(entry, Sink) else "needs a `call`"
+    if isinstance(entry, Sink) and entry.call and all(getattr(entry, key) in ([], None) for key in _SINK_PARTS):
+        return "names no part of the prompt; give `system`, `tools`, `tool`, `messages` or `cache_key`"
+    return ""

@@ -18,6 +18,7 @@ from .values import (
     Module,
     Partial,
     Rec,
+    Taint,
     Template,
     Unknown,
     Value,
@@ -37,7 +38,8 @@ _NODES_PER_CALL_SITE = 500
 
 def call(frame: Frame, index: int, node: Node) -> Value:
     arguments, written = Arguments.of(frame, index), spelling(frame.routine, node.args[0])
-    return _result(frame, node, arguments, written) + library.retrieved(frame, written, arguments)
+    result = _result(frame, node, arguments, written)
+    return result if has(result, Taint) else result + library.retrieved(frame, written, arguments)
 
 
 def _result(frame: Frame, node: Node, arguments: Arguments, written: str) -> Value:

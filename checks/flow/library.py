@@ -20,7 +20,7 @@ from . import (
 )
 from .frames import Arguments, Behaviour, Call, Frame, Ref
 from .project import Routine
-from .trails import ONCE, UNPROVEN, Step
+from .trails import ENTRY, ONCE, UNPROVEN, Step
 from .values import (
     CLOCK_KINDS,
     NOTHING,
@@ -119,13 +119,13 @@ def _is_context_variable(value: Value) -> bool:
 
 def retrieved(frame: Frame, written: str, arguments: Arguments) -> Value:
     """What is searched for with the user's message is another thing on each turn."""
-    says, name = frame.walk.models.says, written.rpartition(".")[2]
-    if not says("retrieves", name) or written.startswith("re.") or name[:1].isupper():
+    says, (owner, name) = frame.walk.models.says, f".{written}".split(".")[-2:]
+    if not says("retrieves", name) or says("pattern", owner) or name[:1].isupper():
         return NOTHING
-    given = (read for read in arguments.all() if isinstance(read, Ref))
+    given = (read for read in (*arguments.positional, *arguments.keywords.values()) if isinstance(read, Ref))
     if not any(cause.kind == "message" for read in given for cause, _ in causes.causes_of(read.frame, read.node)):
         return NOTHING
-    step = arguments.step.flagged(0, "this is picked by the user's message")
+    step = arguments.step.flagged(ENTRY, "this is picked by the user's message")
     return one(Taint("state" if says("remembers", name) else "retrieved", step))
 
 
@@ -205,7 +205,7 @@ def opaque(call: Call) -> Value:
     step = call.step.flagged(UNPROVEN if is_lookup else 0, f"goes through `{name}`")
     # A class's keyword arguments are taken to be its fields, which stay apart.
     arguments = Arguments(call.step, call.arguments.positional) if is_class else call.arguments
-    inputs = tuple(partial(_through, read, step) for read in arguments.all())
+    inputs: tuple[Thunk, ...] = tuple(partial(_through, read, step) for read in arguments.all())
     if is_lookup:  # the result depends on its key, but is not made from it
         inputs = plain_sources(arguments, step)
     elif models.says("makes_date", name):

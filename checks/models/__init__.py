@@ -50,6 +50,9 @@ class Table(Generic[_T]):
         patterns = (pattern for pattern, _ in self._by_last.get(method, ()))
         return [pattern.partition(".")[0] for pattern in patterns if pattern.count(".") > 1 and pattern[0] != "*"]
 
+    def has_last_name(self, name: str) -> bool:
+        return name in self._by_last
+
     def first(self, name: str) -> _T | None:
         found = self.matches(name)
         return found[0][1] if found else None
@@ -72,6 +75,9 @@ class Models:
                 ]
                 for group in ("sources", "sinks", "sanitizers")
             }
+            widened["sinks"] = [
+                msgspec.structs.replace(sink, decorator=_by_any_prefix(sink.decorator)) for sink in widened["sinks"]
+            ]
             files = [msgspec.structs.replace(own, **widened), *files]
             self.own = Models(files[:1])
         sources = [source for file in files for source in file.sources]

@@ -1,15 +1,18 @@
 """The form of a model file, which is also the form of a user's own sources, sinks and sanitizers."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 Patterns = str | list[str]
 """Dotted names, where `*` stands for any text."""
-Argument = str | int
+Position = Annotated[int, Meta(ge=0)]
+Argument = str | Position
 """A keyword, with a dotted path into it (`*` is any element), or a position from zero."""
 Arguments = Argument | list[Argument]
-Kind = Literal["time", "date", "random", "order", "identity", "state", "message"]
+Kind = Literal["time", "date", "random", "order", "identity", "state", "retrieved", "message"]
+SourceKind = Literal[Kind, "user", "profile"]
+ClearedKind = Literal[Kind, "json"]
 
 
 def listed(value: str | int | list[str] | list[Argument]) -> list:  # type: ignore[type-arg]
@@ -21,14 +24,14 @@ class _Entry(Struct, forbid_unknown_fields=True):
 
 
 class Source(_Entry):
-    kind: Kind | Literal["user", "profile", "retrieved"]
+    kind: SourceKind
     call: Patterns = []
     name: str = ""
     """A regular expression for the snake_case name of a parameter, attribute or key."""
     about: str = ""
-    format: str | int | None = None
+    format: str | Position | None = None
     """For a clock that comes as text: its strftime pattern, or the position of the argument that gives it."""
-    unless_argument: int | None = None
+    unless_argument: Position | None = None
     """It converts a given time, instead of reading the clock, when this argument is there."""
     seeded_by: str = ""
     command: str = ""
@@ -41,7 +44,7 @@ class Source(_Entry):
 
 class Sanitizer(_Entry):
     call: Patterns
-    clears: list[Kind | Literal["json"]] = []
+    clears: list[ClearedKind] = []
     """Empty for everything."""
 
 
@@ -65,7 +68,7 @@ class Filling(_Entry):
     calls: list[str]
     arguments: list[str]
     """The keywords of those calls that hold a mapping of values."""
-    position: int | None = None
+    position: Position | None = None
     store: str = ""
     """The mapping that hooks and tools write values to."""
 
@@ -87,7 +90,7 @@ class Sink(_Entry):
     """At least one of these arguments is there."""
     within: str = ""
     """The argument that holds the request's own fields."""
-    options_at: int = 0
+    options_at: Position = 0
     """In JavaScript, the position of the object whose keys stand for keywords."""
     system: Arguments = []
     tools: Arguments = []

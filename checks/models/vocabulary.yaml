@@ -81,6 +81,7 @@ vocabulary:
   selects: \w*(select|filter|retriev|search|relevant|allowed|permitted|_for|for_|pick|choose|route|tools)\w*
   # Calls that pick what suits a query, and those among them that search an agent's memory.
   retrieves: \w*(search|retriev|recall|relevan|similar|select|matching|rank|memor)\w*|a?query|top(_\w+)?
+  pattern: re|regex|\w*(pattern|regexp?|_re|_rx)|compile
   remembers: \w*(memor|recall)\w*
   # Classes that keep a history, and what they may call the list.
   keeps_history: \w*(memory|history|conversation|chat|session|context)(_buffer|_store|_manager|_window)?

@@ -271,9 +271,10 @@ def _is_under_system_test(routine: Routine, store: Node) -> bool:
             node = routine.nodes[test]
             is_equal = node.op == "operator" and node.value == ("==" if guard.value == "if" else "!=")
             is_instance = node.op == "call" and guard.value == "if" and last_name(routine, test) == "isinstance"
-            if (is_equal or is_instance) and message in words_in(routine, test):
-                if _is_system(routine, node.args[-1]) or last_name(routine, node.args[-1]) == "SystemMessage":
-                    return True
+            if not (is_equal or is_instance) or message not in words_in(routine, test):
+                continue
+            if _is_system(routine, node.args[-1]) or last_name(routine, node.args[-1]) == "SystemMessage":
+                return True
     return False
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
 
-from ..flow import members, parameters, sequences, templates
+from ..flow import calls, library, members, parameters, sequences, templates
 from ..flow.frames import Arguments, Frame, Ref
 from ..flow.ir import NONE, SPREAD_KEYS
 from ..flow.render import Rendering, decided_by, render
@@ -85,6 +85,9 @@ def match(frame: Frame, callee: int, table: Table[Sink]) -> Iterator[Sink]:
         if pattern.startswith("*") or not project.module(routine.file, top) or (own and own.sinks.matches(name)):
             yield sink
     node = routine.nodes[callee]
+    if own and table is frame.walk.models.sinks and own.sinks.has_last_name(name.rpartition(".")[2]):
+        for function in calls.functions_behind(frame, callee):  # called on an object, or from its own module
+            yield from (sink for _, sink in own.sinks.matches(library.qualified_name(function.routine)))
     if node.op == "get" and any(map(routine.file.mentions, table.libraries_of(str(node.value)))):
         made = frame[node.args[0]]
         # A library's object holds the keywords that it was made with as a layer of fields.

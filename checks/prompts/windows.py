@@ -147,7 +147,7 @@ def is_same_count(frame: Frame, first: int, second: int) -> bool:
     return bool(names[0] & names[1])
 
 
-def _scalings(routine: Routine, count: int) -> set[object]:
+def _scalings(routine: Routine, count: int) -> set[str]:
     return {"*", "/", "//"} & {routine.nodes[part].value for part in ingredients(routine, count)[:6]}
 
 
