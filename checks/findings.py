@@ -80,8 +80,21 @@ def collect(surveys: list[Survey], project: Project, suppressions: Suppressions)
         by_cause.setdefault(cause, []).append(finding)
         if candidate.is_fixable:
             fixable.add(finding)
-    findings = [_merged(by_cause[cause]) for cause in sorted(by_cause)]
+    findings = _once_per_function([_merged(by_cause[cause]) for cause in sorted(by_cause)])
     return Collected(findings, list(fixable), len(hidden - by_cause.keys()))
+
+
+def _once_per_function(findings: list[Finding]) -> list[Finding]:
+    """State that a function prints line by line is one fault with one remedy."""
+    kept: dict[object, Finding] = {}
+    for finding in findings:
+        scope = finding.identity.partition(":")[0]
+        key = (finding.path, scope, finding.trace[0], finding.severity) if finding.rule == "volatile-state" else finding
+        if first := kept.get(key):
+            also = Line(finding.path, finding.line, "also goes into the prompt here")
+            finding = replace(first, trace=(*first.trace[:-1], also, first.trace[-1]))
+        kept[key] = finding
+    return list(kept.values())
 
 
 def _finding(rule: str, alarm: Alarm, settings: Settings) -> Finding:

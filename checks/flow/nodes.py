@@ -25,8 +25,12 @@ from .syntax import constant, last_name, unwrap
 from .values import UNKNOWN, Const, Func, Rec, Text, Unknown, Value, has, one, riders, shapes, via
 from .walk import Evaluator
 
+_WORDS_OF_PROSE = 7
+
 
 def _const(frame: Frame, index: int, node: Node) -> Value:
+    if isinstance(node.value, str) and node.value.count(" ") >= _WORDS_OF_PROSE:
+        frame.walk.steps_left_at_prose = frame.walk.steps_left
     return one(Const(node.value, frame.routine.step(node, "") if isinstance(node.value, str) else None))
 
 

@@ -33,7 +33,7 @@ class Walk:
 
         self.project, self.models = project, models
         self.memos: dict[object, Any] = {}
-        self.steps_left = STEPS_PER_SINK
+        self.steps_left = self.steps_left_at_prose = STEPS_PER_SINK
         self._evaluators = EVALUATORS
         self._open: dict[Routine, Frame] = {}
         self._aside: dict[Routine, Frame] = {}
@@ -62,18 +62,20 @@ class Walk:
             self._aside[routine] = Frame(self, routine, closure=closure, depth=_ASIDE_DEPTH)
         return self._aside[routine]
 
-    def near(self, routine: Routine) -> Frame:
-        """An open frame for a side question, which is worth one step out of the function and no more."""
-        return Frame(self, routine, closure=self.aside(routine).closure, depth=MAX_DEPTH - HOP)
+    def near(self, routine: Routine, hops: int = 1) -> Frame:
+        """An open frame for a side question, which is worth so many steps out of the function and no more."""
+        frame = Frame(self, routine, closure=self.aside(routine).closure, depth=MAX_DEPTH - hops * HOP)
+        return cast(Frame, self.memos.setdefault((Walk.near, routine, hops), frame))
 
     def begin(self) -> None:
         """Start on another sink, with a full budget."""
-        self.steps_left, self.depth = STEPS_PER_SINK, 0
+        self.steps_left = self.steps_left_at_prose = STEPS_PER_SINK
+        self.depth = 0
         self.entries.clear()
 
     def may_reach(self, depth: int) -> bool:
-        """The more a sink has cost, the nearer its walk stays, so that one deep branch cannot starve the others."""
-        reach = MAX_DEPTH - max(STEPS_PER_SINK - self.steps_left - _FREE_STEPS, 0) // _STEPS_PER_LEVEL
+        """The longer a walk goes without meeting prose, the less likely it is in a prompt, so the nearer it stays."""
+        reach = MAX_DEPTH - max(self.steps_left_at_prose - self.steps_left - _FREE_STEPS, 0) // _STEPS_PER_LEVEL
         cap = "depth" if depth > MAX_DEPTH else "steps" if depth > max(reach, _NEAR) or self.steps_left <= 0 else ""
         if cap:
             self.project.cuts[cap] += 1

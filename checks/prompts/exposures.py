@@ -89,7 +89,8 @@ def request_conditions(exposures: list[Exposure], tier: str) -> Iterator[tuple[E
 
 
 def exposures_in(prompt: Prompt, providers: Providers) -> list[Exposure]:
-    found = [Exposure(flow, prompt, "cache key") for flow in render(prompt.frame.walk, prompt.cache_key).flows]
+    keys = render(prompt.frame.walk, prompt.cache_key).flows
+    found = [Exposure(flow, prompt, "cache key", doubt_about(flow, "cache key")) for flow in keys]
     for position, block in enumerate(prompt.blocks):
         for flow in block.rendering.flows:
             if doubt := _doubt(prompt, position, flow, providers) or prompt.doubt:
