@@ -99,7 +99,7 @@ def _may_hold(walk: Walk, atom: Atom, name: str) -> bool:
 def _guessed_methods(walk: Walk, routine: Routine, receiver: Value, name: str) -> Value:
     if not any(isinstance(atom, Unknown) and not atom.name for atom, _ in receiver):
         return NOTHING
-    if walk.models.behaviour(f"?.{name}") or walk.models.source(f"?.{name}"):
+    if walk.models.behaviour(f"?.{name}") or ((source := walk.models.source(f"?.{name}")) and not source.command):
         return NOTHING
     owners = classes.guessed_owners(walk, routine.file, name)
     methods = union(

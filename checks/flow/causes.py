@@ -9,7 +9,7 @@ from . import callers, parameters
 from .frames import Frame, Ref
 from .ir import AFTER_EXIT, AWAITED, CONSTRUCTOR, NONE, Node
 from .project import Routine
-from .syntax import guards, imported_name, ingredients, last_name, unwrap, words_in
+from .syntax import constant, guards, imported_name, ingredients, last_name, unwrap, words_in
 from .trails import UNPROVEN, Trail
 from .values import Taint
 
@@ -77,7 +77,9 @@ def _kind_of(frame: Frame, index: int, node: Node) -> str | None:
         if last_name(routine, node.args[0]) == "len" and len(node.args) > 1:
             return "state" if models.says("history", last_name(routine, node.args[1])) else None
         source = models.source(imported_name(routine, node.args[0]))
-        return source.kind if source and source.kind not in ("order", "date") else None
+        return source.kind if source and source.kind not in ("order", "date", "retrieved") else None
+    if node.op == "index" and constant(routine, node.args[1]) == -1:
+        return "message" if models.says("history", last_name(routine, node.args[0])) else None
     if node.op == "carried":
         step = routine.nodes[unwrap(routine, node.args[2])]
         return (

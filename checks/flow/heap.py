@@ -10,13 +10,14 @@ from .project import MAX_SEARCHED_FILES, Class, File, Routine
 from .syntax import constant, unwrap
 from .syntax import loops as loops_around
 from .trails import ITERATED, ONCE, STORED, Step, Trail
-from .values import NOTHING, UNKNOWN, Func, Instance, Rec, Seq, Value, has, lazy, one, ready, union, via
+from .values import NOTHING, UNKNOWN, Func, Instance, Rec, Seq, Taint, Value, has, lazy, one, ready, union, via
 from .walk import HOP, Walk, remembered
 
 MAX_WRITERS = 10
 MAX_OUTSIDE_WRITERS = 3
 _INITIALISERS = (CONSTRUCTOR, "__post_init__", "model_post_init")
 _CHANGED = rb"(?:\[[^\n]*\])*\.(?:append|extend|insert|add|update|setdefault|push|unshift|set|appendleft)\(|\[\s*[^\n]*\s*\]\s*\+?=(?!=)"
+_STARTS_TASKS = re.compile(rb"\b(?:gather|create_task)\(")
 _MUTATED = re.compile(_CHANGED)
 _ASSIGNED = re.compile(rb"\s*(?::[^=\n]+)?[-+|]?=(?!=)|\+\+|,[\w., ]+=(?!=)")
 _WRITTEN = re.compile(_CHANGED + b"|" + _ASSIGNED.pattern)
@@ -183,7 +184,18 @@ def _grown(walk: Walk, writer: Routine, before: Value, after: Value) -> Value:
             if guard.value == "for" and (iterable := guard.args[0]) != NONE
         )
 
-    return loops.grown(walk, before, after, lazy(order), is_kept=True)
+    return loops.grown(walk, before, after, lazy(lambda: order() + _race(walk, writer)), is_kept=True)
+
+
+def _race(walk: Walk, writer: Routine) -> Value:
+    """Tasks that are started together, and wait for something before they write, write as they finish."""
+    for site in callers.callers_of(walk, writer) if b"await " in writer.text else ():
+        caller = site.frame.routine
+        is_awaited = caller.text.decode()[: site.node.at].endswith("await ")
+        if loops_around(caller, site.node) and not is_awaited and _STARTS_TASKS.search(caller.text):
+            step = caller.step(site.node, "these tasks finish in no fixed order")
+            return one(Taint("order", step), step.flagged(ITERATED))
+    return NOTHING
 
 
 @remembered(NOTHING, by_depth=True)

@@ -20,6 +20,7 @@ from . import (
 )
 from .frames import Arguments, Behaviour, Call, Frame, Ref
 from .project import Routine
+from .syntax import last_name
 from .trails import ENTRY, ONCE, UNPROVEN, Step
 from .values import (
     CLOCK_KINDS,
@@ -77,10 +78,10 @@ def function(call: Call) -> Value:
 
 def method(call: Call) -> Value:
     assert call.receiver is not None
-    if call.last_name == "get" and _is_context_variable(call.receiver):
+    library_names = names_of(call.receiver)
+    if call.last_name == "get" and any("ContextVar" in name for name in library_names):
         variable = re.sub(r"(_(var|ctx|context))*\.get$", "", call.name, flags=re.I).rpartition(".")[2]
         return named.by_name(call.walk, call.step.place, one(Unknown()), variable)
-    library_names = [atom.name for atom in atoms(call.receiver, Unknown) if "." in atom.name]
     call.name = f"{library_names[0]}.{call.last_name}" if library_names else f"?.{call.name}"
     readings = [(atom, trail) for atom, trail in call.receiver if isinstance(atom, Taint) and atom.kind in CLOCK_KINDS]
     if readings:
@@ -112,14 +113,18 @@ def wherever_defined(frame: Frame, written: str, arguments: Arguments) -> Value 
     return from_source(Call(frame, written, arguments), source) if source and source.anywhere else None
 
 
-def _is_context_variable(value: Value) -> bool:
-    made = union([value, *(record.base for record in atoms(value, Rec))])
-    return any("ContextVar" in atom.name for atom in atoms(made, Unknown))
+def names_of(value: Value) -> list[str]:
+    """What a library calls an object. The keywords that it was made with lie over it as a layer of fields."""
+    layers = (value, *(record.base for record in atoms(value, Rec) if record.cls is None))
+    return [atom.name for layer in layers for atom in atoms(layer, Unknown) if "." in atom.name]
 
 
 def retrieved(frame: Frame, written: str, arguments: Arguments) -> Value:
     """What is searched for with the user's message is another thing on each turn."""
     says, (owner, name) = frame.walk.models.says, f".{written}".split(".")[-2:]
+    if says("counts_tokens", name) and arguments.positional and isinstance(first := arguments.positional[0], Ref):
+        is_history = says("history", last_name(first.frame.routine, first.node))
+        return one(Taint("retrieved", arguments.step.flagged(0, "the history is measured here"))) if is_history else ()
     if not says("retrieves", name) or says("pattern", owner) or name[:1].isupper():
         return NOTHING
     given = (read for read in (*arguments.positional, *arguments.keywords.values()) if isinstance(read, Ref))
@@ -167,7 +172,7 @@ def from_source(call: Call, source: Source) -> Value:
         layout = constant_text(call.arguments.at(source.format)) if isinstance(source.format, int) else source.format
         return clocks.formatted(taint, layout) if layout is not None else clocks.doubtful(taint)
     if source.command:
-        words = (constant_text(item.read()) or "?" for item in sequences.listing(call.walk, call.subject).items)
+        words = (constant_text(item.read()) or "?" for item in sequences.listing(call.walk, call.arguments.at(0)).items)
         if not re.match(source.command, " ".join(words)):
             return NOTHING
     if source.seeded_by and f"{source.seeded_by}(".encode() in call.frame.routine.file.source:

@@ -2,7 +2,7 @@
 
 from math import inf
 
-from . import histories, members, sequences
+from . import causes, histories, members, sequences
 from .frames import Frame
 from .ir import NONE, Node
 from .syntax import last_name, unwrap
@@ -12,6 +12,7 @@ from .values import (
     NUMBER,
     UNKNOWN,
     Atom,
+    Choice,
     Listing,
     Rec,
     Seq,
@@ -74,15 +75,24 @@ def _after_passes(frame: Frame, node: Node, *, is_kept: bool) -> Value:
             via(sequences.order_of(walk, histories.collection(first, iterable)), step) if iterable != NONE else NOTHING
         )
 
+    def filters() -> Value:
+        """What picked the entries of a list also picks those of the one that is made from it."""
+        carried = sequences.listing(walk, histories.collection(first, iterable)).riders
+        return tuple(option for option in carried if isinstance(option[0], Choice) and _picks_entries(option[0]))
+
     passes = (
         sequences.length(walk, histories.collection(first, iterable))
         if iterable != NONE and not is_kept and not guard.names
         else inf
     )
-    return grown(walk, first[node.args[1]], first[node.args[2]], lazy(order), is_kept=is_kept, passes=passes)
+    return grown(
+        walk, first[node.args[1]], first[node.args[2]], lazy(order), is_kept=is_kept, passes=passes, filters=filters
+    )
 
 
-def grown(walk: Walk, before: Value, after: Value, order: Thunk, *, is_kept: bool, passes: float = inf) -> Value:
+def grown(
+    walk: Walk, before: Value, after: Value, order: Thunk, *, is_kept: bool, passes: float = inf, filters: Thunk = tuple
+) -> Value:
     """The value when the change from `before` to `after` is made again and again."""
     old = set(atoms(before, Atom))
     new = tuple(option for option in shapes(after) if option[0] not in old)
@@ -93,7 +103,7 @@ def grown(walk: Walk, before: Value, after: Value, order: Thunk, *, is_kept: boo
         known = {item.key for item in sequences.listing(walk, before).items}
         items, carried = sequences.listing(walk, shapes(after))
         if any(item.key not in known for item in items) and (not known or any(item.key in known for item in items)):
-            carried = union([carried, order()])
+            carried = union([carried, order(), filters()])
         return Listing(
             tuple(
                 item._replace(is_kept=is_kept or item.is_kept)
@@ -119,6 +129,10 @@ def grown(walk: Walk, before: Value, after: Value, order: Thunk, *, is_kept: boo
     if has(new, Text) and _extends(new, old):
         return one(Text((after, order()), times=passes))
     return union([after, before])
+
+
+def _picks_entries(choice: Choice) -> bool:
+    return causes.tests_element(choice.condition.frame, choice.condition.node)
 
 
 def _as_key_order(order: Value) -> Value:

@@ -41,7 +41,8 @@ def on_clock(clock: Taint, call: Call) -> Value:
     behaviour = models.behaviour(f"clock.{clock.cause}.{call.last_name}", as_method=False)
     behaviour = behaviour or models.behaviour(f"clock.{call.last_name}")
     if behaviour == "strftime" and first:
-        layouts = constants(first) or [constant_text(first)]
+        # A default pattern counts even where a caller out of view could replace it.
+        layouts = constants(first) or [constant_text(first), *(atom.value for atom in atoms(first, Const))]
         return union(
             _laid_out(clock, layout) if isinstance(layout, str) else clocks.doubtful(clock) for layout in layouts
         )

@@ -3,6 +3,11 @@ sources:
     about: an MCP server lists its tools in no promised order
     call: ["*.list_tools", "*.listTools", "*.load_mcp_tools", "*.loadMcpTools", "*MultiServerMCPClient().get_tools",
            "*.list_tools_sync", "*.mcp_server_tools"]
+  - kind: order
+    about: an MCP server lists its tools in no promised order
+    command: tools/list$
+    anywhere: true
+    call: ["*.request", "*._request", "*.send_request", "*._send_request", "*.rpc", "*._rpc"]
 
 sinks:
   - decorator: ["*.tool", "*.tool_plain", "*.function_tool"]

@@ -8,7 +8,7 @@ sources:
            "time.monotonic", "time.monotonic_ns", "time.perf_counter", "time.perf_counter_ns", "*timezone.now",
            "arrow.now", "arrow.utcnow", "pendulum.now", "*Timestamp.now", "*Timestamp.utcnow", "whenever.*.now"]
   - {kind: time, call: ["time.localtime", "time.gmtime", "*timezone.localtime"], unless_argument: 0}
-  - {kind: time, call: ["time.ctime", "time.asctime"], unless_argument: 0, format: "%c"}
+  - {kind: time, call: ["time.ctime", "time.asctime", "email.utils.formatdate"], unless_argument: 0, format: "%c"}
   - {kind: time, call: "time.strftime", unless_argument: 1, format: 0}
   - {kind: date, call: ["*date.today", "pendulum.today", "*timezone.localdate"]}
   - kind: random
@@ -22,10 +22,12 @@ sources:
     about: the process id is read here
     per_process: true
     call: ["os.getpid", "os.getppid", "threading.get_ident"]
+  - {kind: random, about: "the hash of text is salted anew in each process", per_process: true, call: hash}
   - {kind: random, about: "an object's address is read here", call: ["id", "object"]}
   - kind: order
     about: the file system lists these in no fixed order
-    call: ["os.listdir", "os.scandir", "os.walk", "glob.glob", "glob.iglob", "*.glob", "*.rglob", "*.iterdir"]
+    call: ["os.listdir", "os.scandir", "os.walk", "glob.glob", "glob.iglob", "*.glob", "*.rglob", "*.iterdir",
+           "importlib.metadata.entry_points", "importlib_metadata.entry_points"]
   - kind: order
     about: these come in the order that they finish
     call: ["*.as_completed", "*.imap_unordered", "asyncio.wait", "concurrent.futures.wait"]

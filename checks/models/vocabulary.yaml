@@ -4,7 +4,7 @@ sources:
     name: |
       (current_|active_|end_)?(user|session|chat|tenant|customer|conversation|sender|visitor)[_.](id|uuid)
       | (thread|request|trace|run|correlation|message)_id
-      | (current_)?(user|customer|tenant)[_.](name|email) | username | session_key
+      | (current_)?(user|customer|tenant|sender)[_.](name|email|nickname) | username | session_key
   - {kind: user, name: "(current_|request_|auth_)?(user|tenant|customer)|request\\.user"}
   - {kind: profile, name: "user_(role|tier|plan|permissions)|is_(admin|premium|authenticated)"}
   - kind: message
@@ -52,6 +52,13 @@ vocabulary:
     (?!\w+_(report|tokens?|size|length|hash|path|usage|stats|preview|version|key|id|name)$)
     (\w+_)?system_(prompt|instructions?)(_\w+)? | (async_|a)?get_instructions | (\w+_)?agent_instructions
     | (build|create|compile|make|render|construct|generate)_system_message
+  # Classes that put the system text together, and their methods that give it.
+  system_builder: (\w+_)?system_prompt(_(builder|generator|composer|assembler|factory))?
+  gives_text: build|render|generate(_prompt)?|compose|assemble
+  # What a system message is made from when it is the opening one.
+  system_source: (\w+_)?sys(tem)?_(prompt|instructions?|template)(_\w+)?
+  # Functions that take a role and then the text.
+  adds_message: (add|append|push|create|make|new|build)(_\w+)?_(message|msg|turn) | message | msg
   takes_system: (?!add_system$)(set|update|add|append|with|extend)_(system(_prompt|_message|_instructions?)?|instructions)
   # Functions in which a lone system message is the opening one, not an appended notice.
   opens_conversation: \w*(prompt|system|instruction|preamble|persona)\w*
@@ -82,6 +89,7 @@ vocabulary:
   # Calls that pick what suits a query, and those among them that search an agent's memory.
   retrieves: \w*(search|retriev|recall|relevan|similar|select|matching|rank|memor)\w*|a?query|top(_\w+)?
   pattern: re|regex|\w*(pattern|regexp?|_re|_rx)|compile
+  counts_tokens: \w*(count|estimate|num)\w*_tokens\w*|\w*token_count\w*
   remembers: \w*(memor|recall)\w*
   # Classes that keep a history, and what they may call the list.
   keeps_history: \w*(memory|history|conversation|chat|session|context)(_buffer|_store|_manager|_window)?

@@ -75,6 +75,8 @@ def request_conditions(exposures: list[Exposure], tier: str) -> Iterator[tuple[E
     """The conditions that differ between requests, each with what it tests."""
     for exposure in exposures:
         cause, prompt, flags = exposure.flow.taint.cause, exposure.prompt, exposure.flow.trail.flags
+        if cause.kind not in _SUBJECTS:  # a user may give a name any kind
+            continue
         if exposure.tier != tier or (cause.kind in ("input", "message") and flags & STORED):
             continue
         if cause.kind == "input" and not (
@@ -130,7 +132,8 @@ def _doubt(prompt: Prompt, position: int, flow: Flow, providers: Providers) -> s
 
 def _doubt_in_messages(prompt: Prompt, block: Block, later: list[Block], flow: Flow, is_covered: bool) -> str:
     """A message is harmless when it is the newest, or is replayed as it was first sent."""
-    if block.item.is_kept or flow.taint.kind in _SHARED_KINDS or flow.trail.flags & STORED or caches_nothing(prompt):
+    is_stored = flow.trail.flags & STORED and flow.taint.kind != "order"  # a kept set is listed anew each time
+    if block.item.is_kept or flow.taint.kind in _SHARED_KINDS or is_stored or caches_nothing(prompt):
         return HARMLESS
     if any(other.is_history and other.item.repeats == inf for other in later):
         return ""

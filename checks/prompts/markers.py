@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..flow import classes
 from ..flow.frames import Frame
-from ..flow.ir import NONE, Node
+from ..flow.ir import CONSTRUCTOR, NONE, Node
 from ..flow.project import Routine
 from ..flow.render import render
 from ..flow.syntax import (
@@ -91,6 +91,8 @@ def is_system_message(frame: Frame, index: int) -> bool:
     if node.op == "call" and (model := frame.walk.models.message(spelling(routine, node.args[0]))):
         if model.role or "role" not in node.names:
             return model.role == "system" if model.role else len(node.args) > 1 and _is_system(routine, node.args[1])
+    if node.op == "call" and node.names[:2] == ("", "") and constant(routine, node.args[1]) == "system":
+        return frame.walk.models.says("adds_message", last_name(routine, node.args[0]))
     role = keyword(node, "role")
     return role != NONE and _is_system(routine, role)
 
@@ -126,6 +128,10 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
         *(str(routine.nodes[carrier].value) for carrier in carriers if routine.nodes[carrier].op == "bind"),
     ]
     is_first = any(routine.nodes[carrier].op == "put" for carrier in (*carriers, *users))
+    if is_first and (turns := tuple(loop for call in senders for loop in loops(routine, call))):
+        prompt.loops, prompt.is_request, prompt.is_conversation = turns, True, True
+    sources = words_in(routine, _content_node(routine.nodes[index]))[:12]
+    is_first = is_first or any(walk.models.says("system_source", word) for word in sources)
     is_first = is_first or _PERSONA.search(routine.text) is not None
     if not is_first and not any(walk.models.says("opens_conversation", name) for name in names):
         prompt.doubt = "this system message may be appended to the conversation, where it costs nothing"
@@ -133,8 +139,13 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
 
 
 def _content(frame: Frame, index: int) -> Value:
-    given = keyword(frame.routine.nodes[index], "content")
+    given = _content_node(frame.routine.nodes[index])
     return frame[given] if given != NONE else as_message(frame.walk, frame[index])[1]()
+
+
+def _content_node(message: Node) -> int:
+    by_position = message.args[2] if message.op == "call" and message.names[:2] == ("", "") else NONE
+    return next((given for key in ("content", "text") if (given := keyword(message, key)) != NONE), by_position)
 
 
 def _carriers(frame: Frame, message: int) -> list[int]:
@@ -179,7 +190,7 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
             frame, step, WRITTEN, blocks=content_blocks(walk, frame[node.args[1]], "system"), is_conversation=True
         )
         return
-    if node.op == "call" and walk.models.takes_options:
+    if node.op == "call":
         yield from _of_positions(frame, node)
     if _CACHE_KEY in node.names:
         yield _cache_key(frame, node, keyword(node, _CACHE_KEY))
@@ -188,13 +199,17 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
     if says("records", callee):
         return
     is_agent = says("agent", callee)
+    if callee == CONSTRUCTOR and routine.cls:
+        is_agent = any(says("agent", base.rpartition(".")[2]) for base in routine.cls.outline.bases)
     fields = sum(says("request_field", name) for name in node.names) + says("sends", callee)
     system = [
         name
         for name in node.names
         if says("system_text", name) or (says("agent_text", name) and (is_agent or (name == "system" and fields > 1)))
     ]
-    has_tools = "tools" in node.names and (is_agent or system or not {"messages", "model"}.isdisjoint(node.names))
+    has_tools = "tools" in node.names and (
+        is_agent or system or says("sends", callee) or not {"messages", "model"}.isdisjoint(node.names)
+    )
     if not system and not has_tools:
         return
     prompt = Prompt(frame, step, WRITTEN, is_conversation=is_agent, loops=tuple(loops(routine, node)))
@@ -217,7 +232,7 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
 def _of_positions(frame: Frame, call: Node) -> Iterator[Prompt]:
     """`provider.send(systemPrompt, history)`: with no keywords, the variables' own names say what is passed."""
     routine, says = frame.routine, frame.walk.models.says
-    names = {last_name(routine, argument): argument for argument in call.args[1:]}
+    names = {last_name(routine, given): given for given, key in zip(call.args[1:], call.names, strict=True) if not key}
     is_logged = frame.walk.models.sanitizer(spelling(routine, call.args[0])) is not None
     if not is_logged and any(says("history", name) for name in names):
         yield from (_named(frame, call, frame[given]) for name, given in names.items() if says("system_text", name))
@@ -305,7 +320,8 @@ def _of_names(frame: Frame) -> Iterator[Prompt]:
     function = routine.function
     if function.result != NONE:
         result = routine.nodes[function.result]
-        if says("builds_system", routine.name):
+        is_builder = routine.cls and says("system_builder", routine.cls.name) and says("gives_text", routine.name)
+        if is_builder or says("builds_system", routine.name):
             yield _named(frame, result, without_plain_objects(frame.walk, frame[function.result]))
         elif function.kind == "property" and routine.name in _DESCRIBES_TOOL and _is_tool_class(frame):
             yield _tool_description(frame, result, frame[function.result])

@@ -15,7 +15,6 @@ from ..flow.values import (
     ClassRef,
     Func,
     Listing,
-    Rec,
     Seq,
     Template,
     Text,
@@ -89,10 +88,8 @@ def match(frame: Frame, callee: int, table: Table[Sink]) -> Iterator[Sink]:
         for function in calls.functions_behind(frame, callee):  # called on an object, or from its own module
             yield from (sink for _, sink in own.sinks.matches(library.qualified_name(function.routine)))
     if node.op == "get" and any(map(routine.file.mentions, table.libraries_of(str(node.value)))):
-        made = frame[node.args[0]]
-        # A library's object holds the keywords that it was made with as a layer of fields.
-        for client in atoms(union([made, *(record.base for record in atoms(made, Rec))]), Unknown):
-            yield from (sink for _, sink in table.matches(f"{client.name.replace('()', '')}.{node.value}"))
+        for client in library.names_of(frame[node.args[0]]):
+            yield from (sink for _, sink in table.matches(f"{client.replace('()', '')}.{node.value}"))
 
 
 def modelled_call(frame: Frame, index: int) -> ModelledCall | None:

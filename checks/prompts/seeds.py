@@ -21,7 +21,7 @@ _CALLED = re.compile(rb"(?:\)|\?\.)?\s*(?:<[^()\n]*>)?\(")
 _CALLED_OR_PASSED = re.compile(_CALLED.pattern + b"|,")
 _GIVEN = re.compile(rb"""["']?(?:\s*\])?\s*(?::[^=\n]*?)?\+?=(?!=)|["']?\s*:\s*\S|\s*[,}]""")
 _AS_ROLE = re.compile(rb"""\brole["']?\s*(?::|=(?!=))\s*(?:["']|(?:\w+\.)*)\Z|Message\(\s*(?:\w+\.)+\Z""")
-_FIRST_OF_PAIR = re.compile(rb"""(?:Message|Msg|[^\w\])])[(\[]\s*["']\Z""")
+_FIRST_OF_PAIR = re.compile(rb"""(?:[mM]essage|[mM]sg|_turn|[^\w\])])[(\[]\s*["']\Z""")
 _SECOND_OF_PAIR = re.compile(rb"""["'],\s*(?!["']\w*["'])""")
 # A literal holds no source, unless it is a template; nor is a parameter's declaration worth a look.
 _NOT_LITERAL = rb"""(?!\s*(?:None|\[\]|""|''|"[^"{\n]+"|'[^'{\n]+')\s*[,)\n])"""
@@ -52,7 +52,7 @@ _ITERATED = _has(rb"\b(?:in|of)\s+(?:\w+\()?\Z|while [^\n]*len\(\s*\Z")
 _MAPPED = _has(rb"\s*\??\.(?:map|flatMap|forEach|filter|length; )")
 _FIRST_IS_EDITED = _has(rb"""\[0](?:\.content|\[["']content["']])\s*\+?=(?!=)""")
 _REQUEST = _has(
-    rb"""\b(?:messages|model)["']?\s*[=:,]|(?:[aA]gent|Assistant|Chatbot|\.a?(?:chat|complete|generate))\w*\("""
+    rb"""\b(?:messages|model)["']?\s*[=:,]|(?:[aA]gent|Assistant|Chatbot|\.__init__|\.a?(?:chat|complete|generate))\w*\("""
 )
 _TESTED = _has(rb"""[=!]= ["'\w.]*\Z|isinstance\(.*\Z""")
 _CONTENT_IS_EDITED = _has(rb"""content(?:["']\s*\])?\s*\+?=(?!=)""")
@@ -60,6 +60,7 @@ _STORED_BY_KEY = _has(rb"""["']\s*\]\s*=(?!=)""" + _NOT_LITERAL)
 _IN_REQUEST = _has(rb"""(?:request|payload|body|kwargs|params)\w*\[\s*["']\Z""")
 _COMPUTED = _has(rb"""(?:join|list)\(|\bf["']""")
 _LAST_FEW = _has(rb"\[\s*-[^\]:\n]+:\s*\]|maxlen")
+_DEFINED = _has(rb"def \Z")
 _COUNTS = _has(rb"\+= 1\b")
 
 _FILLS_TEMPLATE = (
@@ -159,6 +160,10 @@ class Seeder:
             found.append(_Trigger(SINKS, _has(rb" *\+?=(?!=)" + _NOT_LITERAL), _AS_MEMBER, file_mentions=library))
         if word in ("inputs", "parameters", "input_schema"):
             found.append(_Trigger(SINKS, _has(rb"(?::[^=\n]*)? *=(?!=)"), _AS_MEMBER, _COMPUTED, "Tool"))
+        if word in ("parameters", "input_schema"):
+            found.append(_Trigger(SINKS, _has(rb"\(self\)"), _DEFINED, _COMPUTED, "Tool"))
+        if says("gives_text", word):
+            found.append(_Trigger(SINKS, _CALLED, _DEFINED, file_mentions="SystemPrompt"))
         if word in ("message", "msg"):
             found.append(_Trigger(WINDOWS, nearby=_LAST_FEW))
         if word == "system":
@@ -210,12 +215,12 @@ class Seeder:
         if says("marker", word):
             found.append(_Trigger(MARKERS, self._given))
         if word in ("input_tokens", "inputTokens"):
-            found.append(_Trigger(USAGE, before=_has(rb"""usage["']?\s*[\])]?(?:\??\.|(?:\[|\.get\()\s*["'])\Z""")))
+            found.append(_Trigger(USAGE, before=_has(rb"""usage["']?\s*[\])]?(?:\??\.|(?:\[|\.get\(|,)\s*["'])\Z""")))
         return found
 
 
 _MAY_MATTER = re.compile(
     r"sys|instruction|developer|backstory|preamble|^tools$|schema|^parameters$|^description$|messages|msgs|history"
-    r"|^(?:message|msg|inputs|__doc__)$|conversation|turns|transcript|contents|chat_?log|cache|input_?tokens",
+    r"|^(?:message|msg|inputs|__doc__|build|render|generate(?:_prompt)?|compose|assemble)$|conversation|turns|transcript|contents|chat_?log|cache|input_?tokens",
     re.I,
 )

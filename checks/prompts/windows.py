@@ -12,6 +12,7 @@ from ..flow.values import constants
 
 _DROPS_OLDEST = ("popleft", "shift", "__delslice__", "splice", "pop")
 _PAST: dict[object, tuple[str, ...]] = {"if": (">", ">="), "unless": ("<", "<=")}
+_AMONG: dict[object, str] = {"if": "in", "unless": "not in"}
 _EDITED_KEYS = ("content", "text", "output", "parts")
 
 
@@ -196,6 +197,10 @@ def _older_part(frame: Frame, guard: Node) -> tuple[int, int | None]:
             return index, _from_end(frame, parts[2])
         if guard.value == "for" and node.op == "call" and last_name(routine, node.args[0]) == "range":
             return index, _from_end(frame, node.args[-1])
+        if node.op == "operator" and node.value == _AMONG.get(guard.value, ""):  # `position in positions[:-keep]`
+            for part in ingredients(routine, node.args[1])[:6]:
+                if parts := _as_slice(routine, routine.nodes[part]):
+                    return part, _from_end(frame, parts[2])
         if node.op == "operator" and node.value in _PAST.get(guard.value, ()) and _counts_back(frame, node.args[0]):
             return index, node.args[1]
         if guard.value != "for" and node.op == "operator" and node.value in ("<", "<=", ">", ">="):

@@ -3,16 +3,18 @@ from collections.abc import Iterator
 
 from ..analysis import Analysis
 from ..flow.frames import Frame
-from ..flow.ir import IN_PLACE, Node
+from ..flow.ir import IN_PLACE, NONE, Node
 from ..flow.project import Routine
-from ..flow.syntax import guards, keyword, last_name, words_in
+from ..flow.syntax import constant, keyword, last_name, spelling
 from ..flow.values import Unknown, atoms
 from ..prompts import seeds
 from ..prompts.exposures import project_sets_markers
 from .rule import Alarm, Rule
 
 _READS_CACHE_COUNTERS = re.compile(rb"cache_?(read|creation|write)", re.I)
-_WHOLE_PROMPT = ("prompt_tokens", "promptTokens", "input_tokens", "inputTokens")
+_INPUT_COUNT = ("input_tokens", "inputTokens")
+_WHOLE_PROMPT = ("prompt_tokens", "promptTokens", *_INPUT_COUNT)
+_INCLUSIVE_LIBRARIES = {"openai", "agents", "litellm", "pydantic_ai"}
 _EXCLUSIVE_REPLY = re.compile(r"messages\.(create|stream|parse)\(\)|converse(_stream)?\(\)")
 """Replies whose input count leaves out cached tokens. OpenAI's field of the same name includes them."""
 
@@ -23,10 +25,20 @@ def check(analysis: Analysis) -> Iterator[Alarm]:
         if not project_sets_markers(frame):
             continue
         for index, node in enumerate(routine.nodes):
-            is_count = node.op == "get" and node.value in ("input_tokens", "inputTokens")
-            if is_count and _is_added_up(routine, index) and _is_exclusive(frame, node.args[0]):
+            usage = _read_from(routine, node)
+            if usage != NONE and _is_added_up(routine, index) and _is_exclusive(frame, usage):
                 at = routine.step(node, "this leaves out the tokens that were written to or read from the cache")
                 yield Alarm("warning", "the uncached input count is added up as if it were the whole prompt", at, [at])
+
+
+def _read_from(routine: Routine, node: Node) -> int:
+    """The object whose input count the node reads, if it does."""
+    if node.op == "get":
+        return node.args[0] if node.value in _INPUT_COUNT else NONE
+    if node.op != "call" or not any(constant(routine, given) in _INPUT_COUNT for given in node.args[1:3]):
+        return NONE
+    callee = routine.nodes[node.args[0]]
+    return callee.args[0] if callee.op == "get" else node.args[1] if callee.value == "getattr" else NONE
 
 
 def _is_added_up(routine: Routine, index: int) -> bool:
@@ -52,8 +64,10 @@ def _is_reported(routine: Routine, user: Node, count: int) -> bool:
 
 
 def _is_exclusive(frame: Frame, usage: int) -> bool:
-    tests = (words_in(frame.routine, guard.args[0]) for _, guard in guards(frame.routine, frame.routine.nodes[usage]))
-    if any("message_start" in words for words in tests):  # an event that only Anthropic's stream has
+    if spelling(frame.routine, usage).endswith(".message.usage") and b"message_start" in frame.routine.text:
+        return True  # the first event of Anthropic's stream
+    libraries = {module.partition(".")[0] for module, _ in frame.routine.file.outline.imports.values()}
+    if "anthropic" in libraries and libraries.isdisjoint(_INCLUSIVE_LIBRARIES):
         return True
     return any(_EXCLUSIVE_REPLY.search(atom.name) for atom in atoms(frame.walk.near(frame.routine)[usage], Unknown))
 

@@ -9,7 +9,7 @@ def check(analysis: Analysis) -> Iterator[Alarm]:
         yield alarm_of(exposure, "warning", "state that changes between turns is rendered into {tier}")
     for exposure in fetched_per_turn(analysis):
         if exposure.tier != "tools" and exposure.prompt.replays_earlier_turns:
-            yield alarm_of(exposure, "warning", "what is fetched for each turn is rendered into {tier}")
+            yield alarm_of(exposure, "warning", "what is fetched or measured for each turn is rendered into {tier}")
     for exposure in analysis.exposed("turn"):
         if exposure.prompt.is_turn_of(exposure.flow.taint):
             yield alarm_of(exposure, "error", "a turn counter changes {tier} on every turn")
