@@ -78,7 +78,7 @@ def main() -> int:
     args = parser.parse_args()
     scratch = Path(mkdtemp(prefix="prefixlint-fuzz-")).resolve()
     print(f"Projects that crash stay in {scratch}", flush=True)
-    return int(any([fuzz(name, known[name], args.seed, args.seconds, scratch) for name in args.target or known]))
+    return int(sum(fuzz(name, known[name], args.seed, args.seconds, scratch) for name in args.target or known) > 0)
 
 
 if __name__ == "__main__":
