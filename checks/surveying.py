@@ -1,12 +1,14 @@
 """Runs the rules on a group of files. No survey sees another, so they can run side by side and be cached apart."""
 
 import gc
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from prefixlint.core.errors import DEBUG_VARIABLE, UsageError
 from prefixlint.core.providers import Providers
 
 from .analysis import Analysis
@@ -39,7 +41,14 @@ class Surveyor:
     def __call__(self, paths: list[str]) -> Surveyed:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_NESTING * _FRAMES_PER_EVALUATION))
         gc.disable()  # a walk frees nothing until it ends
-        survey = self._survey(paths)
+        try:
+            survey = self._survey(paths)
+        except Exception as error:  # a fault of ours in one folder must not cost the findings of the others
+            if isinstance(error, OSError | UsageError) or os.environ.get(DEBUG_VARIABLE):
+                raise
+            survey = Survey([], [], {}, {}, [], {}, [])
+            cause = f"not checked, because of a fault in prefixlint ({error!r}); please report it"
+            self.loader.errors |= dict.fromkeys(paths, cause)
         if gc.get_count()[0] > _OBJECTS_WORTH_COLLECTING:
             gc.collect(0)
         units, self.loader.units = self.loader.units, {}

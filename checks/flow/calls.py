@@ -34,6 +34,7 @@ from .values import (
 from .walk import Walk, remembered
 
 _NODES_PER_CALL_SITE = 500
+_SENDING = ("call", "invoke", "generate", "stream", "query", "response")
 
 
 def call(frame: Frame, index: int, node: Node) -> Value:
@@ -47,7 +48,7 @@ def _result(frame: Frame, node: Node, arguments: Arguments, written: str) -> Val
     callee = routine.nodes[node.args[0]]
     if (message := library.message(walk, written, arguments)) is not None:
         return message
-    if walk.models.says("replies", written.rpartition(".")[2]) and b"usage" not in routine.text:
+    if _asks_model(walk, written) and b"usage" not in routine.text:
         return one(Unknown())  # a model's answer is not made from its prompt, and the way down to it is long
     if callee.op != "get":
         return invoke(frame, frame[node.args[0]], arguments, written)
@@ -64,6 +65,12 @@ def _result(frame: Frame, node: Node, arguments: Arguments, written: str) -> Val
     elif (source := library.wherever_defined(frame, written, arguments)) is not None:
         results.append(source)
     return union(results)
+
+
+def _asks_model(walk: Walk, written: str) -> bool:
+    *owners, name = written.split(".")
+    is_model = bool(owners) and walk.models.says("sender", owners[-1])
+    return walk.models.says("replies", name) or (is_model and name.removeprefix("a") in _SENDING)
 
 
 def resolve_method(frame: Frame, callee: Node, receiver: Value) -> tuple[Value, Value]:

@@ -39,6 +39,8 @@ def causes_of(frame: Frame, index: int, hops: int = _MAX_HOPS, calls: int = 0) -
         if kind := models.named_source(name, owner) if name else _kind_of(frame, part, node):
             if kind == "turn" and _is_position(routine, part):
                 continue
+            if kind == "message" and models.says("reply", owner):
+                continue
             if node.op != "param" or not _is_given_literal(frame, part):
                 if kind == "identity" and models.says("session", f"{owner}_{name}"):
                     kind = "state"  # what is kept under a session's id seldom changes within it
@@ -138,7 +140,8 @@ def is_presence_test(frame: Frame, condition: int, section: list[int]) -> bool:
         is_empty = (
             len(node.args) == 2 and routine.nodes[node.args[1]].op == "const" and not routine.nodes[node.args[1]].value
         )
-        return is_empty and is_presence_test(frame, node.args[0], section)
+        is_sentinel = node.value in ("is", "is not") and last_name(routine, node.args[-1]).isupper()
+        return (is_empty or is_sentinel) and is_presence_test(frame, node.args[0], section)
     if node.op == "call" and last_name(routine, node.args[0]) in ("len", "isinstance") and len(node.args) > 1:
         return is_presence_test(frame, node.args[1], section)
     if node.op == "call" and (method := routine.nodes[node.args[0]]).op == "get" and method.value in ("strip", "trim"):

@@ -21,7 +21,7 @@ from . import (
 from .frames import Arguments, Behaviour, Call, Frame, Ref
 from .project import Routine
 from .syntax import last_name
-from .trails import ENTRY, ONCE, UNPROVEN, Step
+from .trails import ENTRY, ONCE, OPAQUE, UNPROVEN, Step
 from .values import (
     CLOCK_KINDS,
     NOTHING,
@@ -207,7 +207,7 @@ def opaque(call: Call) -> Value:
     # A method that has to be waited for asks something outside the program, whatever it is called.
     is_remote = call.arguments.is_awaited and call.receiver is not None and not models.says("reworks", name)
     is_lookup |= is_remote
-    step = call.step.flagged(UNPROVEN if is_lookup else 0, f"goes through `{name}`")
+    step = call.step.flagged(UNPROVEN if is_lookup else OPAQUE, f"goes through `{name}`")
     # A class's keyword arguments are taken to be its fields, which stay apart.
     arguments = Arguments(call.step, call.arguments.positional) if is_class else call.arguments
     inputs: tuple[Thunk, ...] = tuple(partial(_through, read, step) for read in arguments.all())

@@ -45,7 +45,7 @@ def member(walk: Walk, value: Value, key: str, step: Step | None = None) -> Valu
     found = []
     for atom, trail in value:
         if isinstance(atom, Taint):
-            if atom.kind not in ORDER_KINDS or not has(value, (Rec, Seq)):
+            if atom.kind != "key-order" and (atom.kind != "order" or not has(value, (Rec, Seq))):
                 found.append(via(_of_taint(walk, atom, key), trail))
         elif isinstance(atom, Choice):
             found.append(via(_of_choice(walk, atom, key), trail))

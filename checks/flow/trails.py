@@ -21,6 +21,8 @@ ITERATED = 32
 """A collection is turned into a sequence or text here."""
 ELEMENT = 64
 """It is read from an element of a collection."""
+OPAQUE = 128
+"""It goes through a call that the walk knows nothing of."""
 
 
 class Place(NamedTuple):

@@ -119,4 +119,6 @@ behaviours:
 
 vocabulary:
   # Calls whose mapping has its keys in no fixed order.
-  from_outside: .*
+  from_outside: |
+    (?!(items|values|keys|copy|deepcopy|pop|setdefault|isoformat|str|repr|to_thread|cast|getattr|next|dict|asdict)$)
+    (?!\w*(schema|model|dump|_dict|parse|repair|serializ|convert|normaliz|sanitiz|validate)|from_).*

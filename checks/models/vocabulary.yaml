@@ -83,11 +83,16 @@ vocabulary:
   replies: |
     (a|async_)?(chat|complete|completion|chat_completions?|predict|call_(llm|model)|(llm|model)_(call|response))
     (_(async|stream|with_\w+))?
+  sender: (\w+_)?(llm|model|provider)
+  # What holds a `message` that is not the user's.
+  reply: (\w+_)?(choice|response|result|completion|chunk|delta|error|err|exc|exception|e)
+  # Mappings that hold a history in order to show or to save it.
+  snapshot: (\w+_)?(state|snapshot|status|export|save|dump|serialize|to_dict|to_json|record|row|info|summary)(_\w+)?
   # Conditions under which history is cut once, because it no longer fits.
   overflow: \w*(token|budget|overflow|exceed|too_long|too_large|context_(length|window|limit|size)|should_|needs?_)\w*
   selects: \w*(select|filter|retriev|search|relevant|allowed|permitted|_for|for_|pick|choose|route|tools)\w*
   # Calls that pick what suits a query, and those among them that search an agent's memory.
-  retrieves: \w*(search|retriev|recall|relevan|similar|select|matching|rank|memor)\w*|a?query|top(_\w+)?
+  retrieves: (\w+_|a)?(search|retriev|recall|relevan|similar|select|matching|(re)?rank|memor)\w*|a?query|top(_\w+)?
   pattern: re|regex|\w*(pattern|regexp?|_re|_rx)|compile
   counts_tokens: \w*(count|estimate|num)\w*_tokens\w*|\w*token_count\w*
   remembers: \w*(memor|recall)\w*

@@ -91,6 +91,9 @@ def _is_request(walk: Walk, stop: Stop, index: int) -> bool:
         name == "messages"
     )
     if user.op == "record":
+        holders = (routine.nodes[holder].value for holder in routine.users.get(index, ()))
+        if any(says("snapshot", str(name)) for name in (routine.name, *holders)):
+            return False
         return is_request or (name == "messages" and says("builds_request", routine.name))
     if is_request or any(
         (name or position) in listed(sink.messages) for sink in match(frame, user.args[0], walk.models.sinks)

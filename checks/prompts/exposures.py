@@ -22,7 +22,7 @@ _SUBJECTS = {
     "input": "a parameter of the request",
     "message": "the user's message",
     "turn": "the turn",
-    "state": "changing state",
+    **dict.fromkeys(("state", "retrieved"), "changing state"),
     "time": "the clock",
     "random": "a random value",
 }
@@ -85,7 +85,7 @@ def request_conditions(exposures: list[Exposure], tier: str) -> Iterator[tuple[E
             continue
         if cause.kind == "turn" and not prompt.is_turn_of(cause):
             continue
-        if cause.kind in ("time", "random", "state") and not exposure.doubt:
+        if cause.kind in ("time", "random", "state", "retrieved") and not exposure.doubt:
             exposure = replace(exposure, doubt="it may seldom change")
         yield exposure, _SUBJECTS[cause.kind]
 

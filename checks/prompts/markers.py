@@ -110,11 +110,11 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
         return None
     prompt = Prompt(frame, routine.step(routine.nodes[index], ""), WRITTEN)
     lists = [carrier for carrier in carriers[1:] if routine.nodes[carrier].op in ("list", "touch", "put", "operator")]
-    if lists:
+    if lists and not _is_built_backwards(routine, lists):
         prompt.blocks = message_blocks(frame, frame[max(carriers)])
     consumers = [routine.nodes[user] for user in users if routine.nodes[user].op == "call"]
     senders = [call for call in consumers if walk.models.says("sends", last_name(routine, call.args[0]))]
-    is_yielded = any(routine.nodes[carrier].value == "<yielded>" for carrier in carriers)
+    is_yielded = b"yield" in routine.text and routine.function.result in carriers
     if lists and any(block.tier == "messages" and (block.role or not is_yielded) for block in prompt.blocks):
         prompt.is_request = not any("tools" in given_names(routine, call) for call in consumers)
         prompt.is_conversation = any(routine.nodes[user].op == "put" for user in users)
@@ -136,6 +136,11 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
     if not is_first and not any(walk.models.says("opens_conversation", name) for name in names):
         prompt.doubt = "this system message may be appended to the conversation, where it costs nothing"
     return prompt
+
+
+def _is_built_backwards(routine: Routine, lists: list[int]) -> bool:
+    name = re.escape(last_name(routine, lists[-1]))
+    return re.search(rf"\b{name}(\[::-1]|\.reverse\(\))".encode(), routine.text) is not None
 
 
 def _content(frame: Frame, index: int) -> Value:

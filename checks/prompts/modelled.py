@@ -88,7 +88,7 @@ def match(frame: Frame, callee: int, table: Table[Sink]) -> Iterator[Sink]:
         for function in calls.functions_behind(frame, callee):  # called on an object, or from its own module
             yield from (sink for _, sink in own.sinks.matches(library.qualified_name(function.routine)))
     if node.op == "get" and any(map(routine.file.mentions, table.libraries_of(str(node.value)))):
-        for client in library.names_of(frame[node.args[0]]):
+        for client in library.names_of(frame.walk.near(routine, 2)[node.args[0]]):
             yield from (sink for _, sink in table.matches(f"{client.replace('()', '')}.{node.value}"))
 
 

@@ -5,7 +5,7 @@ import sys
 
 from prefixlint import __version__
 from prefixlint.cli.dispatch import dispatch
-from prefixlint.core.errors import UsageError
+from prefixlint.core.errors import DEBUG_VARIABLE, UsageError
 from prefixlint.core.siblings import claim_names
 
 TYPE_CHECKING = False
@@ -51,7 +51,7 @@ def guarded(command: "Callable[[], int]") -> int:
     except (UsageError, OSError) as error:
         return _fail(str(error))
     except Exception as error:
-        if os.environ.get("PREFIXLINT_DEBUG"):
+        if os.environ.get(DEBUG_VARIABLE):
             raise
         return _fail(f"internal error: {error!r}. Set PREFIXLINT_DEBUG=1 for a traceback, and please report it.")
 

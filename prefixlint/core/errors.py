@@ -1,5 +1,8 @@
 """Errors that the user can mend."""
 
+DEBUG_VARIABLE = "PREFIXLINT_DEBUG"
+"""When set, a fault of ours gives its traceback."""
+
 
 class UsageError(Exception):
     """Bad arguments, settings or input. The command prints the message and exits 2."""

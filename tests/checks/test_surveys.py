@@ -1,0 +1,54 @@
+"""Folders are surveyed apart: side by side, from the cache, and without one's fault costing the others."""
+
+import subprocess
+import sys
+
+import pytest
+
+from checks.analysis import Analysis
+from checks.surveying import Surveyor
+from tests.conftest import CLOCK
+
+FOLDERS = {f"part{number}/bot.py": CLOCK for number in range(6)}
+
+
+def paths_of(report):
+    return [finding["path"] for finding in report["findings"]]
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"] if sys.platform == "linux" else ["spawn"])
+def test_other_processes_give_the_same_findings_in_a_project_with_its_own_checks(project, method):
+    project.write({**FOLDERS, "checks/__init__.py": "raise SystemExit('the checked code ran')"})
+    script = f"import multiprocessing, prefixlint.cli as cli; multiprocessing.set_start_method({method!r}); cli.main()"
+    done = subprocess.run([sys.executable, "-c", script, "check", "--no-cache"], capture_output=True, text=True)
+    assert (done.stderr, done.stdout) == ("", project.run("check", "--no-cache").out)
+    assert done.stdout.count("error[volatile-time]") == len(FOLDERS)
+
+
+def test_an_edit_repeats_only_the_surveys_that_it_can_change(project, monkeypatch):
+    asker = "def consult(client, history, note):\n    client.responses.create(instructions=f'Mind {note}.', input=history)\n"
+    project.write({**FOLDERS, "core/ask.py": asker, "far/use.py": ""})
+    project.run("check")
+    surveyed, survey = [], Surveyor.__call__
+    monkeypatch.setattr(Surveyor, "__call__", lambda self, paths: surveyed.append(paths) or survey(self, paths))
+    project.write({"far/use.py": "import time\nfrom core.ask import consult\nconsult(None, [], time.time())\n"})
+    assert paths_of(project.run("check", "--format", "json").json) == ["core/ask.py", *FOLDERS]
+    assert surveyed == [["core/ask.py"]]
+
+
+def test_a_fault_of_ours_in_one_folder_is_named_and_the_rest_is_checked(project, monkeypatch):
+    project.write({"good/bot.py": CLOCK, "odd/bot.py": CLOCK})
+    find_prompts = Analysis.find_prompts
+
+    def failing(self):
+        if self.files[0].path == "odd/bot.py":
+            raise KeyError("surprise")
+        find_prompts(self)
+
+    with monkeypatch.context() as patch:
+        patch.delenv("PREFIXLINT_DEBUG")
+        patch.setattr(Analysis, "find_prompts", failing)
+        report = project.run("check", "--format", "json").json
+    assert paths_of(report) == ["good/bot.py"]
+    assert [(error["path"], "surprise" in error["message"]) for error in report["errors"]] == [("odd/bot.py", True)]
+    assert paths_of(project.run("check", "--format", "json").json) == ["good/bot.py", "odd/bot.py"]
