@@ -36,6 +36,8 @@ def doubt_about(flow: Flow, tier: str) -> str:
         return "an object that is kept is more likely compared than printed"
     if kind in _NAMED_KINDS and sum(bool(step.flags & OPAQUE) for step in early) > 1:
         return "it may only be a key to other data"
+    if kind == "state" and _any(steps, STORED) and any("summar" in step.note.lower() for step in steps):
+        return "a stored summary changes only when the history is compacted"
     most = _MOST_TO_WORDING.get(kind, _MOST_OTHERWISE)
     if kind == "order":  # a set may travel far before its order counts
         start = next((at for at, step in enumerate(early) if step.flags & ITERATED), 0)
