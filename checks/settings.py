@@ -105,9 +105,9 @@ def _fault_of(entry: Source | Sink | Sanitizer) -> str:
     if malformed := [name for name in names if not _DOTTED_NAME.fullmatch(name)]:
         return f"has {malformed[0]!r}, which is no dotted name such as 'package.module.function'"
     if isinstance(entry, Source):
-        for key, expression in (("name", entry.name), ("command", entry.command)):
+        for key in ("name", "command", "unless_beside"):
             try:
-                re.compile(expression, re.X)
+                re.compile(getattr(entry, key), re.X if key == "name" else 0)
             except re.error as error:
                 return f"has a `{key}` that is no regular expression: {error}"
         return "" if names or entry.name else "needs a `call` or a `name`"

@@ -92,6 +92,8 @@ class Builder:
             if (aliased := self._aliases.pop(name, None)) is not None:
                 self.store(self._reread(aliased), value)
                 self._aliases[name] = aliased
+        elif node.op == "slice" and node.args[1:] == (NONE, NONE):  # `items[:] = ...`
+            self.store(node.args[0], value)
         elif node.op in ("get", "index"):
             key = node.args[1] if node.op == "index" else self.add("const", node.at, node.value)
             self.store(node.args[0], self.add("put", node.at, None, (node.args[0], key, value)))

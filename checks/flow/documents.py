@@ -158,6 +158,7 @@ def _outside_origin(walk: Walk, value: Value, depth: int) -> Step | None:
 
 BEHAVIOURS: dict[str, Behaviour] = {
     "read": _read,
+    "read_packaged": lambda call: content(call.walk, call.frame.routine.file, call.operand(1)),
     "parse": lambda call: parsed(call.walk, call.name, call.subject),
     "dump": _dump,
 }

@@ -171,6 +171,8 @@ def from_source(call: Call, source: Source) -> Value:
             return one(taint)
         layout = constant_text(call.arguments.at(source.format)) if isinstance(source.format, int) else source.format
         return clocks.formatted(taint, layout) if layout is not None else clocks.doubtful(taint)
+    if source.unless_beside and re.search(source.unless_beside, call.frame.routine.text.decode()):
+        return UNKNOWN
     if source.command:
         words = (constant_text(item.read()) or "?" for item in sequences.listing(call.walk, call.arguments.at(0)).items)
         if not re.match(source.command, " ".join(words)):

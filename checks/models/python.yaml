@@ -26,8 +26,13 @@ sources:
   - {kind: random, about: "an object's address is read here", call: ["id", "object"]}
   - kind: order
     about: the file system lists these in no fixed order
-    call: ["os.listdir", "os.scandir", "os.walk", "glob.glob", "glob.iglob", "*.glob", "*.rglob", "*.iterdir",
+    call: ["os.listdir", "os.scandir", "glob.glob", "glob.iglob", "*.glob", "*.rglob", "*.iterdir",
            "importlib.metadata.entry_points", "importlib_metadata.entry_points"]
+  - kind: order
+    about: the file system lists these in no fixed order
+    call: os.walk
+    unless_beside: \.sort\(|\[:]\s*=\s*sorted\(  # the walk follows the order that its list of folders is put in
+  - {kind: state, about: the machine's load is read here, call: ["psutil.cpu_percent", "*.getloadavg"]}
   - kind: order
     about: these come in the order that they finish
     call: ["*.as_completed", "*.imap_unordered", "asyncio.wait", "concurrent.futures.wait"]
@@ -74,6 +79,7 @@ behaviours:
   fill: ["*.format", "*.format_map", "*.substitute", "*.safe_substitute"]
   dollar_template: "string.Template"
   read: ["open", "io.open", "codecs.open", "aiofiles.open", "*.read_text", "*.read_bytes", "*.open"]
+  read_packaged: ["pkgutil.get_data", "importlib*resources.read_text", "importlib*resources.open_text"]
   parse: ["json.load", "json.loads", "orjson.loads", "yaml.safe_load", "yaml.load", "tomllib.load", "tomllib.loads",
           "tomli.load", "toml.load"]
   dump: ["json.dumps", "orjson.dumps", "ujson.dumps", "simplejson.dumps", "yaml.dump", "yaml.safe_dump"]
@@ -121,4 +127,4 @@ vocabulary:
   # Calls whose mapping has its keys in no fixed order.
   from_outside: |
     (?!(items|values|keys|copy|deepcopy|pop|setdefault|isoformat|str|repr|to_thread|cast|getattr|next|dict|asdict)$)
-    (?!\w*(schema|model|dump|_dict|parse|repair|serializ|convert|normaliz|sanitiz|validate)|from_).*
+    (?!\w*(schema|model|dump|_dict|parse|repair|serializ|convert|normaliz|sanitiz|validate)|from_)\w+

@@ -34,6 +34,8 @@ class Source(_Entry):
     unless_argument: Position | None = None
     """It converts a given time, instead of reading the clock, when this argument is there."""
     seeded_by: str = ""
+    unless_beside: str = ""
+    """A regular expression for code in the same function that makes it stable."""
     command: str = ""
     """A regular expression that the words of the first argument start with."""
     per_process: bool = False

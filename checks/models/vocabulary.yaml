@@ -3,7 +3,7 @@ sources:
   - kind: identity
     name: |
       (current_|active_|end_)?(user|session|chat|tenant|customer|conversation|sender|visitor)[_.](id|uuid)
-      | (thread|request|trace|run|correlation|message)_id
+      | (thread|channel|request|message)_id
       | (current_)?(user|customer|tenant|sender)[_.](name|email|nickname) | username | session_key
   - {kind: user, name: "(current_|request_|auth_)?(user|tenant|customer)|request\\.user"}
   - {kind: profile, name: "user_(role|tier|plan|permissions)|is_(admin|premium|authenticated)"}
@@ -49,9 +49,12 @@ vocabulary:
   # Functions whose result is system text, and methods that take it.
   builds_system: |
     (?!(set|update|add|append|print|log|show|display|save|write|count|test|handle|on|is|has|should|validate|strip|remove)_)
+    (?!\w+_(event|length|tokens|path|hash)$)
     (?!\w+_(report|tokens?|size|length|hash|path|usage|stats|preview|version|key|id|name)$)
     (\w+_)?system_(prompt|instructions?)(_\w+)? | (async_|a)?get_instructions | (\w+_)?agent_instructions
-    | (build|create|compile|make|render|construct|generate)_system_message
+    | (get|build|create|compile|make|render|construct|generate)_system_(message|content|text)
+  # Functions that a host calls for the tool list.
+  builds_tools: (a|async_)?(get|build)_(all_)?tools?(_definitions|_schemas?|_specs)?
   # Classes that put the system text together, and their methods that give it.
   system_builder: (\w+_)?system_prompt(_(builder|generator|composer|assembler|factory))?
   gives_text: build|render|generate(_prompt)?|compose|assemble

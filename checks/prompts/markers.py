@@ -4,16 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..flow import classes
+from ..flow import callers
 from ..flow.frames import Frame
-from ..flow.ir import CONSTRUCTOR, NONE, Node
+from ..flow.ir import CONSTRUCTOR, NONE, SPREAD_KEYS, Node
 from ..flow.project import Routine
-from ..flow.render import render
+from ..flow.render import Rendering, render
 from ..flow.syntax import (
     constant,
     given_names,
-    guards,
-    ingredients,
     keyword,
     last_name,
     loops,
@@ -22,10 +20,9 @@ from ..flow.syntax import (
     words_in,
 )
 from ..flow.values import Func, Rec, Seq, Value, has
-from . import tools
+from . import clues, tools
 from .layout import (
     NAMED,
-    SYSTEM_ROLES,
     WRITTEN,
     Block,
     Prompt,
@@ -90,16 +87,15 @@ def is_system_message(frame: Frame, index: int) -> bool:
         )
     if node.op == "call" and (model := frame.walk.models.message(spelling(routine, node.args[0]))):
         if model.role or "role" not in node.names:
-            return model.role == "system" if model.role else len(node.args) > 1 and _is_system(routine, node.args[1])
+            return (
+                model.role == "system"
+                if model.role
+                else len(node.args) > 1 and clues.is_system_role(routine, node.args[1])
+            )
     if node.op == "call" and node.names[:2] == ("", "") and constant(routine, node.args[1]) == "system":
         return frame.walk.models.says("adds_message", last_name(routine, node.args[0]))
     role = keyword(node, "role")
-    return role != NONE and _is_system(routine, role)
-
-
-def _is_system(routine: Routine, role: int) -> bool:
-    written = constant(routine, role) or spelling(routine, role).removesuffix(".value").rpartition(".")[2]
-    return any(name in str(written).lower().split("_") for name in SYSTEM_ROLES)
+    return role != NONE and clues.is_system_role(routine, role)
 
 
 def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
@@ -110,12 +106,12 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
         return None
     prompt = Prompt(frame, routine.step(routine.nodes[index], ""), WRITTEN)
     lists = [carrier for carrier in carriers[1:] if routine.nodes[carrier].op in ("list", "touch", "put", "operator")]
-    if lists and not _is_built_backwards(routine, lists):
+    if lists and not clues.is_built_backwards(routine, lists):
         prompt.blocks = message_blocks(frame, frame[max(carriers)])
     consumers = [routine.nodes[user] for user in users if routine.nodes[user].op == "call"]
     senders = [call for call in consumers if walk.models.says("sends", last_name(routine, call.args[0]))]
     is_yielded = b"yield" in routine.text and routine.function.result in carriers
-    if lists and any(block.tier == "messages" and (block.role or not is_yielded) for block in prompt.blocks):
+    if lists and any(block.tier == "messages" and (block.role == "user" or not is_yielded) for block in prompt.blocks):
         prompt.is_request = not any("tools" in given_names(routine, call) for call in consumers)
         prompt.is_conversation = any(routine.nodes[user].op == "put" for user in users)
         prompt.loops = tuple(loop for call in senders for loop in loops(routine, call))
@@ -136,11 +132,6 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
     if not is_first and not any(walk.models.says("opens_conversation", name) for name in names):
         prompt.doubt = "this system message may be appended to the conversation, where it costs nothing"
     return prompt
-
-
-def _is_built_backwards(routine: Routine, lists: list[int]) -> bool:
-    name = re.escape(last_name(routine, lists[-1]))
-    return re.search(rf"\b{name}(\[::-1]|\.reverse\(\))".encode(), routine.text) is not None
 
 
 def _content(frame: Frame, index: int) -> Value:
@@ -197,6 +188,12 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
         return
     if node.op == "call":
         yield from _of_positions(frame, node)
+    if node.names[:1] == (SPREAD_KEYS,) and node.op == "record" and "content" in node.names:  # a changed copy
+        if clues.is_first_message(frame, node.args[0]) or clues.is_under_system_test(routine, node):
+            yield replace(_named(frame, node, frame[keyword(node, "content")]), is_conversation=True)
+        return
+    if callee == CONSTRUCTOR and "description" in node.names and clues.is_tool_class(frame):
+        yield _tool_description(frame, node, frame[keyword(node, "description")])
     if _CACHE_KEY in node.names:
         yield _cache_key(frame, node, keyword(node, _CACHE_KEY))
     if node.op == "record" and walk.models.takes_options:
@@ -254,7 +251,7 @@ def _taker(routine: Routine, options: int) -> str:
 def _of_attribute(frame: Frame, index: int) -> Iterator[Prompt]:
     routine, walk, node = frame.routine, frame.walk, frame.routine.nodes[index]
     key = constant(routine, node.args[1])
-    if not isinstance(key, str) or _is_overwritten(routine, index, key):
+    if not isinstance(key, str) or clues.is_overwritten(routine, index, key):
         return
     owner = last_name(routine, node.args[0])
     is_own = routine.has_receiver and owner == routine.function.parameters[0].name
@@ -265,11 +262,11 @@ def _of_attribute(frame: Frame, index: int) -> Iterator[Prompt]:
         yield _named(frame, node, frame[node.args[2]])
     elif key == "content" and (
         walk.models.says("system_message", owner)
-        or _is_first_message(frame, node.args[0])
-        or _is_under_system_test(routine, node)
+        or clues.is_first_message(frame, node.args[0])
+        or clues.is_under_system_test(routine, node)
     ):
         yield replace(_named(frame, node, frame[node.args[2]]), is_conversation=True)
-    elif key in _DESCRIBES_TOOL and (_is_tool_class(frame) if is_own else _is_tool(routine, owner, key)):
+    elif key in _DESCRIBES_TOOL and (clues.is_tool_class(frame) if is_own else clues.is_tool(routine, owner, key)):
         yield _tool_description(frame, node, frame[node.args[2]])
     elif key == _CACHE_KEY:
         yield _cache_key(frame, node, node.args[2])
@@ -283,43 +280,6 @@ def _cache_key(frame: Frame, node: Node, key: int) -> Prompt:
     return Prompt(frame, frame.routine.step(node, ""), NAMED, cache_key=frame[key])
 
 
-def _is_under_system_test(routine: Routine, store: Node) -> bool:
-    """`if message["role"] == "system": message["content"] = ...`"""
-    message = last_name(routine, store.args[0])
-    for _, guard in guards(routine, store):
-        for test in ingredients(routine, guard.args[0])[:8] if guard.value in ("if", "unless") else ():
-            node = routine.nodes[test]
-            is_equal = node.op == "operator" and node.value == ("==" if guard.value == "if" else "!=")
-            is_instance = node.op == "call" and guard.value == "if" and last_name(routine, test) == "isinstance"
-            if not (is_equal or is_instance) or message not in words_in(routine, test):
-                continue
-            if _is_system(routine, node.args[-1]) or last_name(routine, node.args[-1]) == "SystemMessage":
-                return True
-    return False
-
-
-def _is_tool(routine: Routine, name: str, key: str) -> bool:
-    """Whether the file calls a variable a tool, or makes one of it."""
-    if key not in ("description", "__doc__") or not name.isidentifier():
-        return False
-    made = rf"@[\w.]*tool\b.*\s+(async )?def {name}\b|[tT]ool\w*(\(\))?(\(|=\[)\s*{name}\b"
-    return "tool" in name.lower() or re.search(made.encode(), routine.file.source) is not None
-
-
-def _is_first_message(frame: Frame, index: int) -> bool:
-    """`messages[0]`, which is the system message or else opens the history."""
-    routine = frame.routine
-    node = routine.nodes[unwrap(routine, index)]
-    is_first = node.op == "index" and constant(routine, node.args[1]) == 0
-    return is_first and frame.walk.models.says("history", last_name(routine, node.args[0]))
-
-
-def _is_overwritten(routine: Routine, index: int, key: str) -> bool:
-    guard = routine.nodes[index].guard
-    later = (node for node in routine.nodes[index + 1 :] if node.op == "put" and node.guard in (NONE, guard))
-    return any(constant(routine, node.args[1]) == key for node in later)
-
-
 def _of_names(frame: Frame) -> Iterator[Prompt]:
     routine, says = frame.routine, frame.walk.models.says
     function = routine.function
@@ -328,7 +288,11 @@ def _of_names(frame: Frame) -> Iterator[Prompt]:
         is_builder = routine.cls and says("system_builder", routine.cls.name) and says("gives_text", routine.name)
         if is_builder or says("builds_system", routine.name):
             yield _named(frame, result, without_plain_objects(frame.walk, frame[function.result]))
-        elif function.kind == "property" and routine.name in _DESCRIBES_TOOL and _is_tool_class(frame):
+        elif says("builds_tools", routine.name) and callers.is_uncalled(frame.walk, routine):  # a caller might sort
+            listed = tools.list_flows(frame.walk, frame[function.result])
+            unordered = Rendering(tuple(flow for flow in listed if flow.taint.kind == "order"))
+            yield Prompt(frame, routine.step(result, ""), NAMED, blocks=[Block("tools", unordered)])
+        elif function.kind == "property" and routine.name in _DESCRIBES_TOOL and clues.is_tool_class(frame):
             yield _tool_description(frame, result, frame[function.result])
     if function.kind != "statement":
         return
@@ -337,7 +301,7 @@ def _of_names(frame: Frame) -> Iterator[Prompt]:
             continue
         if says("system_text", name) or (routine.cls and says("agent_text", name) and says("agent", routine.cls.name)):
             yield _named(frame, routine.nodes[index], frame[index])
-        elif name in _DESCRIBES_TOOL and _is_tool_class(frame):
+        elif name in _DESCRIBES_TOOL and clues.is_tool_class(frame):
             yield _tool_description(frame, routine.nodes[index], frame[index])
 
 
@@ -358,8 +322,3 @@ def _named(frame: Frame, node: Node, value: Value) -> Prompt:
 def _tool_description(frame: Frame, node: Node, value: Value) -> Prompt:
     block = Block("tools", render(frame.walk, value))
     return Prompt(frame, frame.routine.step(node, ""), WRITTEN, blocks=[block], is_conversation=True)
-
-
-def _is_tool_class(frame: Frame) -> bool:
-    cls = frame.routine.cls
-    return cls is not None and any(name.endswith(("Tool", "Signature")) for name in classes.base_names(frame.walk, cls))

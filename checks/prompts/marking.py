@@ -18,6 +18,8 @@ def unbounded_markings(frame: Frame, limit: int) -> Iterator[list[Step]]:
     for index, node in enumerate(routine.nodes):
         if node.op == "put" and isinstance(key := constant(routine, node.args[1]), str) and says("marker", key):
             values = [node.args[2]]
+        elif node.op == "call" and len(node.args) == 3 and last_name(routine, node.args[0]) == "setdefault":
+            values = [node.args[2]] if says("marker", str(constant(routine, node.args[1]))) else []
         elif node.op in ("record", "call"):
             values = [
                 value
@@ -101,6 +103,8 @@ def _is_selective(frame: Frame, deciders: list[int], loop: int) -> bool:
             return True
         if node.op == "call" and "cache" in last_name(routine, index).lower() and _reads_element(frame, node):
             return True
+        if node.op == "name" and frame.walk.models.says("marker", str(node.value)):  # the element is itself a marker
+            return True
         if node.op in ("get", "const") and isinstance(node.value, str):
             is_own_flag = "cache" in node.value.lower() and (node.op == "const" or _is_of_element(routine, node))
             if is_own_flag or node.value.lower() in ("system", "developer"):
@@ -110,7 +114,12 @@ def _is_selective(frame: Frame, deciders: list[int], loop: int) -> bool:
 
 def _reads_element(frame: Frame, call: Node) -> bool:
     """`cache_point_of(block)` hands on a marker that the element already has."""
-    return any(frame.walk.models.says("message_part", last_name(frame.routine, given)) for given in call.args[1:])
+    routine, says = frame.routine, frame.walk.models.says
+    return any(
+        routine.nodes[part].op == "element" or says("message_part", last_name(routine, part))
+        for given in call.args[1:2]
+        for part in ingredients(routine, given, 6)
+    )
 
 
 def _counts(routine: Routine, element: Node) -> bool:

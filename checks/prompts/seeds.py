@@ -61,6 +61,7 @@ _IN_REQUEST = _has(rb"""(?:request|payload|body|kwargs|params)\w*\[\s*["']\Z""")
 _COMPUTED = _has(rb"""(?:join|list)\(|\bf["']""")
 _LAST_FEW = _has(rb"\[\s*-[^\]:\n]+:\s*\]|maxlen")
 _DEFINED = _has(rb"def \Z")
+_COPIED_WITH_CONTENT = _has(rb"""\{\s*\*\*\w+(?:\[0])?,\s*["']content""")
 _COUNTS = _has(rb"\+= 1\b")
 
 _FILLS_TEMPLATE = (
@@ -162,6 +163,10 @@ class Seeder:
             found.append(_Trigger(SINKS, _has(rb"(?::[^=\n]*)? *=(?!=)"), _AS_MEMBER, _COMPUTED, "Tool"))
         if word in ("parameters", "input_schema"):
             found.append(_Trigger(SINKS, _has(rb"\(self\)"), _DEFINED, _COMPUTED, "Tool"))
+        if says("builds_tools", word):
+            found.append(_Trigger(SINKS, _CALLED, _DEFINED, _has(rb"\bfor\b|list\(")))
+        if word == "description":
+            found.append(_Trigger(SINKS, self._passed, file_mentions="Tool", nearby=_has(rb"\)\.__init__\(")))
         if says("gives_text", word):
             found.append(_Trigger(SINKS, _CALLED, _DEFINED, file_mentions="SystemPrompt"))
         if word in ("message", "msg"):
@@ -211,16 +216,17 @@ class Seeder:
         if says("history", word):
             found += [_Trigger(WINDOWS, nearby=_FROM_END), _Trigger(CONVERTERS, before=_ITERATED)]
             found.append(_Trigger(WINDOWS, before=_has(rb"reversed\([\w.(]*\Z"), unit_has=_COUNTS))
+            found.append(_Trigger(SINKS, nearby=_COPIED_WITH_CONTENT))
             found += [_Trigger(CONVERTERS, _MAPPED), _Trigger(SINKS, _FIRST_IS_EDITED)]
         if says("marker", word):
-            found.append(_Trigger(MARKERS, self._given))
+            found += [_Trigger(MARKERS, self._given), _Trigger(MARKERS, before=_has(rb"""setdefault\(["']\Z"""))]
         if word in ("input_tokens", "inputTokens"):
             found.append(_Trigger(USAGE, before=_has(rb"""usage["']?\s*[\])]?(?:\??\.|(?:\[|\.get\(|,)\s*["'])\Z""")))
         return found
 
 
 _MAY_MATTER = re.compile(
-    r"sys|instruction|developer|backstory|preamble|^tools$|schema|^parameters$|^description$|messages|msgs|history"
+    r"sys|instruction|developer|backstory|preamble|tool|schema|^parameters$|^description$|messages|msgs|history"
     r"|^(?:message|msg|inputs|__doc__|build|render|generate(?:_prompt)?|compose|assemble)$|conversation|turns|transcript|contents|chat_?log|cache|input_?tokens",
     re.I,
 )

@@ -180,8 +180,11 @@ def _edit_under(frame: Frame, guard_index: int) -> Window | None:
 
 
 def _counts_back(frame: Frame, index: int) -> bool:
-    """A number that goes up by one in a loop from the newest message to the oldest."""
+    """A message's age: its position taken from the length, or a count in a loop from the newest to the oldest."""
     routine = frame.routine
+    age = routine.nodes[unwrap(routine, index)]
+    if age.op == "operator" and age.value == "-" and _is_length(routine, age.args[0]):
+        return any(routine.nodes[part].op == "element" for arg in age.args[1:] for part in ingredients(routine, arg))
     for node in (routine.nodes[part] for part in ingredients(routine, index)[:8]):
         if node.op == "operator" and node.value == "+" and constant(routine, node.args[-1]) == 1:
             iterables = (routine.nodes[loop].args[0] for loop in loops(routine, node))

@@ -1,0 +1,62 @@
+"""What the surrounding code gives away about a value: that it is the system message, or a tool."""
+
+import re
+
+from ..flow import classes
+from ..flow.frames import Frame
+from ..flow.ir import NONE, Node
+from ..flow.project import Routine
+from ..flow.syntax import constant, guards, ingredients, last_name, spelling, unwrap, words_in
+from .layout import SYSTEM_ROLES
+
+
+def is_system_role(routine: Routine, role: int) -> bool:
+    written = constant(routine, role) or spelling(routine, role).removesuffix(".value").rpartition(".")[2]
+    return any(name in str(written).lower().split("_") for name in SYSTEM_ROLES)
+
+
+def is_first_message(frame: Frame, index: int) -> bool:
+    """`messages[0]`, which is the system message or else opens the history."""
+    routine = frame.routine
+    node = routine.nodes[unwrap(routine, index)]
+    is_first = node.op == "index" and constant(routine, node.args[1]) == 0
+    return is_first and frame.walk.models.says("history", last_name(routine, node.args[0]))
+
+
+def is_under_system_test(routine: Routine, store: Node) -> bool:
+    """`if message["role"] == "system": message["content"] = ...`"""
+    message = last_name(routine, store.args[0])
+    for _, guard in guards(routine, store):
+        for test in ingredients(routine, guard.args[0])[:8] if guard.value in ("if", "unless") else ():
+            node = routine.nodes[test]
+            is_equal = node.op == "operator" and node.value == ("==" if guard.value == "if" else "!=")
+            is_instance = node.op == "call" and guard.value == "if" and last_name(routine, test) == "isinstance"
+            if not (is_equal or is_instance) or message not in words_in(routine, test):
+                continue
+            if is_system_role(routine, node.args[-1]) or last_name(routine, node.args[-1]) == "SystemMessage":
+                return True
+    return False
+
+
+def is_built_backwards(routine: Routine, lists: list[int]) -> bool:
+    name = re.escape(last_name(routine, lists[-1]))
+    return re.search(rf"\b{name}(\[::-1]|\.reverse\(\))".encode(), routine.text) is not None
+
+
+def is_overwritten(routine: Routine, index: int, key: str) -> bool:
+    guard = routine.nodes[index].guard
+    later = (node for node in routine.nodes[index + 1 :] if node.op == "put" and node.guard in (NONE, guard))
+    return any(constant(routine, node.args[1]) == key for node in later)
+
+
+def is_tool(routine: Routine, name: str, key: str) -> bool:
+    """Whether the file calls a variable a tool, or makes one of it."""
+    if key not in ("description", "__doc__") or not name.isidentifier():
+        return False
+    made = rf"@[\w.]*tool\b.*\s+(async )?def {name}\b|[tT]ool\w*(\(\))?(\(|=\[)\s*{name}\b"
+    return "tool" in name.lower() or re.search(made.encode(), routine.file.source) is not None
+
+
+def is_tool_class(frame: Frame) -> bool:
+    cls = frame.routine.cls
+    return cls is not None and any(name.endswith(("Tool", "Signature")) for name in classes.base_names(frame.walk, cls))
