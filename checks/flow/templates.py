@@ -10,7 +10,7 @@ from string import Formatter
 from . import calls, jinja, members, parameters, replacements, sequences, texts
 from .frames import Arguments, Behaviour, Call
 from .rewriting import Rewriter
-from .trails import JOINED, Step
+from .trails import JOINED, UNPROVEN, Step
 from .values import (
     NOTHING,
     UNKNOWN,
@@ -73,7 +73,14 @@ class _Slots:
         return members.path(self.walk, value, path) or UNKNOWN
 
     def everything(self) -> tuple[Thunk, ...]:
-        return tuple(partial(_through, read, arguments.step) for arguments in self.bound for read in arguments.all())
+        """For text that is not in view. A whole mapping of values may serve many templates."""
+        return tuple(
+            partial(
+                _through, read, arguments.step.flagged(UNPROVEN) if read in arguments.spread_keys else arguments.step
+            )
+            for arguments in self.bound
+            for read in arguments.all()
+        )
 
 
 def is_source_function(walk: Walk, value: Value) -> bool:

@@ -34,7 +34,7 @@ def doubt_about(flow: Flow, tier: str) -> str:
         return "it is stamped once on a stored record"
     if kind == "random" and flow.taint.cause in _ADDRESSES and _any(early, STORED):
         return "an object that is kept is more likely compared than printed"
-    if kind in _NAMED_KINDS and sum(bool(step.flags & OPAQUE) for step in early) > 1:
+    if kind in _NAMED_KINDS and (_any(early, ELEMENT) or sum(bool(step.flags & OPAQUE) for step in early) > 1):
         return "it may only be a key to other data"
     if kind == "state" and _any(steps, STORED) and any("summar" in step.note.lower() for step in steps):
         return "a stored summary changes only when the history is compacted"
