@@ -204,6 +204,8 @@ def _filter(call: Call) -> Value | None:
 
 
 def _slice(call: Call) -> Value:
+    if has(call.subject, Text) and call.operand(1) and not constants(call.operand(1)):
+        return via(call.subject, call.step.flagged(UNPROVEN, "may be cut off here"))
     return sequences.slice_of(call.walk, call.subject, call.operand(1) or None, call.operand(2) or None)
 
 

@@ -7,7 +7,7 @@ from . import clocks, conditions, histories, sequences, templates
 from .frames import Frame, Ref
 from .ir import IN_PLACE, OR_DEFAULT, Node
 from .syntax import last_name
-from .trails import JOINED, ONCE
+from .trails import JOINED, ONCE, STORED, Trail
 from .values import (
     BOOLEAN,
     CLOCK_KINDS,
@@ -167,5 +167,16 @@ def _counter(frame: Frame, node: Node, operands: list[Value]) -> Value:
     target = frame.routine.nodes[node.args[0]]
     if IN_PLACE not in node.names or target.op not in ("get", "name") or not any(map(is_number, operands)):
         return ()
+    if target.op == "get" and all(_is_passing(*option) for option in shapes(frame[target.args[0]])):
+        return ()
     name = last_name(frame.routine, node.args[0])
     return one(Taint("state", frame.routine.step(node, f"`{name}` is counted here")))
+
+
+def _is_passing(atom: object, trail: Trail | None) -> bool:
+    """A plain object that was made on the way here, and that nothing keeps."""
+    while isinstance(atom, Rec) and atom.cls is None and not (trail and trail.flags & STORED):
+        if not atom.base:
+            return True
+        atom, trail = atom.base[0]
+    return False

@@ -9,7 +9,7 @@ from ..flow import calls, library, members, parameters, sequences, templates
 from ..flow.frames import Arguments, Frame, Ref
 from ..flow.ir import NONE, SPREAD_KEYS
 from ..flow.render import Rendering, decided_by, render
-from ..flow.syntax import imported_name, loops
+from ..flow.syntax import imported_name, last_name, loops
 from ..flow.values import (
     Choice,
     ClassRef,
@@ -120,7 +120,9 @@ def _with_options(arguments: Arguments, position: int) -> Arguments:
         return arguments
     node = options.frame.routine.nodes[options.node]
     if node.op != "record":
-        return replace(arguments, spread_keys=[] if node.op in ("const", "text", "function", "list") else [options])
+        is_id = options.frame.walk.models.named_source(last_name(options.frame.routine, options.node)) == "identity"
+        is_object = not is_id and node.op not in ("const", "text", "function", "list")
+        return replace(arguments, spread_keys=[options] if is_object else [])
     entries = [(name, Ref(options.frame, value)) for name, value in zip(node.names, node.args, strict=True)]
     keywords: dict[str, Thunk] = {name: read for name, read in entries if name != SPREAD_KEYS}
     return replace(arguments, keywords=keywords, spread_keys=[read for name, read in entries if name == SPREAD_KEYS])

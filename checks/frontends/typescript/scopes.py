@@ -40,7 +40,11 @@ class Lowering:
         self._continuations = [] if text.isascii() else [found.start() for found in _CONTINUATION.finditer(text)]
 
     def at(self, node: Node) -> int:
-        """The IR counts characters, and tree-sitter bytes."""
+        """The IR counts characters, and tree-sitter bytes. A call in a chain of many lines is at its method."""
+        callee = node.child_by_field_name("function") if node.type == "call_expression" else None
+        method = callee and callee.child_by_field_name("property")
+        if method and method.start_point[0] != node.start_point[0]:
+            node = method
         return max(node.start_byte - self._start - bisect_left(self._continuations, node.start_byte), 0)
 
     def lower(self, node: Node | None) -> int:
