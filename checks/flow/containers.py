@@ -117,6 +117,10 @@ def _as_set(call: Call, value: Value) -> Value:
     return plain + one(Taint("set" if is_harmless else "order", step))
 
 
+def is_empty_set(walk: Walk, value: Value) -> bool:
+    return any(atom.kind == "set" for atom in atoms(value, Taint)) and not sequences.listing(walk, value).items
+
+
 def _length(call: Call) -> Value:
     subject = call.operands[0] if call.receiver is None and call.operands else None
     name = last_name(subject.frame.routine, subject.node) if isinstance(subject, Ref) else ""

@@ -148,9 +148,10 @@ def _outside_origin(walk: Walk, value: Value, depth: int) -> Step | None:
     if members.class_of(value):
         return None
     for atom in atoms(value, Unknown):
-        if atom.origin and "json" not in atom.clears and atom.name not in ("int", "bool"):
-            if walk.models.says("from_outside", atom.origin.note.rpartition(" ")[2].strip("`")):
-                return atom.origin
+        if not atom.origin or "json" in atom.clears or atom.name in ("int", "bool"):
+            continue
+        if walk.models.says("from_outside", atom.origin.note.rpartition(" ")[2].strip("`")):
+            return atom.origin
     if depth == 0 and has(value, Seq):
         return _outside_origin(walk, sequences.element(walk, value), depth + 1)
     return None

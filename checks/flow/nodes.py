@@ -42,7 +42,11 @@ def _bind(frame: Frame, index: int, node: Node) -> Value:
 
 def _typed(frame: Frame, index: int, node: Node) -> Value:
     value, annotation = node.args
-    return hints.refined(frame, frame[value] if value != NONE else UNKNOWN, annotation)
+    held = frame[value] if value != NONE else UNKNOWN
+    is_field = frame.routine.function.kind == "statement" and frame.routine.cls is not None
+    if is_field and containers.is_empty_set(frame.walk, held):  # it is there to be filled, maybe out of view
+        return held + hints.described(frame, annotation)
+    return hints.refined(frame, held, annotation)
 
 
 def _get(frame: Frame, index: int, node: Node) -> Value:

@@ -76,7 +76,7 @@ vocabulary:
   sort_of_chat: is_(group|guild|direct|dm|private|thread)(_\w+)?
   summarises: \w*summar\w*
   history: |
-    (\w+_)?(messages|msgs|history|conversation|turns|transcript)(_list|_for_\w+)? | contents | chat_log
+    (\w+_)?(messages|msgs|history|histories|conversations?|turns|transcript)(_list|_for_\w+)? | contents | chat_log
   builds: (build|create|make|construct|initial|new)_\w+
   # Calls that send a request.
   sends: |
@@ -121,6 +121,8 @@ vocabulary:
   commonplace: |
     get|set|run|call|read|write|open|close|load|save|send|start|stop|create|update|delete|execute|invoke|stream|
     list|find|search|query|json|text|dict|name|value|result|parse|process|generate|add|put|post|fetch|info|log
+  # Lists that were picked to be short.
+  few: \w*(indices|indexes|idxs|positions|selected|chosen|targets|points|last|recent|final|to_(cache|mark))\w*
   marker: cache_control|cache_point|prompt_cache_breakpoint
   # Arguments of a request that turn caching on without a marker in the prompt.
   enables_caching: cache_control|cache_control_injection_points

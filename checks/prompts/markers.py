@@ -37,6 +37,7 @@ _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
 _DESCRIBES_TOOL = ("description", "__doc__", "inputs", *_SCHEMA_KEYS)
 _CACHE_KEY = "prompt_cache_key"
 _PERSONA = re.compile(rb"""["'`]\s*You(?: are|'re) (?:an? |the |[A-Z{$])""")
+_APPENDED = "this system message may be appended to the conversation, where it costs nothing"
 _CARRIERS = ("bind", "typed", "choice", "looped", "carried", "list")
 
 
@@ -108,6 +109,10 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
     lists = [carrier for carrier in carriers[1:] if routine.nodes[carrier].op in ("list", "touch", "put", "operator")]
     if lists and not clues.is_built_backwards(routine, lists):
         prompt.blocks = message_blocks(frame, frame[max(carriers)])
+        if loops(routine, routine.nodes[index]) and not any(block.tier == "system" for block in prompt.blocks):
+            # After the loop, each pass's message looks like one more entry of the history.
+            on_one_pass = message_blocks(frame, frame[min(lists)])
+            prompt.blocks = on_one_pass if any(block.tier == "system" for block in on_one_pass) else prompt.blocks
     consumers = [routine.nodes[user] for user in users if routine.nodes[user].op == "call"]
     senders = [call for call in consumers if walk.models.says("sends", last_name(routine, call.args[0]))]
     is_yielded = b"yield" in routine.text and routine.function.result in carriers
@@ -116,6 +121,8 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
         prompt.is_conversation = any(routine.nodes[user].op == "put" for user in users)
         prompt.loops = tuple(loop for call in senders for loop in loops(routine, call))
         prompt.settles = prompt.step if senders and prompt.is_request else None
+        if not senders and not any(block.tier == "system" for block in prompt.blocks):
+            prompt.doubt = _APPENDED
         return prompt
     if not any(block.tier == "system" for block in prompt.blocks):
         prompt.blocks = content_blocks(walk, _content(frame, index), "system")
@@ -130,7 +137,7 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
     is_first = is_first or any(walk.models.says("system_source", word) for word in sources)
     is_first = is_first or _PERSONA.search(routine.text) is not None
     if not is_first and not any(walk.models.says("opens_conversation", name) for name in names):
-        prompt.doubt = "this system message may be appended to the conversation, where it costs nothing"
+        prompt.doubt = _APPENDED
     return prompt
 
 

@@ -226,7 +226,8 @@ class Seeder:
 
 
 _MAY_MATTER = re.compile(
-    r"sys|instruction|developer|backstory|preamble|tool|schema|^parameters$|^description$|messages|msgs|history"
-    r"|^(?:message|msg|inputs|__doc__|build|render|generate(?:_prompt)?|compose|assemble)$|conversation|turns|transcript|contents|chat_?log|cache|input_?tokens",
+    r"sys|instruction|developer|backstory|preamble|tool|schema|^parameters$|^description$|messages|msgs|histor"
+    r"|^(?:message|msg|inputs|__doc__|build|render|generate(?:_prompt)?|compose|assemble)$"
+    r"|conversation|turns|transcript|contents|chat_?log|cache|input_?tokens",
     re.I,
 )

@@ -66,6 +66,8 @@ def _is_reported(routine: Routine, user: Node, count: int) -> bool:
 def _is_exclusive(frame: Frame, usage: int) -> bool:
     if spelling(frame.routine, usage).endswith(".message.usage") and b"message_start" in frame.routine.text:
         return True  # the first event of Anthropic's stream
+    if b".converse_stream(" in frame.routine.text:
+        return True
     libraries = {module.partition(".")[0] for module, _ in frame.routine.file.outline.imports.values()}
     if "anthropic" in libraries and libraries.isdisjoint(_INCLUSIVE_LIBRARIES):
         return True

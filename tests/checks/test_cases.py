@@ -3,6 +3,7 @@
 Each `##` heading is a project, and each fenced block under it a file, named after its language (default: app.py).
 `# error: RULE`, `# warning: RULE` or `# note: RULE` marks the line of an expected finding. Any other failing finding
 fails the case; a note is checked only where it is marked.
+A project with `diff` blocks runs twice: before the change with its marks, and after it with no failing finding.
 """
 
 import re
@@ -15,11 +16,20 @@ EXPECTED = re.compile(r"\b(error|warning|note): ([a-z]+(?:-[a-z]+)+)")
 DEFAULT_NAMES = {"python": "app.py", "ts": "app.ts", "js": "app.js", "toml": "prefixlint.toml"}
 
 
+def side(diff, sign):
+    return "".join(line[1:] for line in diff.splitlines(keepends=True) if line[0] in (sign, " "))
+
+
 def cases():
     for path in sorted(Path(__file__).with_name("cases").rglob("*.md")):
         for section in path.read_text(encoding="utf-8").split("\n## ")[1:]:
-            files = {name or DEFAULT_NAMES[language]: code for language, name, code in FENCE.findall(section)}
-            yield pytest.param(files, id=f"{path.stem}: {section.partition(chr(10))[0]}")
+            blocks, title = FENCE.findall(section), f"{path.stem}: {section.partition(chr(10))[0]}"
+            files = {name or DEFAULT_NAMES[language]: code for language, name, code in blocks}
+            diffs = {name: code for language, name, code in blocks if language == "diff"}
+            yield pytest.param(files | {name: side(code, "-") for name, code in diffs.items()}, id=title)
+            if diffs:
+                fixed = files | {name: side(code, "+") for name, code in diffs.items()}
+                yield pytest.param({name: EXPECTED.sub("", code) for name, code in fixed.items()}, id=f"{title}, fixed")
 
 
 @pytest.mark.parametrize("files", list(cases()))
