@@ -8,7 +8,7 @@ from itertools import count
 from string import Formatter
 
 from . import calls, jinja, members, parameters, replacements, sequences, texts
-from .frames import Arguments, Behaviour, Call
+from .frames import Arguments, Behaviour, Call, Ref
 from .rewriting import Rewriter
 from .trails import JOINED, UNPROVEN, Step
 from .values import (
@@ -16,6 +16,7 @@ from .values import (
     UNKNOWN,
     Const,
     Func,
+    Rec,
     Seq,
     Template,
     Text,
@@ -30,9 +31,11 @@ from .values import (
     union,
     via,
 )
-from .walk import Walk
+from .walk import Walk, remembered
 
 ANY_SLOT = re.compile(r"\$?\{\{?\s*([\w.]+)\s*}}?|%(\w+)%|\[\[(\w+)]]|\$([A-Za-z_]\w*)")
+_SYSTEM_TEMPLATE = re.compile(r"(?<![a-z])system(?![a-z])[^/]*\.(md|txt|j2|jinja2?|tmpl)$")
+_MAX_SHIPPED = 20
 _SLOTS = {
     "dollar": re.compile(r"\$\$|\$\{?(\w+)}?"),
     "format": re.compile(r"\{(\w[\w.]*)}"),
@@ -73,13 +76,9 @@ class _Slots:
         return members.path(self.walk, value, path) or UNKNOWN
 
     def everything(self) -> tuple[Thunk, ...]:
-        """For text that is not in view. A whole mapping of values may serve many templates."""
+        """For text that is not in view."""
         return tuple(
-            partial(
-                _through, read, arguments.step.flagged(UNPROVEN) if read in arguments.spread_keys else arguments.step
-            )
-            for arguments in self.bound
-            for read in arguments.all()
+            partial(_perhaps_used, self.walk, read, arguments) for arguments in self.bound for read in arguments.all()
         )
 
 
@@ -88,8 +87,24 @@ def is_source_function(walk: Walk, value: Value) -> bool:
     return any(atom.is_import and "." in atom.name and walk.models.source(atom.name) for atom in atoms(value, Unknown))
 
 
-def _through(read: Thunk, step: Step) -> Value:
-    return via(read(), step)
+def _perhaps_used(walk: Walk, read: Thunk, arguments: Arguments) -> Value:
+    """A mapping that was filled elsewhere may serve many templates, and this one need not have all its slots."""
+    value = read()
+    is_written_here = isinstance(read, Ref) and read.frame.routine.nodes[read.node].op == "record"
+    is_shared = read in arguments.spread_keys or (read in arguments.positional and has(value, Rec))
+    if not is_shared or is_written_here:
+        return via(value, arguments.step)
+    entries = members.entries(walk, value)
+    used = union(read() for key, read in entries.items() if key in _shipped_slots(walk))
+    return one(Text((via(used, arguments.step), via(value, arguments.step.flagged(UNPROVEN)))))
+
+
+@remembered(frozenset())
+def _shipped_slots(walk: Walk) -> frozenset[str]:
+    """The slots of the project's files that are named as system prompts, one of which is likely the default."""
+    paths = sorted(filter(_SYSTEM_TEMPLATE.search, walk.project.all_paths))[:_MAX_SHIPPED]
+    texts = (file.source.decode() for file in map(walk.project.text_file, paths) if file)
+    return frozenset(slot[slot.lastindex or 0] for text in texts for slot in ANY_SLOT.finditer(text))
 
 
 def fill(walk: Walk, template: Template, step: Step) -> Value:
