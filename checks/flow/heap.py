@@ -191,7 +191,7 @@ def _race(walk: Walk, writer: Routine) -> Value:
     """Tasks that are started together, and wait for something before they write, write as they finish."""
     for site in callers.callers_of(walk, writer) if b"await " in writer.text else ():
         caller = site.frame.routine
-        is_awaited = caller.text.decode()[: site.node.at].endswith("await ")
+        is_awaited = re.search(r"await (\S*wait_for\(\s*)?\Z", caller.text.decode()[: site.node.at][-200:])
         if loops_around(caller, site.node) and not is_awaited and _STARTS_TASKS.search(caller.text):
             step = caller.step(site.node, "these tasks finish in no fixed order")
             return one(Taint("order", step), step.flagged(ITERATED))

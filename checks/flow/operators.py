@@ -170,7 +170,7 @@ def _counter(frame: Frame, node: Node, operands: list[Value]) -> Value:
     if target.op == "get" and all(_is_passing(*option) for option in shapes(frame[target.args[0]])):
         return ()
     name = last_name(frame.routine, node.args[0])
-    return one(Taint("state", frame.routine.step(node, f"`{name}` is counted here")))
+    return one(Taint("state", frame.routine.step(node, f"`{name}` is counted here"), cause=IN_PLACE))
 
 
 def _is_passing(atom: object, trail: Trail | None) -> bool:

@@ -1,6 +1,7 @@
 """Whether a flow is direct enough to fail on. Each function on its way is a chance that the walk joined two paths."""
 
 from ..flow.hints import FACTORY
+from ..flow.ir import CONSTRUCTOR, IN_PLACE
 from ..flow.render import Flow
 from ..flow.trails import ELEMENT, ITERATED, OPAQUE, STORED, Step
 
@@ -18,7 +19,7 @@ _MOST_TO_WORDING = {
 """Functions from a source of each kind to the prompt's wording, both included."""
 _MOST_OTHERWISE = 4
 _MOST_TO_TOOL_LIST = 10
-_MOST_TO_SINK = 14
+_MOST_TO_SINK = 11
 _NAMED_KINDS = ("identity", "user")
 _ADDRESSES = ("object", "id")
 
@@ -30,7 +31,7 @@ def doubt_about(flow: Flow, tier: str) -> str:
     entry = flow.trail.entry
     early = steps[: steps.index(entry) + 1] if entry else steps
     is_stamp = _any(early, STORED) or any(step.note == FACTORY for step in early)
-    if kind in ("time", "random") and is_stamp and _any(early, ELEMENT):
+    if (kind in ("time", "random") or flow.taint.cause == IN_PLACE) and is_stamp and _any(early, ELEMENT):
         return "it is stamped once on a stored record"
     if kind == "random" and flow.taint.cause in _ADDRESSES and _any(early, STORED):
         return "an object that is kept is more likely compared than printed"
@@ -38,6 +39,8 @@ def doubt_about(flow: Flow, tier: str) -> str:
         return "it may only be a key to other data"
     if kind == "state" and _any(steps, STORED) and any("summar" in step.note.lower() for step in steps):
         return "a stored summary changes only when the history is compacted"
+    if tier == "cache key" and any(map(_is_in_constructor, steps)):
+        return "it is made once for an object, which may last for the whole session"
     most = _MOST_TO_WORDING.get(kind, _MOST_OTHERWISE)
     if kind == "order":  # a set may travel far before its order counts
         start = next((at for at, step in enumerate(early) if step.flags & ITERATED), 0)
@@ -51,6 +54,11 @@ def doubt_about(flow: Flow, tier: str) -> str:
 
 def _any(steps: list[Step], flag: int) -> bool:
     return any(step.flags & flag for step in steps)
+
+
+def _is_in_constructor(step: Step) -> bool:
+    file, start, _ = step.place
+    return any(file.outline.units[unit].start == start for unit in file.functions.get(CONSTRUCTOR, ()))
 
 
 def _functions(steps: list[Step]) -> int:

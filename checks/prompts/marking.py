@@ -150,6 +150,8 @@ def _is_of_element(routine: Routine, node: Node) -> bool:
 
 def _is_short(frame: Frame, loop: Node, limit: int) -> bool:
     routine = frame.routine
+    if frame.walk.models.says("few", last_name(routine, loop.args[0])):
+        return True
     pending = [unwrap(routine, loop.args[0])]
     for index in pending:
         node = routine.nodes[index]
@@ -159,6 +161,8 @@ def _is_short(frame: Frame, loop: Node, limit: int) -> bool:
             and last_name(routine, node.args[0]) in ("reversed", "enumerate", "sorted", "list")
         ):
             pending.append(unwrap(routine, node.args[1]))
+        elif node.op == "looped" and LEAVES_EARLY in routine.nodes[node.args[0]].names:
+            return True  # filled until there are enough
         elif node.op == "slice" or (node.op == "call" and last_name(routine, node.args[0]) == "slice"):
             return True
     items = sequences.listing(frame.walk, histories.collection(frame.walk.near(routine), loop.args[0])).items
