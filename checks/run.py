@@ -2,7 +2,6 @@
 
 import gc
 import os
-import sys
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -61,14 +60,12 @@ def scope_of(names: list[str]) -> Scope:
 
 
 def check(scope: Scope, *, use_cache: bool = True, progress: Progress = lambda done, total: None) -> Outcome:
-    recursion_limit = sys.getrecursionlimit()  # a survey raises it, and readers of JSON rely on the usual one
     gc.disable()  # the index and the lowered code stay to the end, so looking through them would only cost time
     try:
         return _check(scope, use_cache, progress)
     finally:
         gc.freeze()
         gc.enable()
-        sys.setrecursionlimit(recursion_limit)
 
 
 def _check(scope: Scope, use_cache: bool, progress: Progress) -> Outcome:

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -15,6 +14,7 @@ from .analysis import Analysis
 from .cache import Survey, Units
 from .findings import candidate_of, ruling_of
 from .flow.walk import MAX_NESTING, Walk
+from .frontends.limits import deep_stack
 from .loading import Loader
 from .models import Models
 from .rules import RULES, options
@@ -39,7 +39,6 @@ class Surveyor:
     _models: dict[str, Models] = field(default_factory=dict)
 
     def __call__(self, paths: list[str]) -> Surveyed:
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_NESTING * _FRAMES_PER_EVALUATION))
         gc.disable()  # a walk frees nothing until it ends
         try:
             survey = self._survey(paths)
@@ -54,6 +53,7 @@ class Surveyor:
         units, self.loader.units = self.loader.units, {}
         return Surveyed(survey, units, self.loader.errors)
 
+    @deep_stack(MAX_NESTING * _FRAMES_PER_EVALUATION)
     def _survey(self, paths: list[str]) -> Survey:
         loader, project, language = self.loader, self.loader.project, self.loader.sources[paths[0]]
         if language not in self._models:

@@ -15,6 +15,7 @@ import libcst as cst
 from prefixlint.core.files import replace_file
 from prefixlint.core.findings import FileError, Finding
 
+from ..frontends.limits import deep_stack
 from .keys import sorted_keys
 from .order import sorted_items
 from .source import Insertion, Source
@@ -29,6 +30,7 @@ class Fixes:
     errors: list[FileError] = field(default_factory=list)
 
 
+@deep_stack()
 def plan(root: Path, findings: Iterable[Finding], project_paths: Iterable[str]) -> Fixes:
     by_path = defaultdict(list)
     for finding in findings:

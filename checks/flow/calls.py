@@ -52,9 +52,9 @@ def _result(frame: Frame, node: Node, arguments: Arguments, written: str) -> Val
         return one(Unknown())  # a model's answer is not made from its prompt, and the way down to it is long
     if callee.op != "get":
         return invoke(frame, frame[node.args[0]], arguments, written)
-    if callee.value == "get" and len(node.args) > 1:
-        if members.is_relayed_content(frame, callee.args[0], str(constant(routine, node.args[1]))):
-            return UNKNOWN
+    is_lookup = callee.value == "get" and len(node.args) > 1
+    if is_lookup and members.is_relayed_content(frame, callee.args[0], str(constant(routine, node.args[1]))):
+        return UNKNOWN
     method, receiver = str(callee.value), frame[callee.args[0]]
     if (rendered := library.own_template(frame, receiver, method, arguments)) is not None:
         return rendered

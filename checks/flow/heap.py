@@ -16,7 +16,10 @@ from .walk import HOP, Walk, remembered
 MAX_WRITERS = 10
 MAX_OUTSIDE_WRITERS = 3
 _INITIALISERS = (CONSTRUCTOR, "__post_init__", "model_post_init")
-_CHANGED = rb"(?:\[[^\n]*\])*\.(?:append|extend|insert|add|update|setdefault|push|unshift|set|appendleft)\(|\[\s*[^\n]*\s*\]\s*\+?=(?!=)"
+_CHANGED = (
+    rb"(?:\[[^\n]*\])*\.(?:append|extend|insert|add|update|setdefault|push|unshift|set|appendleft)\("
+    rb"|\[\s*[^\n]*\s*\]\s*\+?=(?!=)"
+)
 _STARTS_TASKS = re.compile(rb"\b(?:gather|create_task)\(")
 _MUTATED = re.compile(_CHANGED)
 _ASSIGNED = re.compile(rb"\s*(?::[^=\n]+)?[-+|]?=(?!=)|\+\+|,[\w., ]+=(?!=)")

@@ -93,11 +93,11 @@ class File:
         found: dict[int, None] = {}
         for start in occurrences(self.source, word.encode(), after, before):
             index = bisect_right(self._unit_starts, start) - 1
-            if index >= 0 and index not in found and start < (unit := self.outline.units[index]).end:
-                if not nearby or nearby.search(
-                    self.source, max(start - _NEARBY, unit.start), min(start + _NEARBY, unit.end)
-                ):
-                    found[index] = None
+            if index < 0 or index in found or start >= (unit := self.outline.units[index]).end:
+                continue
+            around = max(start - _NEARBY, unit.start), min(start + _NEARBY, unit.end)
+            if not nearby or nearby.search(self.source, *around):
+                found[index] = None
         return list(found)
 
     def position(self, place: Place) -> tuple[int, int]:

@@ -94,16 +94,14 @@ def imported(walk: Walk, importer: File, module: str, member: str) -> Value:
     file = walk.project.module(importer, module)
     if file and file.language == "text":
         return one(Const(file.source.decode(), Step(Place(file, 0, 0), "")))
-    if member:
-        if file and file is not importer and (value := module_name(walk, file, member)):
-            return value
+    if member and file and file is not importer and (value := module_name(walk, file, member)):
+        return value
     if file and ((NONE, WHOLE_EXPORT) in file.bindings or WHOLE_EXPORT in file.outline.aliases):
         whole = module_name(walk, file, WHOLE_EXPORT)
         return whole if member in ("", DEFAULT_EXPORT) else members.member(walk, whole, member) or UNKNOWN
-    if member:
-        if member != DEFAULT_EXPORT:
-            module = f"{module}{member}" if module.endswith(".") else f"{module}.{member}"
-            file = walk.project.module(importer, module)
+    if member and member != DEFAULT_EXPORT:
+        module = f"{module}{member}" if module.endswith(".") else f"{module}.{member}"
+        file = walk.project.module(importer, module)
     return one(Module(file)) if file else one(Unknown(module, is_import=True))
 
 

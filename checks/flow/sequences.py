@@ -214,9 +214,9 @@ def _cut(sequence: Seq, span: slice | None) -> Listing:
     items, carried = loaded(sequence)
     if span and all(item.repeats == 1 and not item.is_optional for item in items):
         return Listing(items[span], carried)
-    if span and span.stop is None and 0 <= (span.start or 0) <= len(items):
-        if all(item.repeats == 1 and not item.is_optional for item in items[: span.start]):
-            return Listing(items[span], carried)
+    is_tail = span and span.stop is None and 0 <= (span.start or 0) <= len(items)
+    if span and is_tail and all(item.repeats == 1 and not item.is_optional for item in items[: span.start]):
+        return Listing(items[span], carried)
     return Listing(tuple(item._replace(is_optional=True) for item in items), carried)
 
 

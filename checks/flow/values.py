@@ -162,7 +162,7 @@ class Taint(Atom):
     layout: str | None = None
     """A clock's strftime pattern, once it is text."""
     cause: Any = None
-    """The library that it comes from, the function whose parameter it is, the loop that it counts, or the taint behind a condition."""
+    """Its library, the function whose parameter it is, the loop that it counts, or the taint behind a condition."""
 
 
 @dataclass(slots=True, eq=False)

@@ -1,6 +1,8 @@
 """Limits that keep a parser from running out of stack or memory."""
 
-from contextlib import suppress
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
@@ -11,18 +13,28 @@ if TYPE_CHECKING:
 
 MAX_FILE_BYTES = 5_000_000
 MAX_BUNDLE_BYTES = 20_000_000
-"""For JavaScript, where a whole plugin is often published as one file."""
-MAX_BUNDLE_BYTES = 20_000_000
 """For JavaScript, as a bundler puts a whole program in one file."""
 MAX_BRACKETS = 100
 MAX_TREE_DEPTH = 1500
 MAX_ELEMENTS = 100_000
 """In one list, call or block."""
 
+_FRAMES_PER_LEVEL = 6
 _STEP = bytes.maketrans(b"([{)]}", b"\x01\x01\x01\xff\xff\xff")
 _NOT_BRACKETS = bytes(byte for byte in range(256) if byte not in b"([{)]}")
 # Side by side for tree-sitter, and each inside the last for LibCST.
 _CHAINED = ("elif_clause", "for_in_clause")
+
+
+@contextmanager
+def deep_stack(frames: int = MAX_TREE_DEPTH * _FRAMES_PER_LEVEL) -> Iterator[None]:
+    """Only for a while, as readers of JSON rely on the usual limit."""
+    usual = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(usual, frames))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(usual)
 
 
 def bracket_depth(source: bytes) -> int:

@@ -257,9 +257,9 @@ def marker_of(walk: Walk, value: Value, depth: int = 0) -> Marker | None:
             return Marker(
                 constant_text(ttl) if ttl else "5m", is_everywhere and marker == shapes(marker), next(steps, None)
             )
-        if key in ("providerOptions", "anthropic", "bedrock", "openai") and depth < 2:
-            if nested := marker_of(walk, read(), depth + 1):
-                return nested
+        holds_options = key in ("providerOptions", "anthropic", "bedrock", "openai") and depth < 2
+        if holds_options and (nested := marker_of(walk, read(), depth + 1)):
+            return nested
     return None
 
 

@@ -87,12 +87,10 @@ def is_system_message(frame: Frame, index: int) -> bool:
             and routine.nodes[node.args[1]].op != "const"
         )
     if node.op == "call" and (model := frame.walk.models.message(spelling(routine, node.args[0]))):
-        if model.role or "role" not in node.names:
-            return (
-                model.role == "system"
-                if model.role
-                else len(node.args) > 1 and clues.is_system_role(routine, node.args[1])
-            )
+        if model.role:
+            return model.role == "system"
+        if "role" not in node.names:
+            return len(node.args) > 1 and clues.is_system_role(routine, node.args[1])
     if node.op == "call" and node.names[:2] == ("", "") and constant(routine, node.args[1]) == "system":
         return frame.walk.models.says("adds_message", last_name(routine, node.args[0]))
     role = keyword(node, "role")

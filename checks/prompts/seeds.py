@@ -46,7 +46,8 @@ def _has(pattern: bytes) -> re.Pattern[bytes]:
 
 
 _FROM_END = _has(
-    rb"\[\s*-[^\]:\n]+:\s*\]|:\s*-[^\]\n]+\s*\]|len\([^()\n]*\)\s*-\s*(?!1\b)|\[\w+:\]|maxlen|\.pop\(\s*[01]|popleft|\bdel |\.length\s*-\s*(?!1\b)|\.slice\(|\.splice\(|\.shift\("
+    rb"\[\s*-[^\]:\n]+:\s*\]|:\s*-[^\]\n]+\s*\]|len\([^()\n]*\)\s*-\s*(?!1\b)|\[\w+:\]"
+    rb"|maxlen|\.pop\(\s*[01]|popleft|\bdel |\.length\s*-\s*(?!1\b)|\.slice\(|\.splice\(|\.shift\("
 )
 _ITERATED = _has(rb"\b(?:in|of)\s+(?:\w+\()?\Z|while [^\n]*len\(\s*\Z")
 _MAPPED = _has(rb"\s*\??\.(?:map|flatMap|forEach|filter|length; )")

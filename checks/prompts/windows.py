@@ -32,9 +32,9 @@ def windows_in(frame: Frame) -> Iterator[Window]:
     for index, node in enumerate(routine.nodes):
         if (parts := _as_slice(routine, node)) and _is_history(frame, parts[0]):
             _, start, end = parts
-            if end == NONE and (kept := _from_end(frame, start)) is not None and not _is_one(frame, kept):
-                if not _is_partitioned(frame, parts[0]):
-                    yield Window(index, [index], kept)
+            kept = _from_end(frame, start) if end == NONE else None
+            if kept is not None and not _is_one(frame, kept) and not _is_partitioned(frame, parts[0]):
+                yield Window(index, [index], kept)
         elif node.op == "call" and last_name(routine, node.args[0]) == "deque" and "maxlen" in node.names:
             yield Window(index, [index], keyword(node, "maxlen"))
         elif node.op == "call" and _drops_oldest(frame, node):

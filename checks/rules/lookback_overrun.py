@@ -25,7 +25,7 @@ def check(analysis: Analysis) -> Iterator[Alarm]:
         if end is not None and (positions := _positions(prompt.blocks[start : end + 1])) > lookback:
             marker = prompt.blocks[end].marker
             at = ((marker and marker.step) or prompt.step).flagged(0, "the next breakpoint is here")
-            message = f"each turn adds {positions} blocks before its breakpoint, which looks back only {lookback} for the last write"
+            message = f"each turn adds {positions} blocks before its breakpoint, which looks back only {lookback}"
             yield Alarm("warning", message, at, [at, prompt.step.flagged(0, "and the request is sent here")])
 
 

@@ -80,7 +80,7 @@ RULE = Rule(
     why="On these two providers `input_tokens` counts only what follows the last breakpoint. With caching on it is a "
     "small part of the prompt, so budgets and cost reports built on it are far too low.",
     help="add the cache write and cache read counters too",
-    quiet_when="the file reads the cache counters too, no request sets a breakpoint, or the reply is another provider's.",
+    quiet_when="the file reads the cache counters too, no request sets a breakpoint, or another provider replies.",
     bad="""
         def prompt_size(client, history):
             reply = client.messages.create(

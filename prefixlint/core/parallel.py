@@ -53,5 +53,5 @@ def _start(_: object, work: Callable[[Any], Any]) -> None:
     _work = work
 
 
-def _do(job: object) -> object:
+def _do(job: object) -> Any:
     return _work(job)

@@ -26,12 +26,13 @@ def test_other_processes_give_the_same_findings_in_a_project_with_its_own_checks
 
 
 def test_an_edit_repeats_only_the_surveys_that_it_can_change(project, monkeypatch):
-    asker = "def consult(client, history, note):\n    client.responses.create(instructions=f'Mind {note}.', input=history)\n"
+    asker = "def consult(ai, history, note):\n    ai.responses.create(instructions=f'Mind {note}.', input=history)\n"
     project.write({**FOLDERS, "core/ask.py": asker, "far/use.py": ""})
     project.run("check")
     surveyed, survey = [], Surveyor.__call__
     monkeypatch.setattr(Surveyor, "__call__", lambda self, paths: surveyed.append(paths) or survey(self, paths))
-    project.write({"far/use.py": "import time\nfrom core.ask import consult\nconsult(None, [], time.time())\n"})
+    caller = "def advise(ai, history):\n    consult(ai, history, time.time())\n"
+    project.write({"far/use.py": f"import time\nfrom core.ask import consult\n{caller}"})
     assert paths_of(project.run("check", "--format", "json").json) == ["core/ask.py", *FOLDERS]
     assert surveyed == [["core/ask.py"]]
 
