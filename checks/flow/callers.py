@@ -60,7 +60,8 @@ def _calls_of(walk: Walk, routine: Routine) -> list[_Found]:
         places = [(routine.file, routine.unit_index), *_places(walk, routine.file, routine.name, _CALLED)]
         return _sites(walk, routine, _nearest(walk, places, routine.file, None), {routine.name})
     if routine.parent:
-        return _sites(walk, routine, routine.siblings, {routine.name}) + _decorated_by_factory(walk, routine)
+        naming = [sibling for sibling in routine.siblings if routine.name in sibling.words]
+        return _sites(walk, routine, naming, {routine.name}) + _decorated_by_factory(walk, routine)
     if routine.name == CONSTRUCTOR and routine.cls:
         heirs = [routine.cls, *classes.descendants(walk, routine.cls)]
         users = [cls for cls in heirs if classes.definer(walk, cls, CONSTRUCTOR) is routine.cls]

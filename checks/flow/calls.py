@@ -7,7 +7,7 @@ from .frames import Arguments, Call, Frame
 from .ir import CONSTRUCTOR, NONE, Node
 from .project import Class, Routine
 from .syntax import constant, last_name, spelling
-from .trails import ONCE, UNPROVEN
+from .trails import ONCE, RETURNED, UNPROVEN
 from .values import (
     NOTHING,
     UNKNOWN,
@@ -183,7 +183,7 @@ def enter(walk: Walk, function: Func, arguments: Arguments, depth: int) -> Value
         if frame is None:
             return one(Unknown(inputs=library.plain_sources(arguments, arguments.step.flagged(UNPROVEN))))
         returned = hints.refined(frame, frame[routine.function.result] or UNKNOWN, routine.function.result_annotation)
-        return via(returned, arguments.step.flagged(ONCE if _is_memoised(walk, routine) else 0, "comes back here"))
+        return via(returned, arguments.step.flagged(RETURNED | ONCE * _is_memoised(walk, routine), "comes back here"))
 
     promised = hints.described(walk.aside(routine), routine.function.result_annotation)
     if (

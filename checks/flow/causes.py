@@ -34,7 +34,7 @@ def causes_of(frame: Frame, index: int, hops: int = _MAX_HOPS, calls: int = 0) -
     routine, models = frame.routine, frame.walk.models
     for part, distance in _tested(routine, index, calls):
         node = routine.nodes[part]
-        name = str(node.value) if node.op in ("param", "get") else ""
+        name = str(node.value) if node.op in ("param", "get") and not _is_callee(routine, part) else ""
         owner = last_name(routine, node.args[0]) if node.op == "get" else ""
         if kind := models.named_source(name, owner) if name else _kind_of(frame, part, node):
             if kind == "turn" and _is_position(routine, part):
@@ -66,6 +66,11 @@ def _tested(routine: Routine, index: int, calls: int) -> Iterator[tuple[int, int
             distance += 1 if node.op in ("looped", "list", "text") else _MAX_CALLS + 1
         for argument in node.args:
             distances.setdefault(argument, distance)
+
+
+def _is_callee(routine: Routine, index: int) -> bool:
+    users = (routine.nodes[user] for user in routine.users.get(index, ()))
+    return routine.nodes[index].op == "get" and any(user.op == "call" and user.args[0] == index for user in users)
 
 
 def _is_position(routine: Routine, counter: int) -> bool:

@@ -80,6 +80,14 @@ def _list(call: Call) -> Value:
     return one(Seq(lambda: iterated(call, call.subject)))
 
 
+def _reversed(call: Call) -> Value:
+    def load() -> Listing:
+        items, carried = iterated(call, call.subject)
+        return Listing(items[::-1], carried)
+
+    return one(Seq(load))
+
+
 def _chain(call: Call) -> Value:
     return sequences.listed(call.walk, [(read, True, None) for read in call.operands])
 
@@ -379,6 +387,7 @@ MUTATORS: dict[str, Callable[[Call, Value], Value]] = {
     "update": _update,
     "store": _store,
     "sort": lambda call, before: _sorted(call),
+    "reverse": lambda call, before: _reversed(call),
     "clear": lambda call, before: sequences.listed(call.walk, []) if has(before, Seq) else one(Rec({})),
     "remove": _remove,
     "write": _write,
@@ -388,6 +397,7 @@ MUTATORS: dict[str, Callable[[Call, Value], Value]] = {
 BEHAVIOURS: dict[str, Behaviour] = {
     **dict.fromkeys(MUTATORS, lambda call: None),
     "list": _list,
+    "reverse": _reversed,
     "chain": _chain,
     "gather": _gather,
     "flatten": _flatten,

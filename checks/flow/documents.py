@@ -7,7 +7,7 @@ from . import members, sequences
 from .frames import Behaviour, Call, Ref
 from .project import File
 from .syntax import words_in
-from .trails import ITERATED, Place, Step
+from .trails import ITERATED, SERIALISED, UNPROVEN, Place, Step
 from .values import (
     NOTHING,
     UNKNOWN,
@@ -124,17 +124,17 @@ def _dump(call: Call) -> Value:
         sorts = constants(given()) != [False]
     sorts = sorts or any("SORT_KEYS" in word for word in _option_words(call))
     sorts = sorts or has(call.operand(1), (Seq, Func))  # a replacer lists the keys, or may sort them
-    step = call.step.flagged(0, "is serialised here")
+    step = call.step.flagged(SERIALISED, "is serialised here")
     if sorts:
         # Inside a literal, an earlier dump is a string and keeps its order; parsed back, it is sorted too.
         reparsed = () if has(call.subject, Rec) or has(call.subject, Seq) or has(call.subject, Text) else ("json",)
         return one(Text((call.subject,), (step,), clears=frozenset({"key-order", *reparsed})))
     origin = _outside_origin(call.walk, call.subject, 0)
-    unsorted = (
-        one(Taint("json", origin.flagged(0, "this mapping comes from outside the program")), step.flagged(ITERATED))
-        if origin
-        else NOTHING
-    )
+    unsorted = NOTHING
+    if origin:
+        is_fetched = bool(origin.flags & UNPROVEN) or origin.note.endswith("`json`")
+        taint = Taint("json", origin.flagged(0, "this mapping comes from outside the program"), cause=is_fetched)
+        unsorted = one(taint, step.flagged(ITERATED))
     return one(Text((union([call.subject, unsorted]),), (step,)))
 
 

@@ -9,7 +9,7 @@ from .ir import CONSTRUCTOR, NONE
 from .project import MAX_SEARCHED_FILES, Class, File, Routine
 from .syntax import constant, unwrap
 from .syntax import loops as loops_around
-from .trails import ITERATED, ONCE, STORED, Step, Trail
+from .trails import ITERATED, ONCE, ONE_MAKER, STORED, Step, Trail
 from .values import NOTHING, UNKNOWN, Func, Instance, Rec, Seq, Taint, Value, has, lazy, one, ready, union, via
 from .walk import HOP, Walk, remembered
 
@@ -236,8 +236,9 @@ def _given_by_makers(walk: Walk, cls: Class, key: str) -> Value:
     sites = callers.makers_of(walk, cls, key)
     names = field_names(walk, cls)
     position = names.index(key) if key in names else None
+    flags = STORED | ONE_MAKER * (len(sites) > 2)
     given = (
-        via(parameters.argument(walk, site.arguments, key, position), site.arguments.step.flagged(STORED))
+        via(parameters.argument(walk, site.arguments, key, position), site.arguments.step.flagged(flags))
         for site in sites
     )
     return union(given) or UNKNOWN

@@ -1,5 +1,6 @@
 """What each kind of node evaluates to."""
 
+import re
 from functools import partial
 
 from . import (
@@ -26,11 +27,12 @@ from .values import UNKNOWN, Const, Func, Rec, Text, Unknown, Value, has, one, r
 from .walk import Evaluator
 
 _WORDS_OF_PROSE = 7
+_OTHER_ROLE = re.compile(rb"""\[["']assistant["']]|\w\.assistant\b""")
 
 
 def _const(frame: Frame, index: int, node: Node) -> Value:
     if isinstance(node.value, str) and node.value.count(" ") >= _WORDS_OF_PROSE:
-        frame.walk.steps_left_at_prose = frame.walk.steps_left
+        frame.walk.met_prose()
     return one(Const(node.value, frame.routine.step(node, "") if isinstance(node.value, str) else None))
 
 
@@ -57,6 +59,8 @@ def _get(frame: Frame, index: int, node: Node) -> Value:
         step, name = routine.step(node, ""), last_name(routine, node.args[0])
         return containers.counted(frame.walk, step, name)
     value = members.member(frame.walk, conditions.narrowed(frame, node), key, routine.step(node, "")) or UNKNOWN
+    if key == "user" and _OTHER_ROLE.search(routine.text):  # one half of an exchange
+        return value
     return named.by_name(frame.walk, routine.place(node.at), value, key, last_name(routine, node.args[0]))
 
 

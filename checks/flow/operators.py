@@ -5,8 +5,8 @@ from math import inf
 
 from . import clocks, conditions, histories, sequences, templates
 from .frames import Frame, Ref
-from .ir import IN_PLACE, OR_DEFAULT, Node
-from .syntax import last_name
+from .ir import IN_PLACE, NONE, OR_DEFAULT, Node
+from .syntax import last_name, unwrap
 from .trails import JOINED, ONCE, STORED, Trail
 from .values import (
     BOOLEAN,
@@ -169,8 +169,20 @@ def _counter(frame: Frame, node: Node, operands: list[Value]) -> Value:
         return ()
     if target.op == "get" and all(_is_passing(*option) for option in shapes(frame[target.args[0]])):
         return ()
+    if target.op == "get" and _is_local_tally(frame, target.args[0]):
+        return ()
     name = last_name(frame.routine, node.args[0])
     return one(Taint("state", frame.routine.step(node, f"`{name}` is counted here"), cause=IN_PLACE))
+
+
+def _is_local_tally(frame: Frame, holder: int) -> bool:
+    """An entry that the function makes when it is missing, as in `tally.get(key) ?? {count: 0}`."""
+    node = frame.routine.nodes[unwrap(frame.routine, holder)]
+    is_either = node.op == "choice" or (node.op == "operator" and node.value in ("or", "??"))
+    sides = (frame.routine.nodes[unwrap(frame.routine, side)] for side in node.args if is_either and side != NONE)
+    return any(side.op == "record" for side in sides) and not any(
+        trail and trail.flags & STORED for _, trail in frame[holder]
+    )
 
 
 def _is_passing(atom: object, trail: Trail | None) -> bool:

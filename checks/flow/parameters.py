@@ -2,8 +2,9 @@
 
 from . import callers, heap, hints, histories, members, named, scopes, sequences
 from .frames import Arguments, Frame
-from .ir import NONE, Node, Parameter
+from .ir import CONSTRUCTOR, NONE, Node, Parameter
 from .project import Routine
+from .trails import ANY_OBJECT, ONE_MAKER
 from .values import NOTHING, UNKNOWN, Instance, Rec, Unknown, Value, has, one, shapes, union, via
 from .walk import Walk
 
@@ -20,9 +21,13 @@ def parameter(frame: Frame, index: int, node: Node) -> Value:
     if histories.is_replayed(frame, index):
         return histories.unread(frame, index)
     value = hints.described(frame, declared.annotation)
-    if not has(value, Instance):  # a class of the project says enough, and its callers need not be parsed
+    if has(value, Instance):  # a class of the project says enough, and its callers need not be parsed
+        value = via(value, routine.step(node, "", ANY_OBJECT))
+    else:
         sites = callers.callers_of(walk, routine)
         given = union(_bound(frame, site.arguments, declared, position) for site in sites)
+        if routine.name == CONSTRUCTOR and len(sites) > 1:
+            given = via(given, routine.step(node, "", ONE_MAKER))
         if sites:
             value = hints.refined(frame, given or UNKNOWN, declared.annotation)
         else:

@@ -177,13 +177,20 @@ class Routine:
         return [index for index, node in enumerate(self.nodes) if node.op == "call"]
 
     @cached_property
-    def imports(self) -> dict[str, list[Node]]:
-        """The imports inside it, by the name that they bind."""
-        found: dict[str, list[Node]] = {}
-        for node in self.nodes:
-            if node.op == "bind" and node.args[0] != NONE and self.nodes[node.args[0]].op == "import":
-                found.setdefault(str(node.value), []).append(self.nodes[node.args[0]])
-        return found
+    def unit_imports(self) -> dict[str, Node]:
+        """The imports anywhere in its unit, by the name that they bind. A bundle is one unit of many functions."""
+        if self is not self.siblings[0]:
+            return self.siblings[0].unit_imports
+        return {
+            str(node.value): routine.nodes[node.args[0]]
+            for routine in self.siblings
+            for node in routine.nodes
+            if node.op == "bind" and node.args[0] != NONE and routine.nodes[node.args[0]].op == "import"
+        }
+
+    @cached_property
+    def words(self) -> frozenset[object]:
+        return frozenset(node.value for node in self.nodes if isinstance(node.value, str))
 
     @cached_property
     def varies_by_pass(self) -> frozenset[int]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from . import calls, causes, classes, members, sections, sequences, templates
 from .frames import Arguments
 from .ir import TO_TEXT
-from .trails import ENTRY, JOINED, UNPROVEN, Step, Trail
+from .trails import ENTRY, IN_RECORD, JOINED, UNPROVEN, Step, Trail
 from .values import (
     SHORT,
     Atom,
@@ -128,8 +128,11 @@ def _clearing(rendering: Rendering, kinds: frozenset[str]) -> Rendering:
 
 def _unproven(rendering: Rendering) -> Rendering:
     """An object that turns up where text is expected is more often a slip of the walk than of the code."""
-    doubted = (flow._replace(trail=Trail(flow.trail, flow.taint.step.flagged(UNPROVEN))) for flow in rendering.flows)
-    return rendering._replace(flows=tuple(doubted))
+    return rendering._replace(flows=tuple(_flagged(flow, UNPROVEN) for flow in rendering.flows))
+
+
+def _flagged(flow: Flow, flag: int) -> Flow:
+    return flow._replace(trail=Trail(flow.trail, Step(flow.taint.step.place, "", flag)))
 
 
 def _in_order(walk: Walk, parts: Iterable[tuple[Value, Step | None]], times: float = 1) -> Rendering:
@@ -157,15 +160,17 @@ def _of_object(walk: Walk, atom: Rec | Instance) -> Rendering:
     value, cls = one(atom), atom.cls
     if cls is None:
         found = members.entries(walk, value)
-        return _in_order(
-            walk, [(part, None) for key, read in found.items() for part in (sequences.key_reader(key)(), read())]
-        )
+        parts = [(part, None) for key, read in found.items() for part in (sequences.key_reader(key)(), read())]
+        whole = _in_order(walk, parts)
+        return whole._replace(flows=tuple(_flagged(flow, IN_RECORD) for flow in whole.flows))
     for name in (TO_TEXT, "__repr__"):
         if owner := classes.definer(walk, cls, name):
             method = next(iter(atoms(members.member(walk, value, name), Func)), None)
             if method:
                 step = method.routine.step(method.routine.nodes[0], f"is made text by `{owner.name}`")
-                return render(walk, calls.enter(walk, method, Arguments(step), MAX_DEPTH // 2))
+                text = render(walk, calls.enter(walk, method, Arguments(step), MAX_DEPTH // 2))
+                # A name inside `__str__` says nothing of whose object this is.
+                return text if members.is_made_in_view(value) else _clearing(text, frozenset({"identity", "user"}))
     if isinstance(atom, Rec) and not classes.definer(walk, cls, "__init__"):  # a data class prints its fields
         return _of_object(walk, Rec({}, value))._replace(size=inf)
     return Rendering((), inf, 0, 1)

@@ -42,9 +42,8 @@ def imported_name(routine: Routine, index: int) -> str:
     """The spelling, with an imported first name replaced by what it imports."""
     first, dot, rest = spelling(routine, index).partition(".")
     module, member = routine.file.outline.imports.get(first, ("", ""))
-    for sibling in routine.siblings:
-        for node in sibling.imports.get(first, ()):
-            module, member = str(node.value), "".join(node.names)
+    if node := routine.unit_imports.get(first):
+        module, member = str(node.value), "".join(node.names)
     name = f"{'.'.join(filter(None, (module, member))) or first}{dot}{rest}"
     return ".".join(part for part in name.split(".") if part != DEFAULT_EXPORT) if module else name
 

@@ -8,12 +8,13 @@ from itertools import count
 from string import Formatter
 
 from . import calls, jinja, members, parameters, replacements, sequences, texts
-from .frames import Arguments, Behaviour, Call, Ref
+from .frames import Arguments, Behaviour, Call
 from .rewriting import Rewriter
-from .trails import JOINED, UNPROVEN, Step
+from .trails import JOINED, OPAQUE, RETURNED, STORED, UNPROVEN, Step, Trail
 from .values import (
     NOTHING,
     UNKNOWN,
+    Atom,
     Const,
     Func,
     Rec,
@@ -28,6 +29,7 @@ from .values import (
     has,
     one,
     ready,
+    shapes,
     union,
     via,
 )
@@ -90,13 +92,18 @@ def is_source_function(walk: Walk, value: Value) -> bool:
 def _perhaps_used(walk: Walk, read: Thunk, arguments: Arguments) -> Value:
     """A mapping that was filled elsewhere may serve many templates, and this one need not have all its slots."""
     value = read()
-    is_written_here = isinstance(read, Ref) and read.frame.routine.nodes[read.node].op == "record"
-    is_shared = read in arguments.spread_keys or (read in arguments.positional and has(value, Rec))
-    if not is_shared or is_written_here:
-        return via(value, arguments.step)
+    is_mapping = read in arguments.spread_keys or (read in arguments.positional and has(value, Rec))
+    if not is_mapping or all(_is_handed_down(*option) for option in shapes(value)):
+        return via(value, arguments.step.flagged(OPAQUE))
     entries = members.entries(walk, value)
     used = union(read() for key, read in entries.items() if key in _shipped_slots(walk))
     return one(Text((via(used, arguments.step), via(value, arguments.step.flagged(UNPROVEN)))))
+
+
+def _is_handed_down(atom: Atom, trail: Trail | None) -> bool:
+    """A mapping that was written out for this call, and neither kept nor returned on its way."""
+    steps = trail.steps() if trail else []
+    return isinstance(atom, Rec) and not any(step.flags & (STORED | RETURNED) for step in steps)
 
 
 @remembered(frozenset())

@@ -23,6 +23,15 @@ ELEMENT = 64
 """It is read from an element of a collection."""
 OPAQUE = 128
 """It goes through a call that the walk knows nothing of."""
+RETURNED = 256
+"""It is the result of one of the project's functions."""
+ANY_OBJECT = 512
+"""It is read from an object of which only the class is known, and not who passed it."""
+ONE_MAKER = 1024
+"""It is what one of several callers gives to a constructor."""
+IN_RECORD = 2048
+"""It is a field of a record that is taken whole."""
+SERIALISED = 4096
 
 
 class Place(NamedTuple):

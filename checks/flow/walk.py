@@ -17,7 +17,7 @@ STEPS_PER_SINK = 20_000
 MAX_DEPTH = 11
 """How far a walk goes from its sink. Entering a call costs one, and going out to callers or writers costs HOP."""
 HOP = 2
-_FREE_STEPS, _STEPS_PER_LEVEL, _NEAR = 800, 250, 3
+_FREE_STEPS, _FREE_STEPS_AFTER_PROSE, _STEPS_PER_LEVEL, _NEAR = 800, 2500, 250, 3
 _ASIDE_DEPTH = MAX_DEPTH - 3 * HOP
 
 Evaluator = Callable[[Frame, int, Node], Value]
@@ -33,7 +33,7 @@ class Walk:
 
         self.project, self.models = project, models
         self.memos: dict[object, Any] = {}
-        self.steps_left = self.steps_left_at_prose = STEPS_PER_SINK
+        self.steps_left, self._narrows_at = STEPS_PER_SINK, STEPS_PER_SINK - _FREE_STEPS
         self._evaluators = EVALUATORS
         self._open: dict[Routine, Frame] = {}
         self._aside: dict[Routine, Frame] = {}
@@ -69,13 +69,16 @@ class Walk:
 
     def begin(self) -> None:
         """Start on another sink, with a full budget."""
-        self.steps_left = self.steps_left_at_prose = STEPS_PER_SINK
+        self.steps_left, self._narrows_at = STEPS_PER_SINK, STEPS_PER_SINK - _FREE_STEPS
         self.depth = 0
         self.entries.clear()
 
+    def met_prose(self) -> None:
+        self._narrows_at = self.steps_left - _FREE_STEPS_AFTER_PROSE
+
     def may_reach(self, depth: int) -> bool:
         """The longer a walk goes without meeting prose, the less likely it is in a prompt, so the nearer it stays."""
-        reach = MAX_DEPTH - max(self.steps_left_at_prose - self.steps_left - _FREE_STEPS, 0) // _STEPS_PER_LEVEL
+        reach = MAX_DEPTH - max(self._narrows_at - self.steps_left, 0) // _STEPS_PER_LEVEL
         cap = "depth" if depth > MAX_DEPTH else "steps" if depth > max(reach, _NEAR) or self.steps_left <= 0 else ""
         if cap:
             self.project.cuts[cap] += 1

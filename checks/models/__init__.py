@@ -130,6 +130,8 @@ class Models:
         return self._said[topic, name]
 
     def named_source(self, name: str, owner: str = "") -> str | None:
+        if name.isupper():  # a constant, such as a role
+            return None
         if (name, owner) not in self._named:
             spellings = [snake_case(name), *([f"{snake_case(owner)}.{snake_case(name)}"] if owner else [])]
             kinds = (kind for pattern, kind in self._names if any(map(pattern.fullmatch, spellings)))

@@ -61,7 +61,8 @@ behaviours:
          "Deno.readTextFileSync"]
   parse: ["JSON.parse", "yaml.parse", "js-yaml.load"]
   dump: ["JSON.stringify", "yaml.stringify", "js-yaml.dump"]
-  list: ["Set", "*.reverse", "*.toReversed", "lodash*.uniq", "lodash*.uniqBy", "lodash*.compact"]
+  list: ["Set", "lodash*.uniq", "lodash*.uniqBy", "lodash*.compact"]
+  reverse: ["*.reverse", "*.toReversed"]
   iterate: ["Array.from", "Array.fromAsync"]
   flat: "*.flat"
   sort: ["*.sort", "*.toSorted", "lodash*.sortBy", "lodash*.orderBy"]

@@ -85,7 +85,8 @@ behaviours:
   dump: ["json.dumps", "orjson.dumps", "ujson.dumps", "simplejson.dumps", "yaml.dump", "yaml.safe_dump"]
   fields: ["dataclasses.asdict", "attrs.asdict", "vars", "*.model_dump", "*.model_dump_json", "*.dict", "*._asdict",
            "*.to_dict"]
-  list: ["list", "tuple", "iter", "reversed", "collections.deque", "dict.fromkeys", "itertools.islice"]
+  list: ["list", "tuple", "iter", "collections.deque", "dict.fromkeys", "itertools.islice"]
+  reverse: ["reversed", "*.reverse"]
   gather: "asyncio.gather"
   chain: "itertools.chain"
   flatten: "itertools.chain.from_iterable"
@@ -127,4 +128,5 @@ vocabulary:
   # Calls whose mapping has its keys in no fixed order.
   from_outside: |
     (?!(items|values|keys|copy|deepcopy|pop|setdefault|isoformat|str|repr|to_thread|cast|getattr|next|dict|asdict)$)
+    (?!(format|replace|strip|encode|decode|split)$)
     (?!\w*(schema|model|dump|_dict|parse|repair|serializ|convert|normaliz|sanitiz|validate)|from_)\w+

@@ -69,7 +69,7 @@ vocabulary:
   section: \w*(prompt|system|instruction|preamble|persona|section|guid(e|ance)|rules|description)\w*
   session: \w*(session|conversation|chat)_(id|uuid|key)
   # Calls that are given a request's parts only to keep a record of them.
-  records: (\w+_)?(log|logger|debug|trace|tracing|telemetry|span|emit|track)(_\w+)? | \w+_(event|overview)
+  records: (\w+_)?(a?log|logger|debug|trace|tracing|telemetry|span|emit|track)(_\w+)? | \w+_(event|overview)
   observes: (\w+_)?(telemetry|tracing|tracer|otel|instrumentation|observability|logger|logging|analytics_(plugin|logger))
   message_part: (\w+_)?(block|part|item|content|message|msg)
   # What sort of chat a message is in, which stays the same for its conversation.
@@ -105,7 +105,7 @@ vocabulary:
   tooling: \w*(tool|function|skill|capabilit|action|plugin|registry)\w*
   tool_text: name|description|input_schema|parameters|schema|inputs|args_schema|function|tool_spec|function_declarations
   not_sent: metadata|meta|headers|extra_headers|additional_kwargs|timestamp|created_at|id|execute|handler|func|cache_control
-  setting: (\w+_)?(config|cfg|settings|options|opts|args|kwargs|params|model|client|llm|provider|api_key|stream)
+  setting: (\w+_)?(config|cfg|settings|options|opts|args|kwargs|params|model|client|llm|provider|api_key|stream|tool_choice)
   identifies: id|uuid|name|(first|last|full|display|user)_?name|email|login|handle|phone
   memoises: cache|lru_cache|cached_property|alru_cache|cached|memoize
   looks_up: |

@@ -16,7 +16,7 @@ from .markers import is_system_message
 from .modelled import match
 
 MAX_FUNCTIONS = 30
-_KEEPS_LIST = ("same", "list", "chain", "slice", "filter", "map", "concatenate", "second")
+_KEEPS_LIST = ("same", "list", "reverse", "chain", "slice", "filter", "map", "concatenate", "second")
 _HISTORY_KEYS = ("messages", "contents", "input")
 _READ = re.compile(rb"(?!\s*=[^=])")
 _ON_OTHER = re.compile(rb"(?<!self)(?<!this)\.\Z")

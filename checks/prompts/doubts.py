@@ -1,9 +1,24 @@
 """Whether a flow is direct enough to fail on. Each function on its way is a chance that the walk joined two paths."""
 
+import re
+
 from ..flow.hints import FACTORY
 from ..flow.ir import CONSTRUCTOR, IN_PLACE
 from ..flow.render import Flow
-from ..flow.trails import ELEMENT, ITERATED, OPAQUE, STORED, Step
+from ..flow.trails import (
+    ANY_OBJECT,
+    ELEMENT,
+    ENTRY,
+    IN_RECORD,
+    ITERATED,
+    JOINED,
+    ONE_MAKER,
+    OPAQUE,
+    RETURNED,
+    SERIALISED,
+    STORED,
+    Step,
+)
 
 _ROUNDABOUT = "it comes by too long a way to be sure"
 _MOST_TO_WORDING = {
@@ -20,6 +35,9 @@ _MOST_TO_WORDING = {
 _MOST_OTHERWISE = 4
 _MOST_TO_TOOL_LIST = 10
 _MOST_TO_SINK = 11
+_MOST_FOR_FILE_NAME = 4
+_FILE_NAME = re.compile(r"is assigned to `\w*(path|file_?name)`", re.I)
+_SET = re.compile(r"\bset\b")
 _NAMED_KINDS = ("identity", "user")
 _ADDRESSES = ("object", "id")
 
@@ -41,15 +59,48 @@ def doubt_about(flow: Flow, tier: str) -> str:
         return "a stored summary changes only when the history is compacted"
     if tier == "cache key" and any(map(_is_in_constructor, steps)):
         return "it is made once for an object, which may last for the whole session"
+    if flow.trail.flags & ANY_OBJECT and _any(early, ONE_MAKER):
+        return "only some objects of the class are given it"
+    if kind in ("time", "random") and _functions(steps) > _MOST_FOR_FILE_NAME and _names_file(steps):
+        return "it names a file, whose name may not get this far"
+    if tier != "tools" and _is_field_of_passing_record(steps):
+        return "an unknown call gets the whole record, and may not use this field"
+    is_set = _SET.search(flow.taint.step.note)
+    if is_set and not _is_spelled_out(steps):
+        return "the set may only be used to look things up"
+    if kind == "json" and not flow.taint.cause and _functions(_until(steps, ITERATED)) > 1:
+        return "the call that makes the mapping may give it one order"
     most = _MOST_TO_WORDING.get(kind, _MOST_OTHERWISE)
     if kind == "order":  # a set may travel far before its order counts
         start = next((at for at, step in enumerate(early) if step.flags & ITERATED), 0)
         if _functions(early[:start]) > most:
             return _ROUNDABOUT
-        early, most = early[start:], _MOST_TO_TOOL_LIST if tier == "tools" and not entry else most
+        early, most = early[start:], _MOST_TO_TOOL_LIST if tier == "tools" and not entry and not is_set else most
     if entry is None and most != _MOST_TO_TOOL_LIST:  # with no wording in view, the way down to the sink counts too
         most += 1
     return _ROUNDABOUT if _functions(early) > most or _functions(steps) > _MOST_TO_SINK else ""
+
+
+def _until(steps: list[Step], flag: int) -> list[Step]:
+    return next((steps[: at + 1] for at, step in enumerate(steps) if step.flags & flag), steps)
+
+
+def _is_spelled_out(steps: list[Step]) -> bool:
+    """Whether a set is iterated or printed in view, before an unknown call or template gets it."""
+    first = next((step.flags for step in steps if step.flags & (ITERATED | ENTRY | JOINED | OPAQUE)), 0)
+    return not first & OPAQUE and (bool(first) or _functions(steps) < 2)
+
+
+def _is_field_of_passing_record(steps: list[Step]) -> bool:
+    """A record that was made for something else goes into an unknown call, with no sign of being printed."""
+    after = steps[len(_until(steps, IN_RECORD)) :]
+    before_call = _until(after, OPAQUE | SERIALISED)
+    is_printed = _any(_until(steps, IN_RECORD), ENTRY)
+    return not is_printed and _any(before_call, OPAQUE) and _any(before_call, RETURNED | STORED)
+
+
+def _names_file(steps: list[Step]) -> bool:
+    return any(_FILE_NAME.fullmatch(step.note) for step in steps)
 
 
 def _any(steps: list[Step], flag: int) -> bool:

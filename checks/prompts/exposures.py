@@ -83,11 +83,17 @@ def request_conditions(exposures: list[Exposure], tier: str) -> Iterator[tuple[E
             cause.cause is prompt.frame.routine and prompt.is_request and prompt.rank == MODELLED
         ):
             continue
+        if cause.kind == "input" and tier == "tools" and not _is_in_one_function(exposure.flow):
+            exposure = replace(exposure, doubt="its callers may always pass the same")
         if cause.kind == "turn" and not prompt.is_turn_of(cause):
             continue
         if cause.kind in ("time", "random", "state", "retrieved") and not exposure.doubt:
             exposure = replace(exposure, doubt="it may seldom change")
         yield exposure, _SUBJECTS[cause.kind]
+
+
+def _is_in_one_function(flow: Flow) -> bool:
+    return flow.trail.entry is None or flow.trail.entry.place[:2] == flow.taint.step.place[:2]
 
 
 def exposures_in(prompt: Prompt, providers: Providers) -> list[Exposure]:
@@ -111,7 +117,7 @@ def _doubt(prompt: Prompt, position: int, flow: Flow, providers: Providers) -> s
     is_covered = any(index >= position for index in markers)
     is_continued = prompt.is_conversation or any(other.is_history or other.role == "assistant" for other in later)
     if block.tier == "messages":
-        return _doubt_in_messages(prompt, block, later, flow, is_covered)
+        return _doubt_in_messages(prompt, position, later, flow, is_covered)
     if caches_nothing(prompt):
         return "this request has no cache breakpoint, so nothing is cached yet"
     if is_covered or prompt.marks_last_block:
@@ -130,12 +136,18 @@ def _doubt(prompt: Prompt, position: int, flow: Flow, providers: Providers) -> s
     return ""
 
 
-def _doubt_in_messages(prompt: Prompt, block: Block, later: list[Block], flow: Flow, is_covered: bool) -> str:
+def _is_long_history(block: Block) -> bool:
+    return block.is_history and block.item.repeats == inf
+
+
+def _doubt_in_messages(prompt: Prompt, position: int, later: list[Block], flow: Flow, is_covered: bool) -> str:
     """A message is harmless when it is the newest, or is replayed as it was first sent."""
+    block = prompt.blocks[position]
     is_stored = flow.trail.flags & STORED and flow.taint.kind != "order"  # a kept set is listed anew each time
     if block.item.is_kept or flow.taint.kind in _SHARED_KINDS or is_stored or caches_nothing(prompt):
         return HARMLESS
-    if any(other.is_history and other.item.repeats == inf for other in later):
-        return ""
+    if any(map(_is_long_history, later)):
+        earlier = (other for index, other in prompt.beside(block) if index < position)
+        return "history comes before it too, so it may be near the end" if any(map(_is_long_history, earlier)) else ""
     marks = [index for index, other in enumerate([block, *later]) if other.marker]
     return "" if is_covered and marks[0] < len(later) else HARMLESS

@@ -203,7 +203,8 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
         yield _cache_key(frame, node, keyword(node, _CACHE_KEY))
     if node.op == "record" and walk.models.takes_options:
         callee = _taker(routine, index)
-    if says("records", callee):
+    owner = spelling(routine, node.args[0]).split(".")[-2:][0] if node.op == "call" else ""
+    if says("records", callee) or says("records", owner):
         return
     is_agent = says("agent", callee)
     if callee == CONSTRUCTOR and routine.cls:

@@ -6,7 +6,7 @@ from ..flow import callers, conditions, histories, sequences
 from ..flow.frames import Frame
 from ..flow.ir import LEAVES_EARLY, LOOPS, NONE, Node
 from ..flow.project import Routine
-from ..flow.syntax import constant, guards, ingredients, last_name, unwrap
+from ..flow.syntax import constant, guards, ingredients, last_name, unwrap, words_in
 from ..flow.trails import Step
 
 _MAX_CALLERS_UP = 3
@@ -150,8 +150,12 @@ def _is_of_element(routine: Routine, node: Node) -> bool:
 
 def _is_short(frame: Frame, loop: Node, limit: int) -> bool:
     routine = frame.routine
-    if frame.walk.models.says("few", last_name(routine, loop.args[0])):
+    says = frame.walk.models.says
+    versions = _versions(routine, loop.args[0])
+    if says("few", last_name(routine, loop.args[0])) and all(version.op != "looped" for version in versions):
         return True
+    if any(says("marker", word) for word in _words_behind(routine, loop.args[0])):
+        return True  # those that have a breakpoint already
     pending = [unwrap(routine, loop.args[0])]
     for index in pending:
         node = routine.nodes[index]
@@ -167,6 +171,23 @@ def _is_short(frame: Frame, loop: Node, limit: int) -> bool:
             return True
     items = sequences.listing(frame.walk, histories.collection(frame.walk.near(routine), loop.args[0])).items
     return sum(item.repeats for item in items) <= limit
+
+
+def _versions(routine: Routine, index: int) -> Iterator[Node]:
+    """What a variable may hold after the branches that assign it."""
+    node = routine.nodes[unwrap(routine, index)]
+    if node.op != "choice":
+        yield node
+    for side in node.args[1:] if node.op == "choice" else ():
+        yield from _versions(routine, side) if side != NONE else ()
+
+
+def _words_behind(routine: Routine, iterable: int) -> Iterator[str]:
+    """The words of an expression, and of the filters of the lists that it is made from."""
+    yield from words_in(routine, iterable)
+    for index in ingredients(routine, iterable):
+        if routine.nodes[index].op == "choice":
+            yield from words_in(routine, routine.nodes[index].args[0])
 
 
 def _sends_each_pass(frame: Frame, loop: int) -> bool:

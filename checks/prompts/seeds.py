@@ -16,6 +16,8 @@ SINKS, TEMPLATES, WINDOWS, CONVERTERS, MARKERS, USAGE = (
     "markers",
     "usage",
 )
+_LIBRARY_THEN_ANY = re.compile(r"\A([\w@/-]+)\*(?=\w+\Z)")
+"""In `library*Agent` the star crosses dots, so the word to look for is `*Agent`."""
 _ANY = re.compile(b"")
 _CALLED = re.compile(rb"(?:\)|\?\.)?\s*(?:<[^()\n]*>)?\(")
 _CALLED_OR_PASSED = re.compile(_CALLED.pattern + b"|,")
@@ -83,7 +85,7 @@ class Seeder:
         self._calls: dict[str, list[_Trigger]] = {}
         for table, make in ((models.sinks, self._call_trigger), (models.decorators, self._decorator_trigger)):
             for pattern, sink in table.patterns:
-                *path, last = pattern.split(".")
+                *path, last = _LIBRARY_THEN_ANY.sub(r"\1.*", pattern).split(".")
                 if last == "*":
                     self._calls.setdefault(path[-1], []).append(_Trigger(SINKS))
                 elif not sink.is_template:

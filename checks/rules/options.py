@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..analysis import Analysis
 from ..flow import clocks, parameters
 from ..flow.frames import Ref
-from ..flow.values import Func, Taint, atoms, constant_text, constants, has
+from ..flow.values import Const, Func, Taint, atoms, constant_text, constants, has
 from ..models.schema import Option
 from ..prompts.modelled import ModelledCall
 from .rule import Alarm
@@ -33,7 +33,8 @@ def _alarm(call: ModelledCall, option: Option) -> Alarm | None:
         given = call.arguments.keywords.get(option.argument)
         if isinstance(given, Ref) and routine.nodes[given.node].op == "const":
             at = routine.step(routine.nodes[given.node], f"`{option.argument}` is set here")
-        if option.format and not (literals and all(literals)):
+        may_be_off = any(not atom.value for atom in atoms(value, Const))
+        if may_be_off or (option.format and not literals):
             severity, message = "note", f"{message} when it is on"
     if option.format:
         layout = (

@@ -70,7 +70,9 @@ def alarm_of(exposure: Exposure, severity: Severity, message: str, *, at_iterati
     steps = trail.steps()
     iteration = next((step for step in steps if step.flags & ITERATED), None) if at_iteration else None
     joined = next((step for step in steps if step.flags & JOINED), None)
-    invented = steps[0] if exposure.tier == "messages" and not exposure.prompt.blocks else None
+    is_converted = exposure.tier == "messages" and not exposure.prompt.blocks
+    is_tool_name = exposure.tier == "tools" and exposure.kind == "random" and not (trail.entry or joined)
+    invented = steps[0] if is_converted or is_tool_name else None
     is_in_same_function = joined and trail.entry and joined.place[:2] == trail.entry.place[:2]
     entry = next(step for step in steps if step in (joined, trail.entry)) if is_in_same_function else trail.entry
     at = iteration or invented or entry or joined or next(step for step in reversed(steps) if step.note)

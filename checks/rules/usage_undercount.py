@@ -1,5 +1,7 @@
 import re
 from collections.abc import Iterator
+from pathlib import PurePosixPath
+from posixpath import dirname
 
 from ..analysis import Analysis
 from ..flow.frames import Frame
@@ -8,10 +10,11 @@ from ..flow.project import Routine
 from ..flow.syntax import constant, keyword, last_name, spelling
 from ..flow.values import Unknown, atoms
 from ..prompts import seeds
-from ..prompts.exposures import project_sets_markers
+from ..prompts.layout import MARKER_WORDS
 from .rule import Alarm, Rule
 
 _READS_CACHE_COUNTERS = re.compile(rb"cache_?(read|creation|write)", re.I)
+_SENDS = re.compile(rb"messages\.(create|stream|parse)\(|\.converse(_stream)?\(")
 _INPUT_COUNT = ("input_tokens", "inputTokens")
 _WHOLE_PROMPT = ("prompt_tokens", "promptTokens", *_INPUT_COUNT)
 _INCLUSIVE_LIBRARIES = {"openai", "agents", "litellm", "pydantic_ai"}
@@ -22,13 +25,22 @@ _EXCLUSIVE_REPLY = re.compile(r"messages\.(create|stream|parse)\(\)|converse(_st
 def check(analysis: Analysis) -> Iterator[Alarm]:
     for frame in analysis.frames(seeds.USAGE, where=lambda file, unit: not _READS_CACHE_COUNTERS.search(file.source)):
         routine = frame.routine
-        if not project_sets_markers(frame):
+        if not _may_cache(frame):
             continue
         for index, node in enumerate(routine.nodes):
             usage = _read_from(routine, node)
             if usage != NONE and _is_added_up(routine, index) and _is_exclusive(frame, usage):
                 at = routine.step(node, "this leaves out the tokens that were written to or read from the cache")
                 yield Alarm("warning", "the uncached input count is added up as if it were the whole prompt", at, [at])
+
+
+def _may_cache(frame: Frame) -> bool:
+    """A file that sends its own requests is one provider's adapter, and another's breakpoints do not reach it."""
+    file = frame.routine.file
+    marking = {other.path for word in MARKER_WORDS for other in frame.walk.project.mentioning(word, file)}
+    if not _SENDS.search(file.source):
+        return bool(marking)
+    return any(dirname(path) == dirname(file.path) or file.mentions(PurePosixPath(path).stem) for path in marking)
 
 
 def _read_from(routine: Routine, node: Node) -> int:

@@ -277,7 +277,10 @@ class Expressions:
             if isinstance(part, cst.Slice):
                 bounds = self.lower(part.lower), self.lower(part.upper)
                 self.lower(part.step)
-                keys.append(self.out.add("slice", at, None, (target, *bounds)))
+                if bounds == (NONE, NONE) and isinstance(part.step, cst.UnaryOperation):
+                    keys.append(self.out.call_extern("reversed", at, target))
+                else:
+                    keys.append(self.out.add("slice", at, None, (target, *bounds)))
             elif isinstance(part, cst.Index):
                 keys.append(self.lower(part.value))
         if len(keys) > 1:
