@@ -78,8 +78,10 @@ def load_settings(root: Path) -> Settings:
 
 
 def parse_settings(data: bytes, origin: str = SETTINGS_PATH) -> Settings:
+    if not data.strip():  # a file that lost its content must not loosen the budget unseen
+        raise UsageError(f"{origin}: is empty; write {{}} for the defaults")
     try:
-        document = json.loads(data) if data.strip() else {}
+        document = json.loads(data)
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{origin}: not valid JSON: {error}") from None
     if not isinstance(document, dict):

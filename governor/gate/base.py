@@ -90,7 +90,7 @@ def compare(floor: Floor, settings: Settings, ref: str, commit: str | None) -> C
 def _settings_at(reader: Reader, fallback: Settings) -> Settings:
     """A change that mends broken settings must be able to pass."""
     try:
-        return parse_settings(reader.data(reader.root / SETTINGS_PATH) or b"")
+        return parse_settings(reader.data(reader.root / SETTINGS_PATH) or b"{}")
     except UsageError as error:
         reader.error(reader.root / SETTINGS_PATH, str(error).removeprefix(f"{SETTINGS_PATH}: "))
         return fallback

@@ -119,6 +119,7 @@ def test_one_endless_word_is_counted(repo):
         ({"version": 2, "later": 1}, "format version 2 is newer"),
         ('{"enforce": true,}', "not valid JSON"),
         ([], "expected an object"),
+        ("\n", "is empty; write {} for the defaults"),
     ],
 )
 def test_bad_settings_exit_2_and_name_the_cause(repo, content, message):
