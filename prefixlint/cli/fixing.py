@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from difflib import diff_bytes, unified_diff
 from os import fsencode
 
@@ -33,6 +34,7 @@ def fix(job: Job) -> Report:
         outcome = job.check()
     outcome.report.stats["fixed_files"] = len(changed)
     outcome.report.errors += errors.values()
+    _mention_accepted(job, outcome)
     return job.without_accepted(outcome.report)
 
 
@@ -47,7 +49,16 @@ def preview(job: Job) -> bool:
     for error in errors:
         print(printable(f"error: {error.path}: {error.message}"), file=sys.stderr)
     print(f"--fix would change {plural(len(planned.changes), 'file')}.", file=sys.stderr)
+    _mention_accepted(job, outcome)
     return bool(planned.changes or errors)
+
+
+def _mention_accepted(job: Job, outcome: Outcome) -> None:
+    """Just after `--write-baseline` nothing is reported, and it would seem that nothing can be fixed."""
+    if job.without_accepted(outcome.report).stats.get("baselined"):
+        all_fixes = _plan(replace(job, use_baseline=False), outcome)
+        if all_fixes.changes != _plan(job, outcome).changes:
+            print("Some findings in the baseline have a fix too; add --no-baseline for those.", file=sys.stderr)
 
 
 def _plan(job: Job, outcome: Outcome) -> fixes.Fixes:

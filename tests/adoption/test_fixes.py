@@ -156,6 +156,15 @@ def test_a_long_chain_is_fixed(project, found):
     assert (project.root / "app.py").read_text() == after
 
 
+@pytest.mark.parametrize("option", ["--diff", "--fix"])
+def test_a_fix_that_the_baseline_holds_back_is_mentioned(project, clock, option):
+    for code, is_mentioned in ((clock, False), (marked(FIXED[0])[0], True)):
+        project.write({"app.py": code})
+        project.run("check", "--write-baseline")
+        result = project.run("check", option)
+        assert (result.code, "add --no-baseline" in result.err) == (0, is_mentioned)
+
+
 def test_accepted_findings_are_fixed_only_on_request(project, found):
     before, after = marked(FIXED[0])
     ignored = before.replace("(NAMES)", "(NAMES)  # prefixlint: ignore[unstable-order] -- one process")
