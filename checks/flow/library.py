@@ -21,7 +21,7 @@ from . import (
 from .frames import Arguments, Behaviour, Call, Frame, Ref
 from .project import Routine
 from .syntax import last_name
-from .trails import ENTRY, ONCE, OPAQUE, UNPROVEN, Step
+from .trails import ONCE, OPAQUE, SERIALISED, UNPROVEN, Step
 from .values import (
     CLOCK_KINDS,
     NOTHING,
@@ -130,7 +130,7 @@ def retrieved(frame: Frame, written: str, arguments: Arguments) -> Value:
     given = (read for read in (*arguments.positional, *arguments.keywords.values()) if isinstance(read, Ref))
     if not any(cause.kind == "message" for read in given for cause, _ in causes.causes_of(read.frame, read.node)):
         return NOTHING
-    step = arguments.step.flagged(ENTRY, "this is picked by the user's message")
+    step = arguments.step.flagged(0, "this is picked by the user's message")
     return one(Taint("state" if says("remembers", name) else "retrieved", step))
 
 
@@ -209,7 +209,8 @@ def opaque(call: Call) -> Value:
     # A method that has to be waited for asks something outside the program, whatever it is called.
     is_remote = call.arguments.is_awaited and call.receiver is not None and not models.says("reworks", name)
     is_lookup |= is_remote
-    step = call.step.flagged(UNPROVEN if is_lookup else OPAQUE, f"goes through `{name}`")
+    flags = UNPROVEN if is_lookup else OPAQUE | SERIALISED * models.says("prints", name)
+    step = call.step.flagged(flags, f"goes through `{name}`")
     # A class's keyword arguments are taken to be its fields, which stay apart.
     arguments = Arguments(call.step, call.arguments.positional) if is_class else call.arguments
     inputs: tuple[Thunk, ...] = tuple(partial(_through, read, step) for read in arguments.all())

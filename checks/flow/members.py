@@ -1,12 +1,13 @@
 """Reading a member of a mapping, object, class or module. Members stay apart."""
 
+import re
 from functools import partial
 
 from . import calls, classes, clocks, heap, library, scopes, sequences
 from .frames import Arguments, Frame, Ref
 from .ir import DEFAULT_EXPORT
 from .project import Class
-from .syntax import unwrap
+from .syntax import last_name, unwrap
 from .trails import STORED, UNPROVEN, Step, Trail, joined
 from .values import (
     CLOCK_KINDS,
@@ -38,6 +39,7 @@ from .values import (
 from .walk import Walk
 
 _CONTENT = ("content", "parts")
+_FIRST_ROLE = re.compile(rb"""\[0]\??(?:\.|\[["']|\.get\(["'])role\b""")
 
 
 def member(walk: Walk, value: Value, key: str, step: Step | None = None) -> Value:
@@ -144,6 +146,8 @@ def is_relayed_content(frame: Frame, message: int, key: str) -> bool:
     routine = frame.routine
     if key not in _CONTENT or routine.nodes[unwrap(routine, message)].op not in ("element", "index", "param"):
         return False
+    if routine.nodes[unwrap(routine, message)].op == "index" and _FIRST_ROLE.search(routine.text):
+        return frame.walk.models.says("history", last_name(routine, message))
     for index in routine.users.get(message, ()):
         user = routine.nodes[index]
         if user.op == "get" and user.value == "role":

@@ -26,7 +26,9 @@ def parameter(frame: Frame, index: int, node: Node) -> Value:
     else:
         sites = callers.callers_of(walk, routine)
         given = union(_bound(frame, site.arguments, declared, position) for site in sites)
-        if routine.name == CONSTRUCTOR and len(sites) > 1:
+        if routine.name == CONSTRUCTOR and (
+            len(sites) > 1 or any(site.frame.routine.cls is routine.cls for site in sites)
+        ):
             given = via(given, routine.step(node, "", ONE_MAKER))
         if sites:
             value = hints.refined(frame, given or UNKNOWN, declared.annotation)

@@ -179,7 +179,7 @@ class Routine:
     @cached_property
     def unit_imports(self) -> dict[str, Node]:
         """The imports anywhere in its unit, by the name that they bind. A bundle is one unit of many functions."""
-        if self is not self.siblings[0]:
+        if self.siblings and self is not self.siblings[0]:
             return self.siblings[0].unit_imports
         return {
             str(node.value): routine.nodes[node.args[0]]

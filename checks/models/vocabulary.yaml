@@ -111,6 +111,8 @@ vocabulary:
   looks_up: |
     (a|async_)?(get|fetch|load|read|query|find|search|list|lookup|retrieve|select|execute|exec|request|post|put|open|
     save|insert|update|create|run|check|filter|scalars?|resolve|download|send|call|connect|start|wait|all)(_\w+|one|all|many)?
+  # Calls that turn all of a value into text.
+  prints: (\w+_)?(dumps?|p?format|seriali[sz]e|stringify|tabulate|to_(json|yaml|xml|str(ing)?|text|markdown))(_\w+)?
   reworks: \w*(format|render|build|compile|replace|transform|process|expand|interpolate|text|string|prompt|message)\w*
   makes_date: (?!\w*time)(format|to|as|get|start_of)_(\w+_)?(date|day)(_\w+)?
   date_part: |

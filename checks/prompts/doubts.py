@@ -34,6 +34,9 @@ _MOST_TO_WORDING = {
 """Functions from a source of each kind to the prompt's wording, both included."""
 _MOST_OTHERWISE = 4
 _MOST_TO_TOOL_LIST = 10
+_MOST_AFTER_WORDING = 7
+_MOST_TO_MESSAGE = 5
+"""Less, as its place in a list must survive the way too."""
 _MOST_TO_SINK = 11
 _MOST_FOR_FILE_NAME = 4
 _FILE_NAME = re.compile(r"is assigned to `\w*(path|file_?name)`", re.I)
@@ -70,6 +73,10 @@ def doubt_about(flow: Flow, tier: str) -> str:
         return "the set may only be used to look things up"
     if kind == "json" and not flow.taint.cause and _functions(_until(steps, ITERATED)) > 1:
         return "the call that makes the mapping may give it one order"
+    if tier == "messages" and _functions(steps) > _MOST_TO_MESSAGE:
+        return _ROUNDABOUT
+    if entry and _functions(steps[len(early) :]) > _MOST_AFTER_WORDING:
+        return _ROUNDABOUT
     most = _MOST_TO_WORDING.get(kind, _MOST_OTHERWISE)
     if kind == "order":  # a set may travel far before its order counts
         start = next((at for at, step in enumerate(early) if step.flags & ITERATED), 0)
@@ -95,7 +102,7 @@ def _is_field_of_passing_record(steps: list[Step]) -> bool:
     """A record that was made for something else goes into an unknown call, with no sign of being printed."""
     after = steps[len(_until(steps, IN_RECORD)) :]
     before_call = _until(after, OPAQUE | SERIALISED)
-    is_printed = _any(_until(steps, IN_RECORD), ENTRY)
+    is_printed = _any(_until(steps, IN_RECORD), ENTRY) or _any(before_call, SERIALISED)
     return not is_printed and _any(before_call, OPAQUE) and _any(before_call, RETURNED | STORED)
 
 

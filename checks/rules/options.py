@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ..analysis import Analysis
 from ..flow import clocks, parameters
 from ..flow.frames import Ref
+from ..flow.syntax import last_name
 from ..flow.values import Const, Func, Taint, atoms, constant_text, constants, has
 from ..models.schema import Option
 from ..prompts.modelled import ModelledCall
@@ -33,7 +34,8 @@ def _alarm(call: ModelledCall, option: Option) -> Alarm | None:
         given = call.arguments.keywords.get(option.argument)
         if isinstance(given, Ref) and routine.nodes[given.node].op == "const":
             at = routine.step(routine.nodes[given.node], f"`{option.argument}` is set here")
-        may_be_off = any(not atom.value for atom in atoms(value, Const))
+        is_looked_up = isinstance(given, Ref) and last_name(routine, given.node) == "get"
+        may_be_off = is_looked_up or any(not atom.value for atom in atoms(value, Const))
         if may_be_off or (option.format and not literals):
             severity, message = "note", f"{message} when it is on"
     if option.format:

@@ -71,8 +71,8 @@ def alarm_of(exposure: Exposure, severity: Severity, message: str, *, at_iterati
     iteration = next((step for step in steps if step.flags & ITERATED), None) if at_iteration else None
     joined = next((step for step in steps if step.flags & JOINED), None)
     is_converted = exposure.tier == "messages" and not exposure.prompt.blocks
-    is_tool_name = exposure.tier == "tools" and exposure.kind == "random" and not (trail.entry or joined)
-    invented = steps[0] if is_converted or is_tool_name else None
+    has_no_wording = exposure.kind in ("random", "retrieved") and not (trail.entry or joined)
+    invented = steps[0] if is_converted or (exposure.tier == "tools" and has_no_wording) else None
     is_in_same_function = joined and trail.entry and joined.place[:2] == trail.entry.place[:2]
     entry = next(step for step in steps if step in (joined, trail.entry)) if is_in_same_function else trail.entry
     at = iteration or invented or entry or joined or next(step for step in reversed(steps) if step.note)
