@@ -58,6 +58,8 @@ def _tested(routine: Routine, index: int, calls: int) -> Iterator[tuple[int, int
     for part in ingredients(routine, index, 40):
         node, distance = routine.nodes[part], distances.get(part, _MAX_CALLS + 1)
         yield part, distance
+        if _reads_role_of_listed(routine, node):
+            distance += _MAX_CALLS + 1
         if node.op == "call":  # a method of the value itself, such as `lower`, only looks at it
             distances.setdefault(node.args[0], distance)
             given = [argument for argument in node.args[1:] if routine.nodes[argument].op != "const"]
@@ -66,6 +68,15 @@ def _tested(routine: Routine, index: int, calls: int) -> Iterator[tuple[int, int
             distance += 1 if node.op in ("looped", "list", "text") else _MAX_CALLS + 1
         for argument in node.args:
             distances.setdefault(argument, distance)
+
+
+def _reads_role_of_listed(routine: Routine, node: Node) -> bool:
+    """Who speaks at a place in a list does not depend on what is said there."""
+    key = node.value if node.op == "get" else constant(routine, node.args[1]) if len(node.args) > 1 else None
+    if key != "role" or node.op not in ("get", "index", "call"):
+        return False
+    read = routine.nodes[node.args[0]] if node.op == "call" else node
+    return read.op in ("get", "index") and routine.nodes[unwrap(routine, read.args[0])].op == "index"
 
 
 def _is_callee(routine: Routine, index: int) -> bool:
