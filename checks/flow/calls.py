@@ -60,6 +60,8 @@ def _result(frame: Frame, node: Node, arguments: Arguments, written: str) -> Val
         return rendered
     callees, rest = resolve_method(frame, callee, receiver)
     results = [invoke(frame, callees, arguments, written)] if callees else []
+    if len(atoms(callees, Func)) > 2 and walk.models.says("dispatches", method):
+        results = [via(results[0], arguments.step.flagged(UNPROVEN))]
     if rest or not results:
         results.append(library.method(Call(frame, written, arguments, rest or UNKNOWN)))
     elif (source := library.wherever_defined(frame, written, arguments)) is not None:

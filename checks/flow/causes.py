@@ -60,14 +60,24 @@ def _tested(routine: Routine, index: int, calls: int) -> Iterator[tuple[int, int
         yield part, distance
         if _reads_role_of_listed(routine, node):
             distance += _MAX_CALLS + 1
+        elif _looks_inside_result(routine, node):
+            distance += 1
         if node.op == "call":  # a method of the value itself, such as `lower`, only looks at it
             distances.setdefault(node.args[0], distance)
             given = [argument for argument in node.args[1:] if routine.nodes[argument].op != "const"]
-            distance += 0 if last_name(routine, part) in _LOOKS else 1 if len(given) <= 2 else _MAX_CALLS + 1
+            distance += 0 if last_name(routine, part) in _LOOKS else max(len(given), 1)
         elif node.op in ("record", "put", "looped", "list", "text"):
             distance += 1 if node.op in ("looped", "list", "text") else _MAX_CALLS + 1
         for argument in node.args:
             distances.setdefault(argument, distance)
+
+
+def _looks_inside_result(routine: Routine, node: Node) -> bool:
+    """A part of what a call gave may owe nothing to any one of its arguments."""
+    is_search = node.op == "operator" and node.value in ("in", "not in")
+    whole = node.args[-1] if is_search else node.args[0] if node.op in ("get", "index") else NONE
+    made = routine.nodes[unwrap(routine, whole)] if whole != NONE else node
+    return whole != NONE and made.op == "call" and len(made.args) > 1
 
 
 def _reads_role_of_listed(routine: Routine, node: Node) -> bool:

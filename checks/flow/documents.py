@@ -128,14 +128,14 @@ def _dump(call: Call) -> Value:
     if sorts:
         # Inside a literal, an earlier dump is a string and keeps its order; parsed back, it is sorted too.
         reparsed = () if has(call.subject, Rec) or has(call.subject, Seq) or has(call.subject, Text) else ("json",)
-        return one(Text((call.subject,), (step,), clears=frozenset({"key-order", *reparsed})))
+        return one(Text((via(call.subject, step),), (step,), clears=frozenset({"key-order", *reparsed})))
     origin = _outside_origin(call.walk, call.subject, 0)
     unsorted = NOTHING
     if origin:
         is_fetched = bool(origin.flags & UNPROVEN) or origin.note.endswith("`json`")
         taint = Taint("json", origin.flagged(0, "this mapping comes from outside the program"), cause=is_fetched)
         unsorted = one(taint, step.flagged(ITERATED))
-    return one(Text((union([call.subject, unsorted]),), (step,)))
+    return one(Text((union([via(call.subject, step), unsorted]),), (step,)))
 
 
 def _option_words(call: Call) -> list[str]:

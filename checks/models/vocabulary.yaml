@@ -67,9 +67,12 @@ vocabulary:
   opens_conversation: \w*(prompt|system|instruction|preamble|persona)\w*
   # Functions and variables that make or hold a part of a prompt.
   section: \w*(prompt|system|instruction|preamble|persona|section|guid(e|ance)|rules|description)\w*
+  key: (\w+_)?(id|uuid|key)
+  # Methods that unrelated classes share, so that one class's result says little of the others'.
+  dispatches: (a|async_)?(execute|run|invoke|call|handle)
   session: \w*(session|conversation|chat)_(id|uuid|key)
   # Calls that are given a request's parts only to keep a record of them.
-  records: (\w+_)?(a?log|logger|debug|trace|tracing|telemetry|span|emit|track)(_\w+)? | \w+_(event|overview)
+  records: (\w+_)?(a?log|logger|debug|trace|tracing|telemetry|span|observation|emit|track)(_\w+)? | \w+_(event|overview)
   observes: (\w+_)?(telemetry|tracing|tracer|otel|instrumentation|observability|logger|logging|analytics_(plugin|logger))
   message_part: (\w+_)?(block|part|item|content|message|msg)
   # What sort of chat a message is in, which stays the same for its conversation.
@@ -125,6 +128,9 @@ vocabulary:
     list|find|search|query|json|text|dict|name|value|result|parse|process|generate|add|put|post|fetch|info|log
   # Lists that were picked to be short.
   few: \w*(indices|indexes|idxs|positions|selected|chosen|targets|points|last|recent|final|to_(cache|mark))\w*
+  # The markers of which a request may hold only a few. OpenAI limits its writes instead, and refuses nothing.
+  rationed: cache_control|cache_point
+  marker_class: \w*(cache_control|cache_point|breakpoint)_(block|part)
   marker: cache_control|cache_point|prompt_cache_breakpoint
   # Arguments of a request that turn caching on without a marker in the prompt.
   enables_caching: cache_control|cache_control_injection_points

@@ -12,7 +12,7 @@ from ..flow.syntax import constant, imported_name, last_name
 from ..flow.walk import Walk
 from ..models.schema import listed
 from .hooks import history_keys
-from .markers import is_system_message
+from .markers import is_system_message, keeps_records
 from .modelled import match
 
 MAX_FUNCTIONS = 30
@@ -70,6 +70,8 @@ def _name_in(node: Node, argument: int) -> tuple[str, int]:
 def _is_request(walk: Walk, stop: Stop, index: int) -> bool:
     routine, says = stop.routine, walk.models.says
     user, frame = routine.nodes[index], walk.aside(routine)
+    if keeps_records(frame) or (user.op == "call" and says("records", last_name(routine, user.args[0]))):
+        return False
     if user.op in ("put", "record") and _answers_host(walk, stop, user):
         return True
     if user.op == "put":

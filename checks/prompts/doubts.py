@@ -19,6 +19,7 @@ from ..flow.trails import (
     STORED,
     Step,
 )
+from .layout import MODELLED, NAMED, Prompt
 
 _ROUNDABOUT = "it comes by too long a way to be sure"
 _MOST_TO_WORDING = {
@@ -35,6 +36,10 @@ _MOST_TO_WORDING = {
 _MOST_OTHERWISE = 4
 _MOST_TO_TOOL_LIST = 10
 _MOST_AFTER_WORDING = 7
+_MOST_AFTER_GUESS = 5
+"""The same, where only a name says that the source or the sink is one."""
+_MOST_TO_PRINTING = 3
+_MOST_WHEN_BARE = 3
 _MOST_TO_MESSAGE = 5
 """Less, as its place in a list must survive the way too."""
 _MOST_TO_SINK = 11
@@ -45,7 +50,7 @@ _NAMED_KINDS = ("identity", "user")
 _ADDRESSES = ("object", "id")
 
 
-def doubt_about(flow: Flow, tier: str) -> str:
+def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
     if not flow.is_proven:
         return "the flow could not be proved"
     kind, steps = flow.taint.kind, flow.trail.steps()
@@ -68,6 +73,10 @@ def doubt_about(flow: Flow, tier: str) -> str:
         return "it names a file, whose name may not get this far"
     if tier != "tools" and _is_field_of_passing_record(steps):
         return "an unknown call gets the whole record, and may not use this field"
+    if tier != "tools" and not _are_records_printed(steps):
+        return "it is a field of a record that is not seen to be printed"
+    if tier == "system" and kind in ("time", "random", *_NAMED_KINDS) and _is_bare(flow, prompt):
+        return "it would be the whole of the system text, so it may have gone astray"
     is_set = _SET.search(flow.taint.step.note)
     if is_set and not _is_spelled_out(steps):
         return "the set may only be used to look things up"
@@ -75,7 +84,8 @@ def doubt_about(flow: Flow, tier: str) -> str:
         return "the call that makes the mapping may give it one order"
     if tier == "messages" and _functions(steps) > _MOST_TO_MESSAGE:
         return _ROUNDABOUT
-    if entry and _functions(steps[len(early) :]) > _MOST_AFTER_WORDING:
+    is_guess = kind in ("condition", *_NAMED_KINDS) or (prompt.rank == NAMED and kind != "order")
+    if entry and _functions(steps[len(early) :]) > (_MOST_AFTER_GUESS if is_guess else _MOST_AFTER_WORDING):
         return _ROUNDABOUT
     most = _MOST_TO_WORDING.get(kind, _MOST_OTHERWISE)
     if kind == "order":  # a set may travel far before its order counts
@@ -104,6 +114,26 @@ def _is_field_of_passing_record(steps: list[Step]) -> bool:
     before_call = _until(after, OPAQUE | SERIALISED)
     is_printed = _any(_until(steps, IN_RECORD), ENTRY) or _any(before_call, SERIALISED)
     return not is_printed and _any(before_call, OPAQUE) and _any(before_call, RETURNED | STORED)
+
+
+def _are_records_printed(steps: list[Step]) -> bool:
+    """An object that is handed around whole seems to bring every field that was ever set on it."""
+    taken = [at for at, step in enumerate(steps) if step.flags & IN_RECORD]
+    if not taken or _any(steps, SERIALISED):
+        return True
+    if _any(steps[: taken[0]], ENTRY) and not _functions(steps[taken[0] :]):  # the record is the prompt's own block
+        return True
+    to_printing = _until(steps[taken[-1] :], ENTRY | OPAQUE)
+    is_near = _functions(steps[taken[0] : taken[-1]] + to_printing) <= _MOST_TO_PRINTING
+    printing = to_printing[-1]
+    is_template = printing.flags & OPAQUE and _functions(steps[steps.index(printing) :]) <= _MOST_OTHERWISE
+    return is_near and bool(is_template or printing.flags & ENTRY)
+
+
+def _is_bare(flow: Flow, prompt: Prompt) -> bool:
+    if flow.trail.flags & (ENTRY | JOINED | OPAQUE | SERIALISED) or flow.beside or len(prompt.blocks) > 1:
+        return False
+    return prompt.rank < MODELLED or _functions(flow.trail.steps()) > _MOST_WHEN_BARE
 
 
 def _names_file(steps: list[Step]) -> bool:

@@ -98,13 +98,13 @@ def _is_in_one_function(flow: Flow) -> bool:
 
 def exposures_in(prompt: Prompt, providers: Providers) -> list[Exposure]:
     keys = render(prompt.frame.walk, prompt.cache_key).flows
-    found = [Exposure(flow, prompt, "cache key", doubt_about(flow, "cache key")) for flow in keys]
+    found = [Exposure(flow, prompt, "cache key", doubt_about(flow, "cache key", prompt)) for flow in keys]
     for position, block in enumerate(prompt.blocks):
         for flow in block.rendering.flows:
             if doubt := _doubt(prompt, position, flow, providers) or prompt.doubt:
                 found.append(Exposure(flow, prompt, block.tier, doubt))
             else:
-                doubt = doubt_about(flow, block.tier)
+                doubt = doubt_about(flow, block.tier, prompt)
                 found.append(Exposure(flow, prompt, block.tier, doubt, is_uncertain=bool(doubt)))
     return found
 

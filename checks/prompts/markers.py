@@ -47,7 +47,7 @@ def prompts_in(frame: Frame, modelled: set[int]) -> Iterator[Prompt]:
     if frame.walk.models.takes_options:
         given = (unwrap(routine, argument) for call in modelled for argument in routine.nodes[call].args[1:])
         modelled = modelled | {index for options in given for index in _nested_records(routine, options)}
-    if _keeps_records(frame):
+    if keeps_records(frame):
         return
     for index, node in enumerate(routine.nodes):
         if node.op in ("record", "call", "list") and is_system_message(frame, index):
@@ -62,7 +62,7 @@ def prompts_in(frame: Frame, modelled: set[int]) -> Iterator[Prompt]:
         yield from _of_names(frame)
 
 
-def _keeps_records(frame: Frame) -> bool:
+def keeps_records(frame: Frame) -> bool:
     """Telemetry copies a request's parts under their own names, and sends them to no model."""
     *folders, name = frame.routine.file.path.split("/")
     cls = frame.routine.siblings[0].cls
@@ -187,9 +187,9 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
         return
     callee = last_name(routine, node.args[0]) if node.op == "call" else ""
     if says("takes_system", callee) and len(node.args) > 1 and routine.nodes[node.args[0]].op == "get":
-        yield Prompt(
-            frame, step, WRITTEN, blocks=content_blocks(walk, frame[node.args[1]], "system"), is_conversation=True
-        )
+        # A store is told whose prompt it is first.
+        text = next((given for given in node.args[1:] if not says("key", last_name(routine, given))), node.args[-1])
+        yield Prompt(frame, step, WRITTEN, blocks=content_blocks(walk, frame[text], "system"), is_conversation=True)
         return
     if node.op == "call":
         yield from _of_positions(frame, node)

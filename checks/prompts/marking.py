@@ -15,16 +15,18 @@ _MAX_CALLERS_UP = 3
 def unbounded_markings(frame: Frame, limit: int) -> Iterator[list[Step]]:
     """For each, the steps from the marker up to the loop."""
     routine, says = frame.routine, frame.walk.models.says
+    if routine.cls and says("marker_class", routine.cls.name):  # it writes out a breakpoint that was placed before
+        return
     for index, node in enumerate(routine.nodes):
-        if node.op == "put" and isinstance(key := constant(routine, node.args[1]), str) and says("marker", key):
+        if node.op == "put" and isinstance(key := constant(routine, node.args[1]), str) and says("rationed", key):
             values = [node.args[2]]
         elif node.op == "call" and len(node.args) == 3 and last_name(routine, node.args[0]) == "setdefault":
-            values = [node.args[2]] if says("marker", str(constant(routine, node.args[1]))) else []
+            values = [node.args[2]] if says("rationed", str(constant(routine, node.args[1]))) else []
         elif node.op in ("record", "call"):
             values = [
                 value
                 for value, name in zip(node.args[node.op == "call" :], node.names, strict=True)
-                if says("marker", name)
+                if says("rationed", name)
             ]
         else:
             continue
@@ -56,6 +58,7 @@ def _climb(frame: Frame, index: int, deciders: list[int], steps: list[Step], lim
         if (
             is_unbounded
             and not _is_selective(frame, deciders, guard_index)
+            and not _lists_positions(routine, guard_index)
             and not _sends_each_pass(frame, guard_index)
         ):
             yield [*steps, routine.step(guard, "for every element of this loop")]
@@ -129,6 +132,14 @@ def _counts(routine: Routine, element: Node) -> bool:
         and last_name(routine, routine.nodes[index].args[0]) in ("enumerate", "range", "entries")
         for index in ingredients(routine, iterable)[:6]
     )
+
+
+def _lists_positions(routine: Routine, loop: int) -> bool:
+    """`for at in picked: mark(messages[at])`, where other code did the picking."""
+    if any(version.op in ("looped", "slice") for version in _versions(routine, routine.nodes[loop].args[0])):
+        return False
+    keys = (routine.nodes[unwrap(routine, node.args[1])] for node in routine.nodes if node.op == "index")
+    return any(key.op == "element" and key.args[0] == loop and not _counts(routine, key) for key in keys)
 
 
 def _position_is_read(routine: Routine, element: int, deciders: list[int]) -> bool:
