@@ -1,6 +1,7 @@
 """Time the lint beside pcdlint in one run, and measure its memory and how it scales. Exit 1 means a missed target."""
 
 import argparse
+import compileall
 import os
 import platform
 import shutil
@@ -125,6 +126,9 @@ def main():
     add_store_option(parser)
     args = parser.parse_args()
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    # pip compiles what it installs, as it did pcdlint. A checkout may be barred from writing its own bytecode.
+    for package in ("checks", "prefixlint"):
+        compileall.compile_dir(Path(__file__).parents[2] / package, quiet=1)
     met = []
     for subject in map(SUBJECTS.get, args.only):
         print(subject.package, flush=True)

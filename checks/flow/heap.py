@@ -87,12 +87,7 @@ def with_closure_writes(scope: Frame, name: str, reader: Routine) -> Value:
     """An enclosing function's variable, which its other closures may have changed."""
     walk, owner = scope.walk, scope.routine
     value, key = scope[owner.function.variables[name]], (with_closure_writes, scope, name, reader)
-    writers = [
-        routine
-        for routine in owner.siblings
-        if routine.parent is owner and name in routine.function.exits and routine is not reader
-        if all(parameter.name != name for parameter in routine.function.parameters)
-    ]
+    writers = [routine for routine in owner.closure_writers.get(name, ()) if routine is not reader]
     if not writers or has(value, Func) or members.class_of(value) or not walk.may_leave_function():
         return value
     if key not in walk.memos:

@@ -27,7 +27,6 @@ from .values import (
     Thunk,
     Unknown,
     Value,
-    atoms,
     constant_text,
     constants,
     has,
@@ -232,7 +231,8 @@ def _of_choice(walk: Walk, choice: Choice, key: str) -> Value:
     """A condition carries over to the members that it changed."""
     if not all(has(side, Rec) for side in choice.sides):
         return NOTHING
-    first, second = (stored_in(walk, side, key) for side in choice.sides)
-    if set(atoms(first, Atom)) == set(atoms(second, Atom)):
+    held = [{atom for owner, _ in side for atom, _ in stored_member(walk, owner, key)} for side in choice.sides]
+    if held[0] == held[1]:
         return NOTHING
+    first, second = (stored_in(walk, side, key) for side in choice.sides)
     return one(Choice(choice.condition, (first, second), choice.step, choice.nodes))

@@ -110,13 +110,18 @@ class File:
 
 
 def occurrences(source: bytes, word: bytes, after: Pattern[bytes], before: Pattern[bytes] | None) -> Iterator[int]:
+    """Both patterns see only a little text, or a generated file's one long line would be read for each match."""
     start = source.find(word)
     while start >= 0:
         end = start + len(word)
         is_whole = (not start or source[start - 1] not in _WORD_BYTES) and (
             end == len(source) or source[end] not in _WORD_BYTES
         )
-        if is_whole and after.match(source, end) and (not before or before.search(source, max(start - 48, 0), start)):
+        if (
+            is_whole
+            and after.match(source, end, end + _NEARBY)
+            and (not before or before.search(source, max(start - 48, 0), start))
+        ):
             yield start
         start = source.find(word, end)
 
@@ -187,6 +192,15 @@ class Routine:
             for node in routine.nodes
             if node.op == "bind" and node.args[0] != NONE and routine.nodes[node.args[0]].op == "import"
         }
+
+    @cached_property
+    def closure_writers(self) -> dict[str, list[Routine]]:
+        """The functions directly inside it, by each outer variable that they change."""
+        found: dict[str, list[Routine]] = {}
+        for routine in (sibling for sibling in self.siblings if sibling.parent is self):
+            for name in routine.function.exits.keys() - {parameter.name for parameter in routine.function.parameters}:
+                found.setdefault(name, []).append(routine)
+        return found
 
     @cached_property
     def words(self) -> frozenset[object]:

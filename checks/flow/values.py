@@ -8,7 +8,7 @@ from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from .ir import Constant
-from .trails import Step, Trail, joined
+from .trails import Step, Trail
 
 if TYPE_CHECKING:
     from .frames import Arguments, Frame, Ref
@@ -193,7 +193,7 @@ BOOLEAN = one(Unknown("bool", size=SHORT))
 def via(value: Value, trail: Trail | None) -> Value:
     if trail is None:
         return value
-    return tuple([(atom, joined(before, trail)) for atom, before in value])
+    return tuple([(atom, Trail(before, trail) if before else trail) for atom, before in value])
 
 
 def union(values: Iterable[Value]) -> Value:

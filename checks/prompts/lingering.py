@@ -11,7 +11,7 @@ from ..flow.trails import Step
 
 _MARKER = "cache_control"
 _REMOVED = re.compile(
-    rb"""(?:pop\(\s*|\bdel(?:ete)? [^\n]*|!==? ?|not in [^\n]*)["'.]cache_control|cache_control\W*= None"""
+    rb"""(?:pop\(\s*|\bdel(?:ete)? [^\n]{0,200}|!==? ?|not in [^\n]{0,200})["'.]cache_control|cache_control\W*= None"""
 )
 
 

@@ -144,3 +144,8 @@ def test_only_a_project_with_typescript_loads_its_grammar(project, name, is_load
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert "app.py:3" in done.stdout
     assert any(part in done.stderr for part in ("sitter_typescript", "sitter_javascript", ".typescript")) is is_loaded
+
+
+def test_a_minified_table_of_texts_is_skipped(project):
+    project.write({"locale.js": "const " + ",".join(f'a{number}="Save the file"' for number in range(99)) + ";"})
+    assert check(project)[0].json["stats"]["skipped"] == {"minified bundles": 1}

@@ -10,7 +10,7 @@ __all__ = ["decode", "generated_kind", "is_text_despite_nul", "lower", "outline"
 
 _DECLARATIONS = re.compile(r"\.d\.(?:\w+\.)?[cm]?ts\Z")
 _NAMED_MINIFIED = re.compile(r"[.-]min\.[cm]?js\Z")
-_SQUEEZED = re.compile(rb"\)\{|[;}](?:var|let|const|return|function|if)\b|=>[\w({]")
+_SQUEEZED = re.compile(rb"\)\{|[;}](?:var|let|const|return|function|if)\b|=>[\w({]|\",[\w$]{1,3}=\"")
 _LONG_LINE = 400
 _BYTES_PER_NUL = 50
 _BYTES_PER_SQUEEZE = 400
