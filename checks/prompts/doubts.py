@@ -119,8 +119,10 @@ def _is_field_of_passing_record(steps: list[Step]) -> bool:
 def _are_records_printed(steps: list[Step]) -> bool:
     """An object that is handed around whole seems to bring every field that was ever set on it."""
     taken = [at for at, step in enumerate(steps) if step.flags & IN_RECORD]
-    if not taken or _any(steps, SERIALISED):
+    if not taken:
         return True
+    if _any(steps, SERIALISED):
+        return _functions(_until(steps, SERIALISED)[taken[0] :]) <= _MOST_OTHERWISE
     if _any(steps[: taken[0]], ENTRY) and not _functions(steps[taken[0] :]):  # the record is the prompt's own block
         return True
     to_printing = _until(steps[taken[-1] :], ENTRY | OPAQUE)
