@@ -17,6 +17,7 @@ _MAX_HOPS = 3
 _MAX_CALLS = 2
 """Past this, a result is more likely to depend on something else that it was computed from."""
 _LOOKS = ("len", "bool", "str", "any", "all", "String", "Boolean")
+_TRUTH = ("test", "not", "and", "is", "is not")
 _COUNTING = ("range", "count", "enumerate")
 Cause = tuple[Taint, Trail]
 
@@ -37,7 +38,7 @@ def causes_of(frame: Frame, index: int, hops: int = _MAX_HOPS, calls: int = 0) -
         name = str(node.value) if node.op in ("param", "get") and not _is_callee(routine, part) else ""
         owner = last_name(routine, node.args[0]) if node.op == "get" else ""
         if kind := models.named_source(name, owner) if name else _kind_of(frame, part, node):
-            if kind == "turn" and _is_position(routine, part):
+            if kind == "turn" and (_is_position(routine, part) or _counts_retries(frame, index)):
                 continue
             if kind == "message" and models.says("reply", owner):
                 continue
@@ -46,7 +47,8 @@ def causes_of(frame: Frame, index: int, hops: int = _MAX_HOPS, calls: int = 0) -
                     kind = "state"  # what is kept under a session's id seldom changes within it
                 counted = (routine, node.args[0]) if kind == "turn" else None
                 note = f"`{name}` comes with the request" if name else "this differs between requests"
-                step = routine.step(node, note, UNPROVEN if distance > _MAX_CALLS else 0)
+                is_mode = kind == "identity" and node.op == "get" and _is_only_there_or_not(routine, part)
+                step = routine.step(node, note, UNPROVEN if distance > _MAX_CALLS or is_mode else 0)
                 yield Taint(kind, step, cause=counted), step
         elif node.op == "param" and hops and not models.says("system_text", name):
             yield from _through_parameter(frame, part, hops - 1, distance)
@@ -97,6 +99,17 @@ def _is_callee(routine: Routine, index: int) -> bool:
 def _is_position(routine: Routine, counter: int) -> bool:
     """A counter that picks elements walks a list, and counts no turns."""
     return any(node.op == "index" and unwrap(routine, node.args[1]) == counter for node in routine.nodes)
+
+
+def _counts_retries(frame: Frame, condition: int) -> bool:
+    """A request that is sent again after a failure is no new turn."""
+    return any(frame.walk.models.says("retries", word) for word in words_in(frame.routine, condition))
+
+
+def _is_only_there_or_not(routine: Routine, read: int) -> bool:
+    """Whether a record has an id at all tells what sort of conversation this is, and not whose."""
+    users = (routine.nodes[user] for user in routine.users.get(read, ()))
+    return all(user.op in ("guard", "choice") or (user.op == "operator" and user.value in _TRUTH) for user in users)
 
 
 def _kind_of(frame: Frame, index: int, node: Node) -> str | None:

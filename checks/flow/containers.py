@@ -283,7 +283,7 @@ def _lookup(call: Call) -> Value | None:
     found = members.subscript(call.walk, target, call.operands[1], call.step)
     is_certain = name is not None and all(isinstance(atom, Rec) and name in atom.fields for atom, _ in shapes(target))
     if name is not None:
-        found = named.by_name(call.walk, call.step.place, found, name)
+        found = named.by_name(call.walk, call.step.place, found, name, call.name.split(".")[-2:][0])
     default = call.operand(2)
     is_made_up = any(taint.kind == "random" or not has(target, Rec) for taint in atoms(default, Taint))
     if name is not None and is_made_up and members.member(call.walk, target, name):  # only if the data lacks the key

@@ -5,11 +5,13 @@ from .trails import Place, Step
 from .values import UNKNOWN, Func, Instance, Taint, Unknown, Value, has, one, without
 from .walk import Walk
 
+_ACCOUNT = ("user", "username")
+
 
 def by_name(walk: Walk, place: Place, value: Value, name: str, owner: str = "") -> Value:
     """Add the taint that a parameter's or member's name implies, unless the walk knows that it is a literal."""
     kind = walk.models.named_source(name, owner)
-    if kind is None or has(value, Func):
+    if kind is None or has(value, Func) or (name.lower() in _ACCOUNT and walk.models.says("machine", owner)):
         return value
     if any(isinstance(atom, Taint) and atom.kind == "random" for atom, _ in value):
         return value

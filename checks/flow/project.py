@@ -19,6 +19,8 @@ from .trails import Place, Step
 
 _NEARBY = 600
 _WORD_BYTES = frozenset(b"_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")
+MAX_UNIT_BYTES = 1_000_000
+"""One statement of JavaScript that is longer is the wrapper around a bundled library."""
 MAX_SEARCHED_FILES = 80
 """A name that more files hold is too common to follow."""
 
@@ -36,6 +38,7 @@ class File:
         self.path, self.language, self.words, self.seeds = path, language, words, seeds or {}
         self._load_source, self._load_outline = load_source, load_outline
         self.package = ""
+        self._searches: dict[object, list[int]] = {}
 
     @cached_property
     def source(self) -> bytes:
@@ -90,6 +93,9 @@ class File:
         nearby: Pattern[bytes] | None = None,
     ) -> list[int]:
         """The units in which `word` stands between text that matches `before` and `after`."""
+        search = (word, after, before, nearby)
+        if search in self._searches:
+            return self._searches[search]
         found: dict[int, None] = {}
         for start in occurrences(self.source, word.encode(), after, before):
             index = bisect_right(self._unit_starts, start) - 1
@@ -98,7 +104,7 @@ class File:
             around = max(start - _NEARBY, unit.start), min(start + _NEARBY, unit.end)
             if not nearby or nearby.search(self.source, *around):
                 found[index] = None
-        return list(found)
+        return self._searches.setdefault(search, list(found))
 
     def position(self, place: Place) -> tuple[int, int]:
         line_start = self.source.rfind(b"\n", 0, place.unit_start) + 1
@@ -256,8 +262,11 @@ class Project:
 
     def routines(self, file: File, unit_index: int) -> list[Routine]:
         """A unit's functions; none if it cannot be parsed."""
+        unit = file.outline.units[unit_index]
+        if unit.end - unit.start > MAX_UNIT_BYTES and file.language != "python":
+            self.cuts["size"] += 1
+            return []
         if (file, unit_index) not in self._routines:
-            unit = file.outline.units[unit_index]
             siblings = self._routines[file, unit_index] = []
             for function in self._lower(file, unit):
                 siblings.append(Routine(file, unit_index, unit, function, siblings))

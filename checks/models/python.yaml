@@ -128,5 +128,6 @@ vocabulary:
   # Calls whose mapping has its keys in no fixed order.
   from_outside: |
     (?!(items|values|keys|copy|deepcopy|pop|setdefault|isoformat|str|repr|to_thread|cast|getattr|next|dict|asdict)$)
+    (?!\w*(config|settings?|options?)$)
     (?!(format|replace|strip|encode|decode|split)$)
     (?!\w*(schema|model|dump|_dict|parse|repair|serializ|convert|normaliz|sanitiz|validate)|from_)\w+

@@ -62,11 +62,15 @@ vocabulary:
   system_source: (\w+_)?sys(tem)?_(prompt|instructions?|template)(_\w+)?
   # Functions that take a role and then the text.
   adds_message: (add|append|push|create|make|new|build)(_\w+)?_(message|msg|turn) | message | msg
+  adds_notice: (add|append)_system_message
   takes_system: (?!add_system$)(set|update|add|append|with|extend)_(system(_prompt|_message|_instructions?)?|instructions)
   # Functions in which a lone system message is the opening one, not an appended notice.
   opens_conversation: \w*(prompt|system|instruction|preamble|persona)\w*
   # Functions and variables that make or hold a part of a prompt.
   section: \w*(prompt|system|instruction|preamble|persona|section|guid(e|ance)|rules|description)\w*
+  retries: (\w+_)?(attempts?|retry|retries|tries)(_\w+)?
+  # Owners whose `user` is an account on a machine, and not the person who is served.
+  machine: (\w+_)?(container|docker|host|machine|os|system|platform|env|environ|environment|db|database|url|proxy)(_\w+)?
   key: (\w+_)?(id|uuid|key)
   # Methods that unrelated classes share, so that one class's result says little of the others'.
   dispatches: (a|async_)?(execute|run|invoke|call|handle)

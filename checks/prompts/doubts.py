@@ -37,9 +37,10 @@ _MOST_OTHERWISE = 4
 _MOST_TO_TOOL_LIST = 10
 _MOST_AFTER_WORDING = 7
 _MOST_AFTER_GUESS = 5
-"""The same, where only a name says that the source or the sink is one."""
+"""The same, where only a name says that the source or the sink is one, or the source is as common as an id."""
 _MOST_TO_PRINTING = 3
 _MOST_WHEN_BARE = 3
+_MOST_THROUGH_UNKNOWN = 2
 _MOST_TO_MESSAGE = 5
 """Less, as its place in a list must survive the way too."""
 _MOST_TO_SINK = 11
@@ -75,6 +76,10 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
         return "an unknown call gets the whole record, and may not use this field"
     if tier != "tools" and not _are_records_printed(steps):
         return "it is a field of a record that is not seen to be printed"
+    if flow.trail.flags & OPAQUE and not flow.trail.flags & SERIALISED and _is_lost_in_unknown_call(flow, steps):
+        return "an unknown call or template may not use it"
+    if tier == "tools" and kind in ("random", "state") and not entry and _functions(steps) > _MOST_WHEN_BARE:
+        return _ROUNDABOUT
     if tier == "system" and kind in ("time", "random", *_NAMED_KINDS) and _is_bare(flow, prompt):
         return "it would be the whole of the system text, so it may have gone astray"
     is_set = _SET.search(flow.taint.step.note)
@@ -84,7 +89,7 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
         return "the call that makes the mapping may give it one order"
     if tier == "messages" and _functions(steps) > _MOST_TO_MESSAGE:
         return _ROUNDABOUT
-    is_guess = kind in ("condition", *_NAMED_KINDS) or (prompt.rank == NAMED and kind != "order")
+    is_guess = kind in ("condition", "random", *_NAMED_KINDS) or (prompt.rank == NAMED and kind != "order")
     if entry and _functions(steps[len(early) :]) > (_MOST_AFTER_GUESS if is_guess else _MOST_AFTER_WORDING):
         return _ROUNDABOUT
     most = _MOST_TO_WORDING.get(kind, _MOST_OTHERWISE)
@@ -130,6 +135,13 @@ def _are_records_printed(steps: list[Step]) -> bool:
     printing = to_printing[-1]
     is_template = printing.flags & OPAQUE and _functions(steps[steps.index(printing) :]) <= _MOST_OTHERWISE
     return is_near and bool(is_template or printing.flags & ENTRY)
+
+
+def _is_lost_in_unknown_call(flow: Flow, steps: list[Step]) -> bool:
+    """A clock or a set is handed over to be shown. Other data is as often a key, or meant for another template."""
+    if flow.taint.kind in ("time", "order"):
+        return bool(flow.trail.flags & ANY_OBJECT)
+    return _functions(steps) > _MOST_THROUGH_UNKNOWN
 
 
 def _is_bare(flow: Flow, prompt: Prompt) -> bool:

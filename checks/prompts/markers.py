@@ -131,12 +131,19 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
     is_first = any(routine.nodes[carrier].op == "put" for carrier in (*carriers, *users))
     if is_first and (turns := tuple(loop for call in senders for loop in loops(routine, call))):
         prompt.loops, prompt.is_request, prompt.is_conversation = turns, True, True
-    sources = words_in(routine, _content_node(routine.nodes[index]))[:12]
-    is_first = is_first or any(walk.models.says("system_source", word) for word in sources)
-    is_first = is_first or _PERSONA.search(routine.text) is not None
-    if not is_first and not any(walk.models.says("opens_conversation", name) for name in names):
+    if not is_first and not _opens_conversation(frame, _content_node(routine.nodes[index]), names):
         prompt.doubt = _APPENDED
     return prompt
+
+
+def _opens_conversation(frame: Frame, content: int, names: list[str]) -> bool:
+    """Whether a lone system message is the first, by what it is made from or by the names around it."""
+    routine, says = frame.routine, frame.walk.models.says
+    return (
+        any(says("system_source", word) for word in words_in(routine, content)[:12])
+        or _PERSONA.search(routine.text) is not None
+        or any(says("opens_conversation", name) for name in names)
+    )
 
 
 def _content(frame: Frame, index: int) -> Value:
@@ -189,7 +196,10 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
     if says("takes_system", callee) and len(node.args) > 1 and routine.nodes[node.args[0]].op == "get":
         # A store is told whose prompt it is first.
         text = next((given for given in node.args[1:] if not says("key", last_name(routine, given))), node.args[-1])
-        yield Prompt(frame, step, WRITTEN, blocks=content_blocks(walk, frame[text], "system"), is_conversation=True)
+        prompt = Prompt(frame, step, WRITTEN, blocks=content_blocks(walk, frame[text], "system"), is_conversation=True)
+        if says("adds_notice", callee) and not _opens_conversation(frame, text, [routine.name]):
+            prompt.doubt = _APPENDED
+        yield prompt
         return
     if node.op == "call":
         yield from _of_positions(frame, node)

@@ -32,7 +32,17 @@ def unbounded_markings(frame: Frame, limit: int) -> Iterator[list[Step]]:
             continue
         values = [value for value in values if not _is_text(routine, value)]
         if values and conditions.truth(frame, values[0]) is not False and not _is_request_option(frame, node):
-            yield from _climb(frame, index, values, [routine.step(node, "a breakpoint is set here")], limit)
+            deciders = [*values, *_conjuncts(routine, index)]
+            yield from _climb(frame, index, deciders, [routine.step(node, "a breakpoint is set here")], limit)
+
+
+def _conjuncts(routine: Routine, index: int) -> Iterator[int]:
+    """The test in `{...(test && {marker})}`."""
+    for user in routine.users.get(index, ()):
+        if (node := routine.nodes[user]).op == "record":
+            yield from _conjuncts(routine, user)
+        elif node.op == "operator" and node.value == "and":
+            yield from (operand for operand in node.args if operand != index)
 
 
 def _is_text(routine: Routine, index: int) -> bool:
@@ -178,6 +188,8 @@ def _is_short(frame: Frame, loop: Node, limit: int) -> bool:
             pending.append(unwrap(routine, node.args[1]))
         elif node.op == "looped" and LEAVES_EARLY in routine.nodes[node.args[0]].names:
             return True  # filled until there are enough
+        elif node.op == "choice" and node.args[0] != NONE and {"len", "length"} & set(words_in(routine, node.args[0])):
+            pending += [unwrap(routine, side) for side in node.args[1:] if side != NONE]  # cut only if it is too long
         elif node.op == "slice" or (node.op == "call" and last_name(routine, node.args[0]) == "slice"):
             return True
     items = sequences.listing(frame.walk, histories.collection(frame.walk.near(routine), loop.args[0])).items

@@ -149,3 +149,10 @@ def test_only_a_project_with_typescript_loads_its_grammar(project, name, is_load
 def test_a_minified_table_of_texts_is_skipped(project):
     project.write({"locale.js": "const " + ",".join(f'a{number}="Save the file"' for number in range(99)) + ";"})
     assert check(project)[0].json["stats"]["skipped"] == {"minified bundles": 1}
+
+
+def test_the_wrapper_of_a_bundled_library_is_cut_and_counted(project):
+    body = f"// {'padding ' * 12}\n" * 11_000 + "const systemPrompt = Date.now();\n"
+    project.write({"app.js": f"(function () {{\n{body}}})();\n{FAULT}"})
+    result, places = check(project)
+    assert (result.json["stats"]["cut"], [rule for *_, rule in places]) == ({"size": 1}, ["volatile-time"])
