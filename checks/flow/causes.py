@@ -68,10 +68,18 @@ def _tested(routine: Routine, index: int, calls: int) -> Iterator[tuple[int, int
             distances.setdefault(node.args[0], distance)
             given = [argument for argument in node.args[1:] if routine.nodes[argument].op != "const"]
             distance += 0 if last_name(routine, part) in _LOOKS else max(len(given), 1)
+        elif node.op == "choice" and not _picks_literal(routine, node):
+            # An object that one branch touched is merged too, and owes nothing to that branch's test.
+            distances.setdefault(node.args[0], _MAX_CALLS + 1)
         elif node.op in ("record", "put", "looped", "list", "text"):
             distance += 1 if node.op in ("looped", "list", "text") else _MAX_CALLS + 1
         for argument in node.args:
             distances.setdefault(argument, distance)
+
+
+def _picks_literal(routine: Routine, choice: Node) -> bool:
+    sides = (routine.nodes[unwrap(routine, side)] for side in choice.args[1:] if side != NONE)
+    return any(side.op in ("const", "text", "list", "name") for side in sides)
 
 
 def _looks_inside_result(routine: Routine, node: Node) -> bool:

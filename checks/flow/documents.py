@@ -6,7 +6,7 @@ from posixpath import commonprefix, normpath
 from . import members, sequences
 from .frames import Behaviour, Call, Ref
 from .project import File
-from .syntax import words_in
+from .syntax import last_name, words_in
 from .trails import ITERATED, SERIALISED, UNPROVEN, Place, Step
 from .values import (
     NOTHING,
@@ -129,13 +129,19 @@ def _dump(call: Call) -> Value:
         # Inside a literal, an earlier dump is a string and keeps its order; parsed back, it is sorted too.
         reparsed = () if has(call.subject, Rec) or has(call.subject, Seq) or has(call.subject, Text) else ("json",)
         return one(Text((via(call.subject, step),), (step,), clears=frozenset({"key-order", *reparsed})))
-    origin = _outside_origin(call.walk, call.subject, 0)
+    origin = None if _is_schema(call) else _outside_origin(call.walk, call.subject, 0)
     unsorted = NOTHING
     if origin:
         is_fetched = bool(origin.flags & UNPROVEN) or origin.note.endswith("`json`")
         taint = Taint("json", origin.flagged(0, "this mapping comes from outside the program"), cause=is_fetched)
         unsorted = one(taint, step.flagged(ITERATED))
     return one(Text((union([via(call.subject, step), unsorted]),), (step,)))
+
+
+def _is_schema(call: Call) -> bool:
+    """Its author fixed its order, which also guides the model."""
+    given = call.operands[0] if call.operands else None
+    return isinstance(given, Ref) and call.walk.models.says("schema", last_name(given.frame.routine, given.node))
 
 
 def _option_words(call: Call) -> list[str]:

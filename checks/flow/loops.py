@@ -33,6 +33,7 @@ from .values import (
 from .walk import Walk
 
 _COUNTING = ("range", "count")
+_MAX_CHANGES = 20
 
 
 def element(frame: Frame, index: int, node: Node) -> Value:
@@ -71,9 +72,9 @@ def _after_passes(frame: Frame, node: Node, *, is_kept: bool) -> Value:
     step = frame.routine.step(guard, "is iterated here", ITERATED)
 
     def order() -> Value:
-        return (
-            via(sequences.order_of(walk, histories.collection(first, iterable)), step) if iterable != NONE else NOTHING
-        )
+        if iterable == NONE or _fills_slots(frame, node):
+            return NOTHING
+        return via(sequences.order_of(walk, histories.collection(first, iterable)), step)
 
     def filters() -> Value:
         """What picked the entries of a list also picks those of the one that is made from it."""
@@ -88,6 +89,19 @@ def _after_passes(frame: Frame, node: Node, *, is_kept: bool) -> Value:
     return grown(
         walk, first[node.args[1]], first[node.args[2]], lazy(order), is_kept=is_kept, passes=passes, filters=filters
     )
+
+
+def _fills_slots(frame: Frame, loop: Node) -> bool:
+    """`results[at] = ...` on a list leaves each in its own place, whichever comes first."""
+    routine, pending = frame.routine, [loop.args[2]]
+    for index in pending:
+        change = routine.nodes[index]
+        if change.op not in ("choice", "put", "carried"):
+            return False
+        pending += {"choice": change.args[1:], "put": change.args[:1], "carried": ()}[change.op]
+        if NONE in pending or len(pending) > _MAX_CHANGES:
+            return False
+    return has(frame.on_first_pass()[loop.args[1]], Seq)
 
 
 def grown(

@@ -198,6 +198,8 @@ def decided_by(choice: Choice, beside: float = 0) -> tuple[Flow, ...]:
         found = [] if sections.tests_shape(choice, condition) else list(causes.causes_of(frame, condition))
         if causes.tests_element(frame, condition):  # a filter on the data that a parameter brings
             found = [(cause, trail) for cause, trail in found if cause.kind != "input"]
+        if not choice.nodes:  # what is kept under an id is that user's own data, and no section
+            found = [(cause, trail) for cause, trail in found if cause.kind != "identity"]
         if found and not causes.is_presence_test(frame, condition, list(choice.nodes)):
             flows += [
                 Flow(Taint("condition", cause.step, cause=cause), Trail(trail, entry), beside) for cause, trail in found

@@ -43,7 +43,7 @@ sources:
   - {kind: message, call: ["input", "*.chat_input"]}
 
 sanitizers:
-  - call: ["os.getenv", "os.environ.get", "type", "print", "*.getLogger"]
+  - call: ["os.getenv", "os.environ.get", "os.getlogin", "getpass.getuser", "type", "print", "*.getLogger"]
   - {call: ["*.model_json_schema", "*.schema", "*.json_schema", "*.get_type_hints", "inspect.*"], clears: [json]}
 
 types:

@@ -68,6 +68,7 @@ vocabulary:
   opens_conversation: \w*(prompt|system|instruction|preamble|persona)\w*
   # Functions and variables that make or hold a part of a prompt.
   section: \w*(prompt|system|instruction|preamble|persona|section|guid(e|ance)|rules|description)\w*
+  schema: (\w+_)?schema|parameters
   retries: (\w+_)?(attempts?|retry|retries|tries)(_\w+)?
   # Owners whose `user` is an account on a machine, and not the person who is served.
   machine: (\w+_)?(container|docker|host|machine|os|system|platform|env|environ|environment|db|database|url|proxy)(_\w+)?
@@ -82,6 +83,7 @@ vocabulary:
   # What sort of chat a message is in, which stays the same for its conversation.
   sort_of_chat: is_(group|guild|direct|dm|private|thread)(_\w+)?
   summarises: \w*summar\w*
+  compacted: \w*(compacted|summari[sz]ed)\w*
   history: |
     (\w+_)?(messages|msgs|history|histories|conversations?|turns|transcript)(_list|_for_\w+)? | contents | chat_log
   builds: (build|create|make|construct|initial|new)_\w+
@@ -111,7 +113,7 @@ vocabulary:
   entries: items|entries|buffer|log|events|records|data|memory|store|queue
   tooling: \w*(tool|function|skill|capabilit|action|plugin|registry)\w*
   tool_text: name|description|input_schema|parameters|schema|inputs|args_schema|function|tool_spec|function_declarations
-  not_sent: metadata|meta|headers|extra_headers|additional_kwargs|timestamp|created_at|id|execute|handler|func|cache_control
+  not_sent: metadata|meta|headers|extra_headers|additional_kwargs|timestamp|\w+_at|(message_|uu)?id|execute|handler|func|cache_control
   setting: (\w+_)?(config|cfg|settings|options|opts|args|kwargs|params|model|client|llm|provider|api_key|stream|tool_choice)
   identifies: id|uuid|name|(first|last|full|display|user)_?name|email|login|handle|phone
   memoises: cache|lru_cache|cached_property|alru_cache|cached|memoize

@@ -53,7 +53,7 @@ def is_tool(routine: Routine, name: str, key: str) -> bool:
     """Whether the file calls a variable a tool, or makes one of it."""
     if key not in ("description", "__doc__") or not name.isidentifier():
         return False
-    made = rf"@[\w.]*tool\b.*\s+(async )?def {name}\b|[tT]ool\w*(\(\))?(\(|=\[)\s*{name}\b"
+    made = rf"@[\w.]*tool\b.*\s+(async )?def {name}\b|[tT]ool\w*(\(\))?(\(|=\[)\s*{name}\s*[,)\]]"
     return "tool" in name.lower() or re.search(made.encode(), routine.file.source) is not None
 
 

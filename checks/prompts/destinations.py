@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..flow import callers, calls, members
-from ..flow.ir import NONE, SPREAD, Node
+from ..flow.frames import Frame
+from ..flow.ir import CONSTRUCTOR, NONE, SPREAD, Node
 from ..flow.project import Class, Routine
 from ..flow.syntax import constant, imported_name, last_name
 from ..flow.walk import Walk
@@ -97,6 +98,8 @@ def _is_request(walk: Walk, stop: Stop, index: int) -> bool:
         if any(says("snapshot", str(name)) for name in (routine.name, *holders)):
             return False
         return is_request or (name == "messages" and says("builds_request", routine.name))
+    if is_request and not says("sends", last_name(routine, user.args[0])) and _is_helper(frame, user):
+        return False
     if is_request or any(
         (name or position) in listed(sink.messages) for sink in match(frame, user.args[0], walk.models.sinks)
     ):
@@ -105,9 +108,16 @@ def _is_request(walk: Walk, stop: Stop, index: int) -> bool:
     return (
         is_history
         and says("sends", last_name(routine, user.args[0]))
+        and not last_name(routine, user.args[0])[:1].isupper()  # a class only holds them
         and not says("summarises", last_name(routine, user.args[0]))
         and not calls.functions_behind(frame, user.args[0])
     )
+
+
+def _is_helper(frame: Frame, call: Node) -> bool:
+    """A function of the project that takes a model's name may only count tokens. The route goes on inside it."""
+    names = (function.routine.name for function in calls.functions_behind(frame, call.args[0]))
+    return sum(name != "" for name in call.names) < 3 and any(name != CONSTRUCTOR for name in names)
 
 
 def _answers_host(walk: Walk, stop: Stop, user: Node) -> bool:

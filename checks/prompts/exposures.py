@@ -17,6 +17,7 @@ _BYTES_PER_TOKEN = 4
 _SHARED_KINDS = ("identity", "user", "profile", "condition")
 """These split the cache between users, so a breakpoint in front of them is all that they need."""
 HARMLESS = "harmless"
+_Placed = list[tuple[int, Block]]
 _SUBJECTS = {
     **dict.fromkeys(("user", "profile", "identity"), "who the user is"),
     "input": "a parameter of the request",
@@ -100,8 +101,9 @@ def exposures_in(prompt: Prompt, providers: Providers) -> list[Exposure]:
     keys = render(prompt.frame.walk, prompt.cache_key).flows
     found = [Exposure(flow, prompt, "cache key", doubt_about(flow, "cache key", prompt)) for flow in keys]
     for position, block in enumerate(prompt.blocks):
+        others = prompt.beside(block) if block.rendering.flows else []
         for flow in block.rendering.flows:
-            if doubt := _doubt(prompt, position, flow, providers) or prompt.doubt:
+            if doubt := _doubt(prompt, position, others, flow, providers) or prompt.doubt:
                 found.append(Exposure(flow, prompt, block.tier, doubt))
             else:
                 doubt = doubt_about(flow, block.tier, prompt)
@@ -109,15 +111,14 @@ def exposures_in(prompt: Prompt, providers: Providers) -> list[Exposure]:
     return found
 
 
-def _doubt(prompt: Prompt, position: int, flow: Flow, providers: Providers) -> str:
+def _doubt(prompt: Prompt, position: int, others: _Placed, flow: Flow, providers: Providers) -> str:
     block = prompt.blocks[position]
-    others = prompt.beside(block)
     later = [other for index, other in others if index > position]
     markers = [index for index, other in others if other.marker]
     is_covered = any(index >= position for index in markers)
     is_continued = prompt.is_conversation or any(other.is_history or other.role == "assistant" for other in later)
     if block.tier == "messages":
-        return _doubt_in_messages(prompt, position, later, flow, is_covered)
+        return _doubt_in_messages(prompt, position, others, flow, is_covered)
     if caches_nothing(prompt):
         return "this request has no cache breakpoint, so nothing is cached yet"
     if is_covered or prompt.marks_last_block:
@@ -140,14 +141,14 @@ def _is_long_history(block: Block) -> bool:
     return block.is_history and block.item.repeats == inf
 
 
-def _doubt_in_messages(prompt: Prompt, position: int, later: list[Block], flow: Flow, is_covered: bool) -> str:
+def _doubt_in_messages(prompt: Prompt, position: int, others: _Placed, flow: Flow, is_covered: bool) -> str:
     """A message is harmless when it is the newest, or is replayed as it was first sent."""
-    block = prompt.blocks[position]
+    block, later = prompt.blocks[position], [other for index, other in others if index > position]
     is_stored = flow.trail.flags & STORED and flow.taint.kind != "order"  # a kept set is listed anew each time
     if block.item.is_kept or flow.taint.kind in _SHARED_KINDS or is_stored or caches_nothing(prompt):
         return HARMLESS
     if any(map(_is_long_history, later)):
-        earlier = (other for index, other in prompt.beside(block) if index < position)
+        earlier = (other for index, other in others if index < position)
         return "history comes before it too, so it may be near the end" if any(map(_is_long_history, earlier)) else ""
     marks = [index for index, other in enumerate([block, *later]) if other.marker]
     return "" if is_covered and marks[0] < len(later) else HARMLESS

@@ -11,6 +11,7 @@ from ..flow.syntax import constant, guards, ingredients, keyword, last_name, loo
 from ..flow.values import constants
 
 _DROPS_OLDEST = ("popleft", "shift", "__delslice__", "splice", "pop")
+_BEFORE: dict[object, tuple[str, ...]] = {"if": ("<", "<="), "unless": (">", ">=")}
 _PAST: dict[object, tuple[str, ...]] = {"if": (">", ">="), "unless": ("<", "<=")}
 _AMONG: dict[object, str] = {"if": "in", "unless": "not in"}
 _EDITED_KEYS = ("content", "text", "output", "parts")
@@ -206,6 +207,6 @@ def _older_part(frame: Frame, guard: Node) -> tuple[int, int | None]:
                     return part, _from_end(frame, parts[2])
         if node.op == "operator" and node.value in _PAST.get(guard.value, ()) and _counts_back(frame, node.args[0]):
             return index, node.args[1]
-        if guard.value != "for" and node.op == "operator" and node.value in ("<", "<=", ">", ">="):
+        if node.op == "operator" and node.value in _BEFORE.get(guard.value, ()):
             return index, _from_end(frame, node.args[1]) if routine.nodes[node.args[1]].op != "const" else None
     return NONE, None

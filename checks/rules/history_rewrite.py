@@ -43,14 +43,24 @@ def _is_compacted_once(frame: Frame, window: Window, route: list[Stop]) -> bool:
 
 
 def _waits_for_overflow(analysis: Analysis, stops: list[Stop]) -> bool:
+    says = analysis.walk.models.says
+    holders = (stop.routine.nodes[user] for stop in stops[-1:] for user in _holders(stop))
+    if any(holder.op == "bind" and says("compacted", str(holder.value)) for holder in holders):
+        return True
     return any(
-        analysis.walk.models.says("overflow", word)
+        says("overflow", word)
         for stop in stops
         if stop is stops[0] or stop.node.op == "call"
         for _, guard in guards(stop.routine, stop.node)
         if guard.args[0] != NONE and guard.value != "for"
         for word in words_in(stop.routine, guard.args[0])[:12]
     )
+
+
+def _holders(stop: Stop) -> list[int]:
+    """The list that a node is put in, and the variable that this is given to."""
+    users = stop.routine.users
+    return [holder for user in users.get(stop.index, ()) for holder in (user, *users.get(user, ()))]
 
 
 RULE = Rule(
