@@ -2,7 +2,7 @@
 
   python -m benchmarks.accuracy                      every part
   python -m benchmarks.accuracy bugs --only letta    the bugs of one package
-  python -m benchmarks.accuracy tuned                precision, listing the sampled findings that have no verdict
+  python -m benchmarks.accuracy held-out             precision, listing the sampled findings that have no verdict
 
 A verdict is one line of verdicts/LANGUAGE.jsonl, in the form that the listing prints.
 Exit 1 means a missed target, a crash, or a sample that is not all read.
@@ -16,7 +16,7 @@ from benchmarks import linters
 from benchmarks.accuracy import pinned, precision, recall
 from benchmarks.packages import REGISTRY_OF_LANGUAGE, add_store_option, unpacked
 
-PARTS = ("bugs", "pcdlint", "quiet", "tuned", "held-out")
+PARTS = ("bugs", "pcdlint", "quiet", "corpus", "held-out")
 MIN_FOUND = {"python": 17, "typescript": 3}
 MIN_PRECISION = 0.9
 

@@ -10,7 +10,7 @@ HERE = Path(__file__).parent
 
 
 def package_sets(language):
-    """Packages by the name of their set: quiet, tuned or held-out."""
+    """Packages by the name of their set: quiet, tuned, corpus or held-out."""
     sets = tomllib.loads((HERE / "pins" / f"{language}.toml").read_text("utf-8"))
     registry = REGISTRY_OF_LANGUAGE[language]
     return {name: [Package(registry, *pin) for pin in pins.items()] for name, pins in sets.items()}

@@ -16,6 +16,7 @@ from .values import Taint
 _MAX_HOPS = 3
 _MAX_CALLS = 2
 """Past this, a result is more likely to depend on something else that it was computed from."""
+_UNRELATED = 1000
 _LOOKS = ("len", "bool", "str", "any", "all", "String", "Boolean")
 _TRUTH = ("test", "not", "and", "is", "is not")
 _COUNTING = ("range", "count", "enumerate")
@@ -59,7 +60,8 @@ def _tested(routine: Routine, index: int, calls: int) -> Iterator[tuple[int, int
     distances = {index: calls}
     for part in ingredients(routine, index, 40):
         node, distance = routine.nodes[part], distances.get(part, _MAX_CALLS + 1)
-        yield part, distance
+        if distance < _UNRELATED:
+            yield part, distance
         if _reads_role_of_listed(routine, node):
             distance += _MAX_CALLS + 1
         elif _looks_inside_result(routine, node):
@@ -70,7 +72,7 @@ def _tested(routine: Routine, index: int, calls: int) -> Iterator[tuple[int, int
             distance += 0 if last_name(routine, part) in _LOOKS else max(len(given), 1)
         elif node.op == "choice" and not _picks_literal(routine, node):
             # An object that one branch touched is merged too, and owes nothing to that branch's test.
-            distances.setdefault(node.args[0], _MAX_CALLS + 1)
+            distances.setdefault(node.args[0], _UNRELATED)
         elif node.op in ("record", "put", "looped", "list", "text"):
             distance += 1 if node.op in ("looped", "list", "text") else _MAX_CALLS + 1
         for argument in node.args:

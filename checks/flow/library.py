@@ -128,8 +128,7 @@ def retrieved(frame: Frame, written: str, arguments: Arguments) -> Value:
     if not says("retrieves", name) or says("pattern", owner) or name[:1].isupper():
         return NOTHING
     given = (read for read in (*arguments.positional, *arguments.keywords.values()) if isinstance(read, Ref))
-    found = (cause for read in given for cause in causes.causes_of(read.frame, read.node))
-    if not any(cause.kind == "message" and not trail.flags & UNPROVEN for cause, trail in found):
+    if not any(cause.kind == "message" for read in given for cause, _ in causes.causes_of(read.frame, read.node)):
         return NOTHING
     step = arguments.step.flagged(0, "this is picked by the user's message")
     return one(Taint("state" if says("remembers", name) else "retrieved", step))

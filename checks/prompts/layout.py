@@ -39,6 +39,8 @@ from ..flow.walk import Walk
 from . import tools
 
 Tier = Literal["tools", "system", "messages"]
+_MAX_BLOCKS = 150
+"""More are the versions of a list that a loop rewrites, and each would be compared with all the others."""
 SYSTEM_ROLES = ("system", "developer")
 NAMED, WRITTEN, MODELLED = range(3)
 """How much a sink knows: only a name, a list or call in the project's own terms, or a library's request."""
@@ -193,6 +195,9 @@ def message_blocks(frame: Frame, value: Value, *, may_be_marked: bool = False) -
     items, carried = sequences.listing(walk, value)
     may_be_marked = may_be_marked or any(map(frame.routine.file.mentions, MARKER_WORDS))
     for position, item in enumerate(items):
+        if len(blocks) > _MAX_BLOCKS:
+            walk.project.cuts["blocks"] += 1
+            return [*blocks, Block("messages", Rendering((), inf), item, is_history=True)]
         message = item.read() if item.repeats != inf else UNKNOWN
         role, read_content = as_message(walk, message)
         if not role:

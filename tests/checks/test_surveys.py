@@ -53,3 +53,12 @@ def test_a_fault_of_ours_in_one_folder_is_named_and_the_rest_is_checked(project,
     assert paths_of(report) == ["good/bot.py"]
     assert [(error["path"], "surprise" in error["message"]) for error in report["errors"]] == [("odd/bot.py", True)]
     assert paths_of(project.run("check", "--format", "json").json) == ["good/bot.py", "odd/bot.py"]
+
+
+def test_a_request_of_very_many_blocks_is_cut_and_its_start_is_checked(project):
+    turns = '{"role": "user", "content": "Go on."}, ' * 200
+    system = '{"role": "system", "content": f"It is {time.time()}."}'
+    call = f"client.chat.completions.create(messages=[{system}, {turns}])"
+    project.write({"app.py": f"import time\ndef reply(client):\n    {call}\n"})
+    report = project.run("check", "--format", "json").json
+    assert (report["stats"]["cut"], [each["rule"] for each in report["findings"]]) == ({"blocks": 1}, ["volatile-time"])
