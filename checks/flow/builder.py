@@ -100,17 +100,20 @@ class Builder:
 
     def effect(self, call: int) -> None:
         """A call whose result is dropped may change its receiver or the variables that it is given."""
+        if self.nodes[call].op == "call":
+            self._apply(call)
+
+    def _apply(self, call: int) -> int:
+        """Return the place behind the call's receiver, so that a fluent chain is gone through once."""
         node = self.nodes[call]
-        if node.op != "call":
-            return
         callee = self.nodes[node.args[0]]
-        if callee.op == "get":
-            receiver = self._changed_by(callee.args[0])
-            if self._root(receiver) is not None:
-                self._touch(receiver, call, 0)
+        receiver = self._changed_by(callee.args[0]) if callee.op == "get" else NONE
+        if receiver != NONE and self._root(receiver) is not None:
+            self._touch(receiver, call, 0)
         for place, argument in enumerate(node.args[1:], 1):
             if argument in self._holder:
                 self._touch(argument, call, place)
+        return receiver
 
     def branch(self, condition: int, then: Callable[[], object], otherwise: Callable[[], object]) -> None:
         """Lower both arms. With no condition (NONE), `otherwise` handles a failure of `then`."""
@@ -298,8 +301,7 @@ class Builder:
             return receiver
         if method.value in ("setdefault", "get") and len(node.args) > 1:
             return self.member(method.args[0], node.args[1], node.at)
-        self.effect(receiver)
-        return self._changed_by(method.args[0])
+        return self._apply(receiver)
 
     def _touch(self, target: int, call: int, place: int) -> None:
         current = self._reread(target)

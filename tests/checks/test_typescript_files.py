@@ -156,3 +156,9 @@ def test_the_wrapper_of_a_bundled_library_is_cut_and_counted(project):
     project.write({"app.js": f"(function () {{\n{body}}})();\n{FAULT}"})
     result, places = check(project)
     assert (result.json["stats"]["cut"], [rule for *_, rule in places]) == ({"size": 1}, ["volatile-time"])
+
+
+def test_a_long_fluent_chain_is_read(project):
+    chain = "program" + '.option("--flag")' * 60
+    project.write({"app.js": f"export function buildSystemPrompt() {{ {chain}; return `It is ${{Date.now()}}`; }}"})
+    assert check(project)[1] == [("app.js", 1, "volatile-time")]
