@@ -27,7 +27,7 @@ UNREADABLE = {
     "empty manifest": ("m.json", "", "not valid JSON"),
     "no id": ("m.json", {"description": "d"}, "id is missing"),
     "estimate as text": ("m.json", {"id": "m", "estimatedTokens": "many"}, "estimatedTokens must be a number"),
-    "trailing comma": (".claude/settings.json", '{"model": "opus",\n}', "line 2"),
+    "trailing comma": (".claude/settings.json", '{"model": "opus"\n,}', "line 2"),
     "refused value": (".claude/settings.json", {"skillOverrides": {"a": "sleep"}}, "skillOverrides"),
     "servers in a list": (".mcp.json", {"mcpServers": []}, "must be an object"),
     "merge conflict": (LOCK, "<<<<<<< HEAD\n{}", "not valid JSON"),
