@@ -146,6 +146,15 @@ class Builder:
             self.guard = outer
         return self.add("choice", at, None, (condition, *values))
 
+    def conjunction(self, operands: Sequence[Callable[[], int]]) -> tuple[int, ...]:
+        """The operands of `a and b`, each lowered under the guard that those before it hold."""
+        outer, values = self.guard, [operands[0]()]
+        for lower in operands[1:]:
+            self.guard = self.add("guard", self.nodes[values[-1]].at, "if", (values[-1],))
+            values.append(lower())
+        self.guard = outer
+        return tuple(values)
+
     def loop(self, iterable: int, at: int, body: Callable[[int], object]) -> None:
         """Lower a loop; `body` gets the element. A while loop has NONE to iterate and starts with `loop_while`."""
         outer, before = self.guard, self.variables

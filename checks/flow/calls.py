@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from . import classes, decorators, heap, hints, library, members, mutations, templates
+from . import classes, decorators, heap, hints, library, members, mutations, roles, templates
 from .frames import Arguments, Call, Frame
 from .ir import CONSTRUCTOR, NONE, Node
 from .project import Class, Routine
@@ -53,7 +53,7 @@ def _result(frame: Frame, node: Node, arguments: Arguments, written: str) -> Val
     if callee.op != "get":
         return invoke(frame, frame[node.args[0]], arguments, written)
     is_lookup = callee.value == "get" and len(node.args) > 1
-    if is_lookup and members.is_relayed_content(frame, callee.args[0], str(constant(routine, node.args[1]))):
+    if is_lookup and roles.is_relayed_content(frame, callee.args[0], str(constant(routine, node.args[1]))):
         return UNKNOWN
     method, receiver = str(callee.value), frame[callee.args[0]]
     if (rendered := library.own_template(frame, receiver, method, arguments)) is not None:

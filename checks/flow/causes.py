@@ -5,7 +5,7 @@ Conditions are many and their values are seldom wanted, so this follows names an
 
 from collections.abc import Iterator
 
-from . import callers, parameters
+from . import callers, parameters, roles
 from .frames import Frame, Ref
 from .ir import AFTER_EXIT, AWAITED, CONSTRUCTOR, NONE, Node
 from .project import Routine
@@ -62,7 +62,7 @@ def _tested(routine: Routine, index: int, calls: int) -> Iterator[tuple[int, int
         node, distance = routine.nodes[part], distances.get(part, _MAX_CALLS + 1)
         if distance < _UNRELATED:
             yield part, distance
-        if _reads_role_of_listed(routine, node):
+        if roles.asks_listed_message(routine, node):
             distance += _MAX_CALLS + 1
         elif _looks_inside_result(routine, node):
             distance += 1
@@ -90,15 +90,6 @@ def _looks_inside_result(routine: Routine, node: Node) -> bool:
     whole = node.args[-1] if is_search else node.args[0] if node.op in ("get", "index") else NONE
     made = routine.nodes[unwrap(routine, whole)] if whole != NONE else node
     return whole != NONE and made.op == "call" and len(made.args) > 1
-
-
-def _reads_role_of_listed(routine: Routine, node: Node) -> bool:
-    """Who speaks at a place in a list does not depend on what is said there."""
-    key = node.value if node.op == "get" else constant(routine, node.args[1]) if len(node.args) > 1 else None
-    if key != "role" or node.op not in ("get", "index", "call"):
-        return False
-    read = routine.nodes[node.args[0]] if node.op == "call" else node
-    return read.op in ("get", "index") and routine.nodes[unwrap(routine, read.args[0])].op == "index"
 
 
 def _is_callee(routine: Routine, index: int) -> bool:

@@ -15,6 +15,7 @@ from .values import (
     NUMBER,
     ORDER_KINDS,
     SHORT,
+    SHUFFLE,
     UNKNOWN,
     Choice,
     Const,
@@ -282,10 +283,11 @@ def _lookup(call: Call) -> Value | None:
         return None
     found = members.subscript(call.walk, target, call.operands[1], call.step)
     is_certain = name is not None and all(isinstance(atom, Rec) and name in atom.fields for atom, _ in shapes(target))
+    owner, default = call.name.split(".")[-2:][0], call.operand(2)
     if name is not None:
-        found = named.by_name(call.walk, call.step.place, found, name, call.name.split(".")[-2:][0])
-    default = call.operand(2)
+        found = named.by_name(call.walk, call.step.place, found, name, owner)
     is_made_up = any(taint.kind == "random" or not has(target, Rec) for taint in atoms(default, Taint))
+    is_made_up = is_made_up or named.is_stamp(call.walk, owner, name)
     if name is not None and is_made_up and members.member(call.walk, target, name):  # only if the data lacks the key
         default = via(default, call.step.flagged(UNPROVEN))
     return found if is_certain else union([found, default])
@@ -375,7 +377,7 @@ def _write(call: Call, before: Value) -> Value:
 
 
 def shuffled(before: Value, step: Step) -> Value:
-    return before + one(Taint("random", step.flagged(0, "the order is shuffled here")))
+    return before + one(Taint("random", step.flagged(0, "the order is shuffled here"), cause=SHUFFLE))
 
 
 MUTATORS: dict[str, Callable[[Call, Value], Value]] = {

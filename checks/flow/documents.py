@@ -82,9 +82,8 @@ def parsed(walk: Walk, parser: str, text: Value) -> Value:
         if isinstance(atom, Const) and isinstance(atom.value, str):
             found.append(via(_from_data(walk, load(parser, atom.value), atom.step, 0), trail))
         else:
-            found.append(
-                one(atom, trail) if not isinstance(atom, Text) else one(Unknown(inputs=(ready(one(atom, trail)),)))
-            )
+            data = Unknown(inputs=(ready(one(atom, trail)),), clears=frozenset({"json"}))
+            found.append(one(data) if isinstance(atom, Text) else one(atom, trail))
     return union(found)
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from . import callers, classes, hints, loops, members, parameters, scopes, sequences
 from .frames import Frame
-from .ir import CONSTRUCTOR, NONE
+from .ir import CONSTRUCTOR, NONE, Node
 from .project import MAX_SEARCHED_FILES, Class, File, Routine
-from .syntax import constant, unwrap
+from .syntax import constant, last_name, unwrap
 from .syntax import loops as loops_around
 from .trails import ITERATED, ONCE, ONE_MAKER, STORED, Step, Trail
 from .values import NOTHING, UNKNOWN, Func, Instance, Rec, Seq, Taint, Value, has, lazy, one, ready, union, via
@@ -178,16 +178,25 @@ def _grown(walk: Walk, writer: Routine, before: Value, after: Value) -> Value:
                 site.frame.routine.step(guard, "is iterated here", ITERATED),
             )
             for site in callers.callers_of(walk, writer)
-            for guard in (site.frame.routine.nodes[index] for index in loops_around(site.frame.routine, site.node))
+            for guard in _loops_sharing_receiver(site)
             if guard.value == "for" and (iterable := guard.args[0]) != NONE
         )
 
     return loops.grown(walk, before, after, lazy(lambda: order() + _race(walk, writer)), is_kept=True)
 
 
+def _loops_sharing_receiver(site: callers.CallSite) -> Iterator[Node]:
+    """A loop that makes or picks the object on each pass puts the objects in order, and not the entries of one."""
+    routine, callee = site.frame.routine, site.frame.routine.nodes[site.node.args[0]]
+    receiver = routine.nodes[unwrap(routine, callee.args[0])] if callee.op == "get" else callee
+    is_made = receiver.op == "call" and last_name(routine, receiver.args[0])[:1].isupper()
+    own = loops_around(routine, receiver) if is_made or receiver.op == "element" else ()
+    return (routine.nodes[loop] for loop in loops_around(routine, site.node) if loop not in own)
+
+
 def _race(walk: Walk, writer: Routine) -> Value:
     """Tasks that are started together, and wait for something before they write, write as they finish."""
-    for site in callers.callers_of(walk, writer) if b"await " in writer.text else ():
+    for site in callers.callers_of(walk, writer) if b"await " in writer.text and b"yield" not in writer.text else ():
         caller = site.frame.routine
         is_awaited = re.search(r"await (\S*wait_for\(\s*)?\Z", caller.text.decode()[: site.node.at][-200:])
         if loops_around(caller, site.node) and not is_awaited and _STARTS_TASKS.search(caller.text):

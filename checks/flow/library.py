@@ -3,6 +3,7 @@
 import re
 from functools import cache, partial
 
+from ..models import snake_case
 from ..models.schema import Source
 from . import (
     causes,
@@ -173,6 +174,8 @@ def from_source(call: Call, source: Source) -> Value:
         return clocks.formatted(taint, layout) if layout is not None else clocks.doubtful(taint)
     if source.unless_beside and re.search(source.unless_beside, call.frame.routine.text.decode()):
         return UNKNOWN
+    if source.unless_owner and re.fullmatch(source.unless_owner, snake_case(f".{call.name}".split(".")[-2])):
+        return NOTHING
     if source.command:
         words = (constant_text(item.read()) or "?" for item in sequences.listing(call.walk, call.arguments.at(0)).items)
         if not re.match(source.command, " ".join(words)):

@@ -23,6 +23,7 @@ from .values import (
     atoms,
     has,
     is_number,
+    is_shuffle,
     lazy,
     one,
     riders,
@@ -41,7 +42,7 @@ def element(frame: Frame, index: int, node: Node) -> Value:
     if guard.value != "for":
         return UNKNOWN
     value = sequences.element(frame.walk, histories.collection(frame, guard.args[0])) or UNKNOWN
-    value = via(value, routine.step(guard, "", ELEMENT))
+    value = via(tuple(option for option in value if not is_shuffle(option[0])), routine.step(guard, "", ELEMENT))
     iterable = routine.nodes[unwrap(routine, guard.args[0])]
     if frame.main is frame and iterable.op == "call" and last_name(routine, iterable.args[0]) in _COUNTING:
         return value + _turn(frame, iterable, node.args[0])
@@ -117,7 +118,8 @@ def grown(
         known = {item.key for item in sequences.listing(walk, before).items}
         items, carried = sequences.listing(walk, shapes(after))
         if any(item.key not in known for item in items) and (not known or any(item.key in known for item in items)):
-            carried = union([carried, order(), filters()])
+            is_set = any(taint.kind == "set" for taint in atoms(before, Taint))  # it forgets the order of its filling
+            carried = union([carried, NOTHING if is_set else order(), filters()])
         return Listing(
             tuple(
                 item._replace(is_kept=is_kept or item.is_kept)

@@ -1,13 +1,11 @@
 """Reading a member of a mapping, object, class or module. Members stay apart."""
 
-import re
 from functools import partial
 
-from . import calls, classes, clocks, heap, library, scopes, sequences
-from .frames import Arguments, Frame, Ref
+from . import calls, classes, clocks, heap, library, roles, scopes, sequences
+from .frames import Arguments, Ref
 from .ir import DEFAULT_EXPORT
 from .project import Class
-from .syntax import last_name, unwrap
 from .trails import STORED, UNPROVEN, Step, Trail, joined
 from .values import (
     CLOCK_KINDS,
@@ -37,9 +35,6 @@ from .values import (
 )
 from .walk import Walk
 
-_CONTENT = ("content", "parts")
-_FIRST_ROLE = re.compile(rb"""\[0]\??(?:\.|\[["']|\.get\(["'])role\b""")
-
 
 def member(walk: Walk, value: Value, key: str, step: Step | None = None) -> Value:
     """`value.key` or `value[key]`; nothing where it provably has no such member."""
@@ -50,7 +45,7 @@ def member(walk: Walk, value: Value, key: str, step: Step | None = None) -> Valu
                 found.append(via(_of_taint(walk, atom, key), trail))
         elif isinstance(atom, Choice):
             found.append(via(_of_choice(walk, atom, key), trail))
-        elif isinstance(atom, Rec) and key in _CONTENT and _is_turn(walk, atom):
+        elif isinstance(atom, Rec) and key in roles.CONTENT and _is_turn(walk, atom):
             found.append(UNKNOWN)
         else:
             stored = stored_member(walk, atom, key)
@@ -135,27 +130,6 @@ def is_made_in_view(value: Value) -> bool:
     for atom, _ in pending:
         pending += atom.base[:1] if isinstance(atom, Rec) else ()
     return any(isinstance(atom, Instance) and atom.is_exact for atom, _ in pending)
-
-
-def is_relayed_content(frame: Frame, message: int, key: str) -> bool:
-    """Whether this reads the content of a message whose role is read too.
-
-    Such code sorts messages that were built elsewhere, and each is judged where it was built.
-    """
-    routine = frame.routine
-    if key not in _CONTENT or routine.nodes[unwrap(routine, message)].op not in ("element", "index", "param"):
-        return False
-    if routine.nodes[unwrap(routine, message)].op == "index" and _FIRST_ROLE.search(routine.text):
-        return frame.walk.models.says("history", last_name(routine, message))
-    for index in routine.users.get(message, ()):
-        user = routine.nodes[index]
-        if user.op == "get" and user.value == "role":
-            return True
-        if user.op == "get" and user.value == "get":
-            lookups = (routine.nodes[call] for call in routine.users.get(index, ()))
-            if any(len(call.args) > 1 and routine.nodes[call.args[1]].value == "role" for call in lookups):
-                return True
-    return False
 
 
 def _through(read: Thunk, trail: Trail | None) -> Value:

@@ -8,6 +8,12 @@ from .walk import Walk
 _ACCOUNT = ("user", "username")
 
 
+def is_stamp(walk: Walk, owner: str, key: object) -> bool:
+    """Whether a member is a record's own id or time, and not an option that callers may leave out."""
+    says = walk.models.says
+    return says("stamp", str(key)) and owner not in ("self", "this") and not says("setting", owner)
+
+
 def by_name(walk: Walk, place: Place, value: Value, name: str, owner: str = "") -> Value:
     """Add the taint that a parameter's or member's name implies, unless the walk knows that it is a literal."""
     kind = walk.models.named_source(name, owner)

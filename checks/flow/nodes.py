@@ -15,6 +15,7 @@ from . import (
     named,
     operators,
     parameters,
+    roles,
     scopes,
     sequences,
     texts,
@@ -53,7 +54,7 @@ def _typed(frame: Frame, index: int, node: Node) -> Value:
 
 def _get(frame: Frame, index: int, node: Node) -> Value:
     routine, key = frame.routine, str(node.value)
-    if members.is_relayed_content(frame, node.args[0], key):
+    if roles.is_relayed_content(frame, node.args[0], key):
         return UNKNOWN
     if key == "length":
         step, name = routine.step(node, ""), last_name(routine, node.args[0])

@@ -4,7 +4,7 @@ import re
 
 from .causes import contents
 from .ir import NONE
-from .syntax import last_name, unwrap
+from .syntax import last_name, member_read, unwrap
 from .values import Choice
 
 _PROSE = re.compile(r"[^\W\d_]{2},? [^\W\d_]|[^\x00-\u2e7f]{4}")  # two words, or a script that has no spaces
@@ -33,13 +33,13 @@ def tests_shape(choice: Choice, condition: int) -> bool:
     node = routine.nodes[unwrap(routine, condition)]
     if models.says("sort_of_chat", last_name(routine, condition)):
         return True
+    holder, key = member_read(routine, node)
+    if key in ("type", "kind"):
+        return models.named_source(last_name(routine, holder)) != "user"
+    if key in ("role", "status"):
+        return models.says("message_part", last_name(routine, holder))
     if node.op == "call":
         return last_name(routine, node.args[0]) in ("isinstance", "isArray")
-    if node.op == "get":
-        owner = last_name(routine, node.args[0])
-        if node.value in ("type", "kind"):
-            return models.named_source(owner) != "user"
-        return node.value in ("role", "status") and models.says("message_part", owner)
     if node.op != "operator":
         return False
     if node.value in ("and", "or"):

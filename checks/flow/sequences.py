@@ -28,6 +28,7 @@ from .values import (
     Value,
     constants,
     has,
+    is_shuffle,
     lazy,
     one,
     riders,
@@ -156,8 +157,11 @@ def element(walk: Walk, value: Value) -> Value:
 
 
 def order_of(walk: Walk, value: Value) -> Value:
-    found = listing(walk, value).riders
-    return tuple(option for option in found if isinstance(option[0], Taint) and option[0].kind in ORDER_KINDS)
+    return tuple(option for option in listing(walk, value).riders if _is_disorder(option[0]))
+
+
+def _is_disorder(atom: Atom) -> bool:
+    return isinstance(atom, Taint) and (atom.kind in ORDER_KINDS or is_shuffle(atom))
 
 
 def length(walk: Walk, value: Value) -> float:

@@ -78,6 +78,16 @@ def words_in(routine: Routine, index: int) -> list[str]:
     return [node.value for node in nodes if isinstance(node.value, str) and node.op not in ("operator", "guard")]
 
 
+def member_read(routine: Routine, node: Node) -> tuple[int, object]:
+    """The owner and the key of `owner.key`, `owner["key"]` or `owner.get("key")`; NONE for any other node."""
+    if node.op == "get":
+        return node.args[0], node.value
+    callee = routine.nodes[node.args[0]] if node.op == "call" and len(node.args) > 1 else None
+    if callee and callee.op == "get" and callee.value == "get":
+        return callee.args[0], constant(routine, node.args[1])
+    return NONE, None
+
+
 def keyword(node: Node, name: str) -> int:
     """The node of a call's keyword argument or a record's entry, or NONE."""
     if name not in node.names:

@@ -77,3 +77,16 @@ class Step(Trail):
 
 def joined(first: Trail | None, second: Trail | None) -> Trail | None:
     return Trail(first, second) if first and second else first or second
+
+
+def has_flag(steps: list[Step], flag: int) -> bool:
+    return any(step.flags & flag for step in steps)
+
+
+def until(steps: list[Step], flag: int) -> list[Step]:
+    """The steps up to the first that has the flag, which is included."""
+    return next((steps[: at + 1] for at, step in enumerate(steps) if step.flags & flag), steps)
+
+
+def functions_in(steps: list[Step]) -> int:
+    return len({step.place[:2] for step in steps if step.note})

@@ -178,6 +178,8 @@ class Choice(Atom):
 
 RIDERS = (Taint, Choice)
 ORDER_KINDS = frozenset({"order", "key-order"})
+SHUFFLE = "shuffle"
+"""The cause of a random order, which is in a list and in none of its elements."""
 CLOCK_KINDS = frozenset({"time", "date"})
 
 
@@ -273,6 +275,10 @@ def riders(value: Value) -> Value:
 
 def without(value: Value, kinds: frozenset[str]) -> Value:
     return tuple(option for option in value if not (isinstance(option[0], Taint) and option[0].kind in kinds))
+
+
+def is_shuffle(atom: Atom) -> bool:
+    return isinstance(atom, Taint) and atom.cause is SHUFFLE
 
 
 def constants(value: Value) -> list[Constant] | None:

@@ -36,6 +36,8 @@ class Source(_Entry):
     seeded_by: str = ""
     unless_beside: str = ""
     """A regular expression for code in the same function that makes it stable."""
+    unless_owner: str = ""
+    """A regular expression for the snake_case name of an object whose method of this name is something else."""
     command: str = ""
     """A regular expression that the words of the first argument start with."""
     per_process: bool = False

@@ -73,6 +73,8 @@ vocabulary:
   # Owners whose `user` is an account on a machine, and not the person who is served.
   machine: (\w+_)?(container|docker|host|machine|os|system|platform|env|environ|environment|db|database|url|proxy)(_\w+)?
   key: (\w+_)?(id|uuid|key)
+  # Fields that a record is given when it is made, so that a default for one is seldom used.
+  stamp: (\w+_)?(id|uuid)|timestamp|ts|\w+_at|created|updated
   # Methods that unrelated classes share, so that one class's result says little of the others'.
   dispatches: (a|async_)?(execute|run|invoke|call|handle)
   session: \w*(session|conversation|chat)_(id|uuid|key)

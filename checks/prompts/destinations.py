@@ -45,7 +45,7 @@ def route_to_request(
     while pending:
         stop: Stop | None = pending.popleft()
         assert stop
-        for user in stop.routine.users.get(stop.index, ()):
+        for user in () if keeps_records(walk, stop.routine) else stop.routine.users.get(stop.index, ()):
             if _is_request(walk, stop, user):
                 route = [Stop(stop.routine, user)]
                 while stop:
@@ -71,7 +71,7 @@ def _name_in(node: Node, argument: int) -> tuple[str, int]:
 def _is_request(walk: Walk, stop: Stop, index: int) -> bool:
     routine, says = stop.routine, walk.models.says
     user, frame = routine.nodes[index], walk.aside(routine)
-    if keeps_records(frame) or (user.op == "call" and says("records", last_name(routine, user.args[0]))):
+    if user.op == "call" and says("records", last_name(routine, user.args[0])):
         return False
     if user.op in ("put", "record") and _answers_host(walk, stop, user):
         return True
@@ -116,8 +116,9 @@ def _is_request(walk: Walk, stop: Stop, index: int) -> bool:
 
 def _is_helper(frame: Frame, call: Node) -> bool:
     """A function of the project that takes a model's name may only count tokens. The route goes on inside it."""
-    names = (function.routine.name for function in calls.functions_behind(frame, call.args[0]))
-    return sum(name != "" for name in call.names) < 3 and any(name != CONSTRUCTOR for name in names)
+    return sum(name != "" for name in call.names) < 3 and any(
+        function.routine.name != CONSTRUCTOR for function in calls.functions_behind(frame, call.args[0])
+    )
 
 
 def _answers_host(walk: Walk, stop: Stop, user: Node) -> bool:

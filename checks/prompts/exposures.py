@@ -113,12 +113,13 @@ def exposures_in(prompt: Prompt, providers: Providers) -> list[Exposure]:
 
 def _doubt(prompt: Prompt, position: int, others: _Placed, flow: Flow, providers: Providers) -> str:
     block = prompt.blocks[position]
+    earlier = [other for index, other in others if index < position]
     later = [other for index, other in others if index > position]
     markers = [index for index, other in others if other.marker]
     is_covered = any(index >= position for index in markers)
     is_continued = prompt.is_conversation or any(other.is_history or other.role == "assistant" for other in later)
     if block.tier == "messages":
-        return _doubt_in_messages(prompt, position, others, flow, is_covered)
+        return _doubt_in_messages(prompt, block, earlier, later, flow)
     if caches_nothing(prompt):
         return "this request has no cache breakpoint, so nothing is cached yet"
     if is_covered or prompt.marks_last_block:
@@ -141,14 +142,11 @@ def _is_long_history(block: Block) -> bool:
     return block.is_history and block.item.repeats == inf
 
 
-def _doubt_in_messages(prompt: Prompt, position: int, others: _Placed, flow: Flow, is_covered: bool) -> str:
+def _doubt_in_messages(prompt: Prompt, block: Block, earlier: list[Block], later: list[Block], flow: Flow) -> str:
     """A message is harmless when it is the newest, or is replayed as it was first sent."""
-    block, later = prompt.blocks[position], [other for index, other in others if index > position]
     is_stored = flow.trail.flags & STORED and flow.taint.kind != "order"  # a kept set is listed anew each time
     if block.item.is_kept or flow.taint.kind in _SHARED_KINDS or is_stored or caches_nothing(prompt):
         return HARMLESS
     if any(map(_is_long_history, later)):
-        earlier = (other for index, other in others if index < position)
         return "history comes before it too, so it may be near the end" if any(map(_is_long_history, earlier)) else ""
-    marks = [index for index, other in enumerate([block, *later]) if other.marker]
-    return "" if is_covered and marks[0] < len(later) else HARMLESS
+    return "" if any(other.marker for other in [block, *later][:-1]) else HARMLESS

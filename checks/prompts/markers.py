@@ -20,6 +20,7 @@ from ..flow.syntax import (
     words_in,
 )
 from ..flow.values import Func, Rec, Seq, Value, has
+from ..flow.walk import Walk, remembered
 from . import clues, tools
 from .layout import (
     NAMED,
@@ -37,6 +38,8 @@ _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
 _DESCRIBES_TOOL = ("description", "__doc__", "inputs", *_SCHEMA_KEYS)
 _CACHE_KEY = "prompt_cache_key"
 _PERSONA = re.compile(rb"""["'`]\s*You(?: are|'re) (?:an? |the |[A-Z{$])""")
+_WEB_PAGE = re.compile(rb"<(?:div|span|pre|section|details) (?:class|style|id)")
+"""A function that writes this shows the prompt to people."""
 _APPENDED = "this system message may be appended to the conversation, where it costs nothing"
 _CARRIERS = ("bind", "typed", "choice", "looped", "carried", "list")
 
@@ -47,7 +50,7 @@ def prompts_in(frame: Frame, modelled: set[int]) -> Iterator[Prompt]:
     if frame.walk.models.takes_options:
         given = (unwrap(routine, argument) for call in modelled for argument in routine.nodes[call].args[1:])
         modelled = modelled | {index for options in given for index in _nested_records(routine, options)}
-    if keeps_records(frame):
+    if keeps_records(frame.walk, routine):
         return
     for index, node in enumerate(routine.nodes):
         if node.op in ("record", "call", "list") and is_system_message(frame, index):
@@ -62,12 +65,13 @@ def prompts_in(frame: Frame, modelled: set[int]) -> Iterator[Prompt]:
         yield from _of_names(frame)
 
 
-def keeps_records(frame: Frame) -> bool:
+@remembered(False)
+def keeps_records(walk: Walk, routine: Routine) -> bool:
     """Telemetry copies a request's parts under their own names, and sends them to no model."""
-    *folders, name = frame.routine.file.path.split("/")
-    cls = frame.routine.siblings[0].cls
+    *folders, name = routine.file.path.split("/")
+    cls = routine.siblings[0].cls
     names = [*folders[1:], name.rpartition(".")[0], *([cls.name] if cls else [])]
-    return any(frame.walk.models.says("observes", name) for name in names)
+    return any(walk.models.says("observes", name) for name in names)
 
 
 def _nested_records(routine: Routine, index: int, depth: int = 1) -> Iterator[int]:
@@ -302,7 +306,7 @@ def _of_names(frame: Frame) -> Iterator[Prompt]:
     if function.result != NONE:
         result = routine.nodes[function.result]
         is_builder = routine.cls and says("system_builder", routine.cls.name) and says("gives_text", routine.name)
-        if is_builder or says("builds_system", routine.name):
+        if (is_builder or says("builds_system", routine.name)) and not _WEB_PAGE.search(routine.text):
             yield _named(frame, result, without_plain_objects(frame.walk, frame[function.result]))
         elif says("builds_tools", routine.name) and callers.is_uncalled(frame.walk, routine):  # a caller might sort
             listed = tools.list_flows(frame.walk, frame[function.result])

@@ -32,17 +32,7 @@ def unbounded_markings(frame: Frame, limit: int) -> Iterator[list[Step]]:
             continue
         values = [value for value in values if not _is_text(routine, value)]
         if values and conditions.truth(frame, values[0]) is not False and not _is_request_option(frame, node):
-            deciders = [*values, *_conjuncts(routine, index)]
-            yield from _climb(frame, index, deciders, [routine.step(node, "a breakpoint is set here")], limit)
-
-
-def _conjuncts(routine: Routine, index: int) -> Iterator[int]:
-    """The test in `{...(test && {marker})}`."""
-    for user in routine.users.get(index, ()):
-        if (node := routine.nodes[user]).op == "record":
-            yield from _conjuncts(routine, user)
-        elif node.op == "operator" and node.value == "and":
-            yield from (operand for operand in node.args if operand != index)
+            yield from _climb(frame, index, values, [routine.step(node, "a breakpoint is set here")], limit)
 
 
 def _is_text(routine: Routine, index: int) -> bool:
@@ -74,6 +64,8 @@ def _climb(frame: Frame, index: int, deciders: list[int], steps: list[Step], lim
             yield [*steps, routine.step(guard, "for every element of this loop")]
         return
     if len(steps) > _MAX_CALLERS_UP or _is_selective(frame, deciders, NONE) or _marks_one_of_many(routine, node):
+        return
+    if any(_is_request(frame, other) for other in routine.nodes):  # each call of it makes a request of its own
         return
     for site in callers.callers_of(frame.walk, routine):
         step = site.frame.routine.step(site.node, "which runs from here")
@@ -214,16 +206,12 @@ def _words_behind(routine: Routine, iterable: int) -> Iterator[str]:
 
 
 def _sends_each_pass(frame: Frame, loop: int) -> bool:
-    routine, models = frame.routine, frame.walk.models
-    inside = (
-        routine.nodes[index]
-        for index in routine.calls
-        if any(guard == loop for guard, _ in guards(routine, routine.nodes[index]))
-    )
-    return any(
-        "messages" in call.names or models.says("sends", last_name(routine, call.args[0])) for call in inside
-    ) or any(
-        node.op == "record" and "messages" in node.names
-        for node in routine.nodes[loop:]
-        if any(guard == loop for guard, _ in guards(routine, node))
-    )
+    routine = frame.routine
+    inside = (node for node in routine.nodes[loop:] if any(guard == loop for guard, _ in guards(routine, node)))
+    return any(_is_request(frame, node) for node in inside)
+
+
+def _is_request(frame: Frame, node: Node) -> bool:
+    if node.op == "call" and frame.walk.models.says("sends", last_name(frame.routine, node.args[0])):
+        return True
+    return node.op in ("call", "record") and "messages" in node.names

@@ -44,7 +44,7 @@ def _is_compacted_once(frame: Frame, window: Window, route: list[Stop]) -> bool:
 
 def _waits_for_overflow(analysis: Analysis, stops: list[Stop]) -> bool:
     says = analysis.walk.models.says
-    holders = (stop.routine.nodes[user] for stop in stops[-1:] for user in _holders(stop))
+    holders = (stops[-1].routine.nodes[user] for user in _holders(stops[-1]))
     if any(holder.op == "bind" and says("compacted", str(holder.value)) for holder in holders):
         return True
     return any(

@@ -146,6 +146,12 @@ def test_only_a_project_with_typescript_loads_its_grammar(project, name, is_load
     assert any(part in done.stderr for part in ("sitter_typescript", "sitter_javascript", ".typescript")) is is_loaded
 
 
+def test_a_minified_bundle_that_embeds_much_data_is_skipped(project):
+    code = "function f(a){if(a){return a};return 0};" * 300
+    project.write({"bundle.js": f'{code}var wasm="{"A" * 900_000}";\n{FAULT}'})
+    assert check(project)[0].json["stats"]["skipped"] == {"minified bundles": 1}
+
+
 def test_a_minified_table_of_texts_is_skipped(project):
     project.write({"locale.js": "const " + ",".join(f'a{number}="Save the file"' for number in range(99)) + ";"})
     assert check(project)[0].json["stats"]["skipped"] == {"minified bundles": 1}

@@ -14,6 +14,8 @@ _SQUEEZED = re.compile(rb"\)\{|[;}](?:var|let|const|return|function|if)\b|=>[\w(
 _LONG_LINE = 400
 _BYTES_PER_NUL = 50
 _BYTES_PER_SQUEEZE = 400
+_SQUEEZES_OF_ANY_BUNDLE = 1000
+"""Data that a bundle embeds can thin them out."""
 
 
 def generated_kind(path: str, data: bytes) -> str:
@@ -22,7 +24,7 @@ def generated_kind(path: str, data: bytes) -> str:
     # A long line alone proves nothing, as a prompt is often one. A minifier also drops the spaces between statements.
     long_lines = b"".join(line for line in data.splitlines() if len(line) > _LONG_LINE)
     is_squeezed = len(long_lines) > len(data) / 3 and (
-        len(_SQUEEZED.findall(long_lines)) > max(len(long_lines) / _BYTES_PER_SQUEEZE, 5)
+        len(_SQUEEZED.findall(long_lines)) > min(max(len(long_lines) / _BYTES_PER_SQUEEZE, 5), _SQUEEZES_OF_ANY_BUNDLE)
     )
     return "minified bundles" if is_squeezed or _NAMED_MINIFIED.search(path) else ""
 

@@ -1,5 +1,7 @@
 """Lowers expressions."""
 
+from functools import partial
+
 from tree_sitter import Node
 
 from ...flow.ir import AWAITED, CONSTRUCTOR, IN_PLACE, NONE, OR_DEFAULT, RECEIVER, SPREAD
@@ -179,6 +181,9 @@ class Expressions(Functions):
 
     def _binary_expression(self, node: Node) -> int:
         symbol = symbol_of(node)
+        if symbol == "&&":
+            sides = [partial(self.value, written, node) for written in self._chain(node)]
+            return self.operator("and", node, *self.out.conjunction(sides))
         operands = []
         for written in self._chain(node):
             operand = self.value(written, node)

@@ -1,0 +1,55 @@
+"""Whether a value that is handed over in a record, or to a call that the walk cannot enter, comes out as text."""
+
+from ..flow.render import Flow
+from ..flow.trails import (
+    ANY_OBJECT,
+    ENTRY,
+    IN_RECORD,
+    OPAQUE,
+    RETURNED,
+    SERIALISED,
+    STORED,
+    Step,
+    functions_in,
+    has_flag,
+    until,
+)
+
+_MOST_TO_SERIALISING = 4
+_MOST_TO_PRINTING = 3
+_MOST_THROUGH_UNKNOWN = 2
+
+
+def doubt_about_printing(flow: Flow, steps: list[Step], tier: str) -> str:
+    # A tool is a record that is sent whole.
+    if tier != "tools" and flow.trail.flags & IN_RECORD and not _is_record_printed(steps):
+        return "it is a field of a record that is not seen to be printed"
+    if flow.trail.flags & OPAQUE and not flow.trail.flags & SERIALISED and not _is_handed_over_to_show(flow, steps):
+        return "an unknown call or template may not use it"
+    return ""
+
+
+def _is_record_printed(steps: list[Step]) -> bool:
+    """An object that is handed around whole seems to bring every field that was ever set on it."""
+    taken = [at for at, step in enumerate(steps) if step.flags & IN_RECORD]
+    is_worded = has_flag(steps[: taken[0]], ENTRY)
+    to_call = until(steps[taken[0] + 1 :], OPAQUE | SERIALISED)
+    is_passing = has_flag(to_call, OPAQUE) and has_flag(to_call, RETURNED | STORED)  # it was made for something else
+    if is_passing and not is_worded and not has_flag(to_call, SERIALISED):
+        return False
+    if has_flag(steps, SERIALISED):
+        return functions_in(until(steps, SERIALISED)[taken[0] :]) <= _MOST_TO_SERIALISING
+    if is_worded and not functions_in(steps[taken[0] :]):  # the record is the prompt's own block
+        return True
+    to_printing = until(steps[taken[-1] :], ENTRY | OPAQUE)
+    is_near = functions_in(steps[taken[0] : taken[-1]] + to_printing) <= _MOST_TO_PRINTING
+    printing = to_printing[-1]
+    is_template = printing.flags & OPAQUE and functions_in(steps[steps.index(printing) :]) <= _MOST_TO_SERIALISING
+    return is_near and bool(is_template or printing.flags & ENTRY)
+
+
+def _is_handed_over_to_show(flow: Flow, steps: list[Step]) -> bool:
+    """A clock or a set is. Other data is as often a key, or meant for another template."""
+    if flow.taint.kind in ("time", "order"):
+        return not flow.trail.flags & ANY_OBJECT
+    return functions_in(steps) <= _MOST_THROUGH_UNKNOWN
