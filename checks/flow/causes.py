@@ -34,7 +34,7 @@ def conditions_of(frame: Frame, index: int) -> list[int]:
 
 def causes_of(frame: Frame, index: int, hops: int = _MAX_HOPS, calls: int = 0) -> Iterator[Cause]:
     routine, models = frame.routine, frame.walk.models
-    for part, distance in _tested(routine, index, calls):
+    for part, distance in _tested(frame, index, calls):
         node = routine.nodes[part]
         name = str(node.value) if node.op in ("param", "get") and not _is_callee(routine, part) else ""
         owner = last_name(routine, node.args[0]) if node.op == "get" else ""
@@ -55,14 +55,14 @@ def causes_of(frame: Frame, index: int, hops: int = _MAX_HOPS, calls: int = 0) -
             yield from _through_parameter(frame, part, hops - 1, distance)
 
 
-def _tested(routine: Routine, index: int, calls: int) -> Iterator[tuple[int, int]]:
+def _tested(frame: Frame, index: int, calls: int) -> Iterator[tuple[int, int]]:
     """What an expression is computed from, each with how much computing lies between."""
-    distances = {index: calls}
+    routine, distances = frame.routine, {index: calls}
     for part in ingredients(routine, index, 40):
         node, distance = routine.nodes[part], distances.get(part, _MAX_CALLS + 1)
         if distance < _UNRELATED:
             yield part, distance
-        if roles.asks_listed_message(routine, node):
+        if roles.asks_listed_message(routine, node) or (node.op == "get" and _is_fixed(frame, str(node.value))):
             distance += _MAX_CALLS + 1
         elif _looks_inside_result(routine, node):
             distance += 1
@@ -77,6 +77,11 @@ def _tested(routine: Routine, index: int, calls: int) -> Iterator[tuple[int, int
             distance += 1 if node.op in ("looped", "list", "text") else _MAX_CALLS + 1
         for argument in node.args:
             distances.setdefault(argument, distance)
+
+
+def _is_fixed(frame: Frame, member: str) -> bool:
+    """A part of a request that stays the same for its conversation."""
+    return frame.walk.models.says("setting", member) or frame.walk.models.says("sort_of_chat", member)
 
 
 def _picks_literal(routine: Routine, choice: Node) -> bool:

@@ -121,9 +121,15 @@ def _as_set(call: Call, value: Value) -> Value:
     """Integers hash to themselves, and one element has only one order."""
     found = sequences.listing(call.walk, value)
     plain = one(Seq(lambda: Listing(found.items, without(found.riders, _UNORDERED))))
-    step = call.step.flagged(0, "this set has no fixed order")
+    step = call.step.flagged(UNPROVEN * _converts_any_data(call.frame), "this set has no fixed order")
     is_harmless = sum(item.repeats for item in found.items) <= 1 or all(is_number(item.read()) for item in found.items)
     return plain + one(Taint("set" if is_harmless else "order", step))
+
+
+def _converts_any_data(frame: Frame) -> bool:
+    """A function that tests a value's type and calls itself on the parts makes a set only of data that held one."""
+    routine = frame.routine
+    return b"isinstance(" in routine.text and any(last_name(routine, call) == routine.name for call in routine.calls)
 
 
 def is_empty_set(walk: Walk, value: Value) -> bool:

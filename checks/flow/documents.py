@@ -29,6 +29,7 @@ from .values import (
     shapes,
     union,
     via,
+    without,
 )
 from .walk import Walk, remembered
 
@@ -81,10 +82,17 @@ def parsed(walk: Walk, parser: str, text: Value) -> Value:
     for atom, trail in text:
         if isinstance(atom, Const) and isinstance(atom.value, str):
             found.append(via(_from_data(walk, load(parser, atom.value), atom.step, 0), trail))
+        elif isinstance(atom, Text) and _is_plain_dump(atom):  # a deep copy, whose members are still apart
+            found.append(via(without(atom.parts[0], frozenset({"json"})), trail))
         else:
             data = Unknown(inputs=(ready(one(atom, trail)),), clears=frozenset({"json"}))
             found.append(one(data) if isinstance(atom, Text) else one(atom, trail))
     return union(found)
+
+
+def _is_plain_dump(text: Text) -> bool:
+    step = text.steps[0] if len(text.steps) == 1 else None
+    return step is not None and bool(step.flags & SERIALISED) and not text.clears and has(text.parts[0], (Rec, Seq))
 
 
 def load(parser: str, text: str) -> object:
@@ -128,12 +136,13 @@ def _dump(call: Call) -> Value:
         # Inside a literal, an earlier dump is a string and keeps its order; parsed back, it is sorted too.
         reparsed = () if has(call.subject, Rec) or has(call.subject, Seq) or has(call.subject, Text) else ("json",)
         return one(Text((via(call.subject, step),), (step,), clears=frozenset({"key-order", *reparsed})))
-    origin = None if _is_schema(call) else _outside_origin(call.walk, call.subject, 0)
+    outside = None if _is_schema(call) else _from_outside(call.walk, call.subject, 0)
     unsorted = NOTHING
-    if origin:
+    if outside and (origin := outside.origin):
         is_fetched = bool(origin.flags & UNPROVEN) or origin.note.endswith("`json`")
         taint = Taint("json", origin.flagged(0, "this mapping comes from outside the program"), cause=is_fetched)
-        unsorted = one(taint, step.flagged(ITERATED))
+        is_part = outside.arguments is None  # of an unknown call's result, which may well be written in the code
+        unsorted = one(taint, step.flagged(ITERATED | UNPROVEN * (is_part and not is_fetched)))
     return one(Text((union([via(call.subject, step), unsorted]),), (step,)))
 
 
@@ -148,17 +157,17 @@ def _option_words(call: Call) -> list[str]:
     return words_in(option.frame.routine, option.node) if isinstance(option, Ref) else []
 
 
-def _outside_origin(walk: Walk, value: Value, depth: int) -> Step | None:
-    """The call that brought in the mapping, or one that it directly holds."""
+def _from_outside(walk: Walk, value: Value, depth: int) -> Unknown | None:
+    """The mapping, or one that it directly holds, if a call brought it in."""
     if members.class_of(value):
         return None
     for atom in atoms(value, Unknown):
         if not atom.origin or "json" in atom.clears or atom.name in ("int", "bool"):
             continue
         if walk.models.says("from_outside", atom.origin.note.rpartition(" ")[2].strip("`")):
-            return atom.origin
+            return atom
     if depth == 0 and has(value, Seq):
-        return _outside_origin(walk, sequences.element(walk, value), depth + 1)
+        return _from_outside(walk, sequences.element(walk, value), depth + 1)
     return None
 
 

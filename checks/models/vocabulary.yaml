@@ -62,7 +62,7 @@ vocabulary:
   system_source: (\w+_)?sys(tem)?_(prompt|instructions?|template)(_\w+)?
   # Functions that take a role and then the text.
   adds_message: (add|append|push|create|make|new|build)(_\w+)?_(message|msg|turn) | message | msg
-  adds_notice: (add|append)_system_message
+  adds_notice: (add|append)_system(_message)?
   takes_system: (?!add_system$)(set|update|add|append|with|extend)_(system(_prompt|_message|_instructions?)?|instructions)
   # Functions in which a lone system message is the opening one, not an appended notice.
   opens_conversation: \w*(prompt|system|instruction|preamble|persona)\w*
@@ -81,9 +81,11 @@ vocabulary:
   # Calls that are given a request's parts only to keep a record of them.
   records: (\w+_)?(a?log|logger|debug|trace|tracing|telemetry|span|observation|emit|track)(_\w+)? | \w+_(event|overview)
   observes: (\w+_)?(telemetry|tracing|tracer|otel|instrumentation|observability|logger|logging|analytics_(plugin|logger))
+  # Calls, variables and options that put messages in front of people.
+  shows: (\w+_)?(display(ed)?|ui|tui|widget|emit|broadcast|toast|style|colou?r|markup)(_\w+)?
   message_part: (\w+_)?(block|part|item|content|message|msg)
   # What sort of chat a message is in, which stays the same for its conversation.
-  sort_of_chat: is_(group|guild|direct|dm|private|thread)(_\w+)?
+  sort_of_chat: is_(group|guild|direct|dm|private|thread)(_\w+)? | channel | platform | (channel|chat)_(type|name)
   summarises: \w*summar\w*
   compacted: \w*(compacted|summari[sz]ed)\w*
   history: |
@@ -116,7 +118,7 @@ vocabulary:
   tooling: \w*(tool|function|skill|capabilit|action|plugin|registry)\w*
   tool_text: name|description|input_schema|parameters|schema|inputs|args_schema|function|tool_spec|function_declarations
   not_sent: metadata|meta|headers|extra_headers|additional_kwargs|timestamp|\w+_at|(message_|uu)?id|execute|handler|func|cache_control
-  setting: (\w+_)?(config|cfg|settings|options|opts|args|kwargs|params|model|client|llm|provider|api_key|stream|tool_choice)
+  setting: (\w+_)?(config|cfg|settings|options|opts|args|kwargs|params|model|client|llm|provider|endpoint|api_key|stream|tool_choice)
   identifies: id|uuid|name|(first|last|full|display|user)_?name|email|login|handle|phone
   memoises: cache|lru_cache|cached_property|alru_cache|cached|memoize
   looks_up: |
@@ -133,7 +135,8 @@ vocabulary:
   # Method names that any library may have, so a project's own method of that name proves nothing.
   commonplace: |
     get|set|run|call|read|write|open|close|load|save|send|start|stop|create|update|delete|execute|invoke|stream|
-    list|find|search|query|json|text|dict|name|value|result|parse|process|generate|add|put|post|fetch|info|log
+    list|find|search|query|json|text|dict|name|value|result|parse|process|generate|add|put|post|fetch|info|log|
+    r?split|splitlines|r?partition|match|group|count|index|merge|apply
   # Lists that were picked to be short.
   few: \w*(indices|indexes|idxs|positions|selected|chosen|targets|points|last|recent|final|to_(cache|mark))\w*
   # The markers of which a request may hold only a few. OpenAI limits its writes instead, and refuses nothing.

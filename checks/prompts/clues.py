@@ -43,6 +43,17 @@ def is_built_backwards(routine: Routine, lists: list[int]) -> bool:
     return re.search(rf"\b{name}(\[::-1]|\.reverse\(\))".encode(), routine.text) is not None
 
 
+def is_only_shown(frame: Frame, holders: list[int], users: list[int]) -> bool:
+    """A chat window gives its own notices the system's role."""
+    routine, says = frame.routine, frame.walk.models.says
+    if any(routine.nodes[index].op == "bind" and says("shows", str(routine.nodes[index].value)) for index in holders):
+        return True
+    wrapped = (taker for user in users if routine.nodes[user].op == "record" for taker in routine.users.get(user, ()))
+    takers = (last_name(routine, index) for index in (*users, *wrapped) if routine.nodes[index].op == "call")
+    names = [name for name in takers if not frame.walk.models.behaviour(f"?.{name}")]
+    return bool(names) and routine.function.result not in holders and all(says("shows", name) for name in names)
+
+
 def is_overwritten(routine: Routine, index: int, key: str) -> bool:
     guard = routine.nodes[index].guard
     later = (node for node in routine.nodes[index + 1 :] if node.op == "put" and node.guard in (NONE, guard))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ..flow import callers, calls, members
 from ..flow.frames import Frame
-from ..flow.ir import CONSTRUCTOR, NONE, SPREAD, Node
+from ..flow.ir import AWAITED, CONSTRUCTOR, NONE, SPREAD, Node
 from ..flow.project import Class, Routine
 from ..flow.syntax import constant, imported_name, last_name
 from ..flow.walk import Walk
@@ -107,11 +107,18 @@ def _is_request(walk: Walk, stop: Stop, index: int) -> bool:
     is_history = name == "messages" or (not name and position == 0)
     return (
         is_history
+        and _is_answered(routine, index)
         and says("sends", last_name(routine, user.args[0]))
         and not last_name(routine, user.args[0])[:1].isupper()  # a class only holds them
         and not says("summarises", last_name(routine, user.args[0]))
         and not calls.functions_behind(frame, user.args[0])
     )
+
+
+def _is_answered(routine: Routine, call: int) -> bool:
+    """Nobody sends a request and neither waits for the answer nor takes it."""
+    is_taken = any(routine.nodes[user].op != "touch" for user in routine.users.get(call, ()))
+    return is_taken or call == routine.function.result or routine.nodes[call].value is AWAITED
 
 
 def _is_helper(frame: Frame, call: Node) -> bool:

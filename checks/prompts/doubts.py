@@ -66,14 +66,16 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
         return "it may only be a key to other data"
     if kind == "state" and has_flag(steps, STORED) and any("summar" in step.note.lower() for step in steps):
         return "a stored summary changes only when the history is compacted"
-    if tier == "cache key" and any(map(_is_in_constructor, steps)):
+    if tier == "cache key" and any(_is_in_method(step, CONSTRUCTOR) for step in steps):
         return "it is made once for an object, which may last for the whole session"
     if flow.trail.flags & ANY_OBJECT and has_flag(early, ONE_MAKER):
         return "only some objects of the class are given it"
     if kind in ("time", "random") and functions_in(steps) > _MOST_FOR_FILE_NAME and _names_file(steps):
         return "it names a file, whose name may not get this far"
-    if kind == "random" and flow.trail.flags & ANY_OBJECT and has_flag(early, STORED):
-        return "it is an id that some object of the class was given"
+    if kind == "random" and flow.trail.flags & ANY_OBJECT and has_flag(early, STORED) and not entry:
+        return "it is an id that some object of the class was given, and no wording holds it"
+    if entry and prompt.rank < MODELLED and _is_in_method(entry, "__repr__"):
+        return "it is in an object's `repr`, which may not be what is sent"
     if doubt := doubt_about_printing(flow, steps, tier):
         return doubt
     if tier == "tools" and kind in ("random", "state") and not entry and functions_in(steps) > _MOST_WHEN_BARE:
@@ -117,6 +119,6 @@ def _names_file(steps: list[Step]) -> bool:
     return any(_FILE_NAME.fullmatch(step.note) for step in steps)
 
 
-def _is_in_constructor(step: Step) -> bool:
+def _is_in_method(step: Step, name: str) -> bool:
     file, start, _ = step.place
-    return any(file.outline.units[unit].start == start for unit in file.functions.get(CONSTRUCTOR, ()))
+    return any(file.outline.units[unit].start == start for unit in file.functions.get(name, ()))

@@ -105,7 +105,7 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
     routine, walk = frame.routine, frame.walk
     carriers = _carriers(frame, index)
     users = [user for carrier in carriers for user in routine.users.get(carrier, ()) if user not in carriers]
-    if not modelled.isdisjoint(users):
+    if not modelled.isdisjoint(users) or clues.is_only_shown(frame, carriers, users):
         return None
     prompt = Prompt(frame, routine.step(routine.nodes[index], ""), WRITTEN)
     lists = [carrier for carrier in carriers[1:] if routine.nodes[carrier].op in ("list", "touch", "put", "operator")]
@@ -198,6 +198,8 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
         return
     callee = last_name(routine, node.args[0]) if node.op == "call" else ""
     if says("takes_system", callee) and len(node.args) > 1 and routine.nodes[node.args[0]].op == "get":
+        if any(says("shows", name) for name in (*node.names, *spelling(routine, node.args[0]).split("."))):
+            return
         # A store is told whose prompt it is first.
         text = next((given for given in node.args[1:] if not says("key", last_name(routine, given))), node.args[-1])
         prompt = Prompt(frame, step, WRITTEN, blocks=content_blocks(walk, frame[text], "system"), is_conversation=True)
