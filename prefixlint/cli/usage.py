@@ -16,7 +16,6 @@ from prefixlint.core.formats import json
 from prefixlint.core.root import working_root
 from prefixlint.core.terminal import console, progress
 from prefixlint.core.transcripts import Project, config_directory
-from prefixlint.traffic.usage import text
 from prefixlint.traffic.usage.collect import collect, find_files
 from prefixlint.traffic.usage.costs import Pricer
 from prefixlint.traffic.usage.measures import GROUPINGS, midnight
@@ -51,6 +50,8 @@ def run(args: Namespace) -> int:
     if args.format == "json":
         print(json.render(report))
     else:
+        from prefixlint.traffic.usage import text
+
         text.write(report, console(args.color))
     return int(report.fails())
 

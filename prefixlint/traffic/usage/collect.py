@@ -42,13 +42,10 @@ def find_files(directory: Path) -> list[Path]:
 
 
 def collect(paths: list[Path], scope: Scope, pricer: Pricer, progress: Callable[[int, int], None]) -> Collection:
-    # A sub-agent's file can replay its parent's replies, which are the parent's.
-    paths = sorted(
-        {os.path.realpath(path): path for path in paths}.values(), key=lambda path: "subagents" in path.parts
-    )
-    collection = Collection(files=len(paths))
+    sizes = _distinct(paths)
+    collection = Collection(files=len(sizes))
     known: dict[str, Reply] = {}
-    for path, usage in _read_all(paths, scope, progress):
+    for path, usage in _read_all(sizes, scope, progress):
         collection.skipped.merge(usage.skipped)
         collection.unknown_rows += usage.unknown_rows
         if usage.error:
@@ -57,6 +54,18 @@ def collect(paths: list[Path], scope: Scope, pricer: Pricer, progress: Callable[
             counted = _count(conversation.replies, known, scope.period, collection)
             charge_rereads(conversation, counted, pricer, collection.rereads)
     return collection
+
+
+def _distinct(paths: list[Path]) -> dict[Path, int]:
+    """Each file once, with its size. A sub-agent's file can replay its parent's replies, so it comes later."""
+    found: dict[object, tuple[Path, int]] = {}
+    for path in paths:
+        try:
+            status = path.stat()
+            found[(status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)] = path, status.st_size
+        except OSError:  # reading it will name the cause
+            found[path] = path, 0
+    return dict(sorted(found.values(), key=lambda file: "subagents" in file[0].parts))
 
 
 def _count(replies: list[Reply], known: dict[str, Reply], period: Period, collection: Collection) -> list[bool]:
@@ -74,9 +83,8 @@ def _count(replies: list[Reply], known: dict[str, Reply], period: Period, collec
 
 
 def _read_all(
-    paths: list[Path], scope: Scope, progress: Callable[[int, int], None]
+    sizes: dict[Path, int], scope: Scope, progress: Callable[[int, int], None]
 ) -> Iterator[tuple[Path, FileUsage]]:
-    sizes = {path: path.stat().st_size if os.path.exists(path) else 0 for path in paths}
     total, done = sum(sizes.values()), 0
     batches: list[list[Path]] = []
     room = 0
