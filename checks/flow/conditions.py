@@ -1,6 +1,6 @@
 """Branches: one that a constant rules out is dropped, and any other remembers its condition."""
 
-from . import callers, members, parameters
+from . import callers, fallbacks, members, parameters
 from .frames import Frame, Ref
 from .ir import CONSTRUCTOR, NONE, OR_DEFAULT, Constant, Node, Parameter
 from .syntax import guards, last_name, unwrap
@@ -18,6 +18,7 @@ def choice(frame: Frame, index: int, node: Node) -> Value:
     sides = frame[then], frame[otherwise]
     if condition == NONE or sides[0] is sides[1]:
         return union(sides)
+    sides = fallbacks.either(frame, node, sides)
     return union(
         [
             *sides,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from math import inf
 
-from . import calls, clocks, documents, heap, histories, members, mutations, named, sequences
+from . import calls, clocks, documents, fallbacks, heap, histories, members, mutations, named, sequences
 from .frames import Arguments, Behaviour, Call, Frame, Ref
 from .ir import NONE
 from .syntax import last_name
@@ -293,7 +293,7 @@ def _lookup(call: Call) -> Value | None:
     if name is not None:
         found = named.by_name(call.walk, call.step.place, found, name, owner)
     is_made_up = any(taint.kind == "random" or not has(target, Rec) for taint in atoms(default, Taint))
-    is_made_up = is_made_up or named.is_stamp(call.walk, owner, name)
+    is_made_up = is_made_up or fallbacks.is_stamp(call.walk, owner, name)
     if name is not None and is_made_up and members.member(call.walk, target, name):  # only if the data lacks the key
         default = via(default, call.step.flagged(UNPROVEN))
     return found if is_certain else union([found, default])

@@ -21,6 +21,7 @@ from .values import (
     Thunk,
     Value,
     atoms,
+    constants,
     has,
     is_number,
     is_shuffle,
@@ -111,7 +112,7 @@ def grown(
     """The value when the change from `before` to `after` is made again and again."""
     old = set(atoms(before, Atom))
     new = tuple(option for option in shapes(after) if option[0] not in old)
-    if not new:
+    if not new or (has(new, Seq) and constants(before) == [None]):  # a list that replaces None grew from nothing
         return union([after, before])
 
     def load() -> Listing:

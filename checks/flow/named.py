@@ -8,16 +8,12 @@ from .walk import Walk
 _ACCOUNT = ("user", "username")
 
 
-def is_stamp(walk: Walk, owner: str, key: object) -> bool:
-    """Whether a member is a record's own id or time, and not an option that callers may leave out."""
-    says = walk.models.says
-    return says("stamp", str(key)) and owner not in ("self", "this") and not says("setting", owner)
-
-
 def by_name(walk: Walk, place: Place, value: Value, name: str, owner: str = "") -> Value:
     """Add the taint that a parameter's or member's name implies, unless the walk knows that it is a literal."""
     kind = walk.models.named_source(name, owner)
-    if kind is None or has(value, Func) or (name.lower() in _ACCOUNT and walk.models.says("machine", owner)):
+    if kind is None or has(value, Func) or walk.models.says("declares", owner):
+        return value
+    if name.lower() in _ACCOUNT and walk.models.says("machine", owner):
         return value
     if any(isinstance(atom, Taint) and atom.kind == "random" for atom, _ in value):
         return value

@@ -3,11 +3,11 @@
 from functools import partial
 from math import inf
 
-from . import clocks, conditions, histories, named, sequences, templates
+from . import clocks, conditions, fallbacks, histories, sequences, templates
 from .frames import Frame, Ref
 from .ir import IN_PLACE, NONE, OR_DEFAULT, Node
-from .syntax import last_name, member_read, unwrap
-from .trails import JOINED, ONCE, STORED, UNPROVEN, Trail
+from .syntax import last_name, unwrap
+from .trails import JOINED, ONCE, STORED, Trail
 from .values import (
     BOOLEAN,
     CLOCK_KINDS,
@@ -114,7 +114,7 @@ def _short_circuit(frame: Frame, node: Node) -> Value:
             found.append(frame[operand])
         if holds:
             break
-    return _first_present(frame, node, found)
+    return fallbacks.first_present(frame, node, found)
 
 
 def _or_default(frame: Frame, node: Node) -> Value:
@@ -124,16 +124,7 @@ def _or_default(frame: Frame, node: Node) -> Value:
         found += [frame[operand]] if literals != [None] or operand == node.args[-1] else []
         if literals and None not in literals:
             break
-    return _first_present(frame, node, found)
-
-
-def _first_present(frame: Frame, node: Node, found: list[Value]) -> Value:
-    """In `call.id or new_id()`, the default is only for a record that lacks its stamp."""
-    routine = frame.routine
-    owner, key = member_read(routine, routine.nodes[unwrap(routine, node.args[0])])
-    if owner == NONE or len(found) < 2 or not named.is_stamp(frame.walk, last_name(routine, owner), key):
-        return union(found)
-    return union([found[0], via(union(found[1:]), routine.step(node, "", UNPROVEN))])
+    return fallbacks.first_present(frame, node, found)
 
 
 def _repeated(frame: Frame, value: Value, count: Value) -> Value:

@@ -12,6 +12,7 @@ from .frames import Arguments, Behaviour, Call
 from .rewriting import Rewriter
 from .trails import JOINED, OPAQUE, RETURNED, STORED, UNPROVEN, Step, Trail
 from .values import (
+    CLOCK_KINDS,
     NOTHING,
     UNKNOWN,
     Atom,
@@ -19,6 +20,7 @@ from .values import (
     Func,
     Rec,
     Seq,
+    Taint,
     Template,
     Text,
     Thunk,
@@ -93,11 +95,17 @@ def _perhaps_used(walk: Walk, read: Thunk, arguments: Arguments) -> Value:
     """A mapping that was filled elsewhere may serve many templates, and this one need not have all its slots."""
     value = read()
     is_mapping = read in arguments.spread_keys or (read in arguments.positional and has(value, Rec))
-    if not is_mapping or all(_is_handed_down(*option) for option in shapes(value)):
+    if not is_mapping or (all(_is_handed_down(*option) for option in shapes(value)) and not _is_menu(walk, value)):
         return via(value, arguments.step.flagged(OPAQUE))
     entries = members.entries(walk, value)
     used = union(read() for key, read in entries.items() if key in _shipped_slots(walk))
     return one(Text((via(used, arguments.step), via(value, arguments.step.flagged(UNPROVEN)))))
+
+
+def _is_menu(walk: Walk, mapping: Value) -> bool:
+    """The date beside the time leaves the choice to whoever writes the template."""
+    kinds = {taint.kind for read in members.entries(walk, mapping).values() for taint in atoms(read(), Taint)}
+    return kinds >= CLOCK_KINDS
 
 
 def _is_handed_down(atom: Atom, trail: Trail | None) -> bool:
@@ -106,12 +114,12 @@ def _is_handed_down(atom: Atom, trail: Trail | None) -> bool:
     return isinstance(atom, Rec) and not any(step.flags & (STORED | RETURNED) for step in steps)
 
 
-@remembered(frozenset())
-def _shipped_slots(walk: Walk) -> frozenset[str]:
+@remembered({})
+def _shipped_slots(walk: Walk) -> dict[str, re.Match[str]]:
     """The slots of the project's files that are named as system prompts, one of which is likely the default."""
     paths = sorted(filter(_SYSTEM_TEMPLATE.search, walk.project.all_paths))[:_MAX_SHIPPED]
     texts = (file.source.decode() for file in map(walk.project.text_file, paths) if file)
-    return frozenset(slot[slot.lastindex or 0] for text in texts for slot in ANY_SLOT.finditer(text))
+    return {slot[slot.lastindex or 0]: slot for text in texts for slot in ANY_SLOT.finditer(text)}
 
 
 def fill(walk: Walk, template: Template, step: Step) -> Value:
@@ -174,7 +182,13 @@ def replace_slots(
         values = [new(found) for found in slot.finditer(str(text.value))]
         return _woven([one(Const(piece, text.step)) for piece in pieces], values, step)
 
-    return Rewriter(rewrite, (partial(new, None),), step).whole(template)
+    def offered() -> Value:
+        """A function that fills any slot by its name serves many templates."""
+        if slot is not ANY_SLOT:
+            return new(None)
+        return one(Text((*map(new, _shipped_slots(walk).values()), via(new(None), step.flagged(UNPROVEN)))))
+
+    return Rewriter(rewrite, (offered,), step).whole(template)
 
 
 def _woven(literals: list[Value], values: list[Value], step: Step) -> Value | None:

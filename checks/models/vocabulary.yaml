@@ -65,13 +65,15 @@ vocabulary:
   adds_notice: (add|append)_system(_message)?
   takes_system: (?!add_system$)(set|update|add|append|with|extend)_(system(_prompt|_message|_instructions?)?|instructions)
   # Functions in which a lone system message is the opening one, not an appended notice.
-  opens_conversation: \w*(prompt|system|instruction|preamble|persona)\w*
+  opens_conversation: (?!\w*_(note|notice|event|reminder|notification)s?$)\w*(prompt|system|instruction|preamble|persona)\w*
   # Functions and variables that make or hold a part of a prompt.
   section: \w*(prompt|system|instruction|preamble|persona|section|guid(e|ance)|rules|description)\w*
   schema: (\w+_)?schema|parameters
   retries: (\w+_)?(attempts?|retry|retries|tries)(_\w+)?
   # Owners whose `user` is an account on a machine, and not the person who is served.
   machine: (\w+_)?(container|docker|host|machine|os|system|platform|env|environ|environment|db|database|url|proxy)(_\w+)?
+  # Owners whose members describe fields, and hold no values.
+  declares: properties|shape|model_fields|(\w+_)?schema
   key: (\w+_)?(id|uuid|key)
   # Fields that a record is given when it is made, so that a default for one is seldom used.
   stamp: (\w+_)?(id|uuid)|timestamp|ts|\w+_at|created|updated

@@ -78,8 +78,11 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
         return "it is in an object's `repr`, which may not be what is sent"
     if doubt := doubt_about_printing(flow, steps, tier):
         return doubt
-    if tier == "tools" and kind in ("random", "state") and not entry and functions_in(steps) > _MOST_WHEN_BARE:
+    is_unworded = tier == "tools" and kind in ("random", "state", *_NAMED_KINDS) and not entry
+    if is_unworded and functions_in(steps) > _MOST_WHEN_BARE:
         return _ROUNDABOUT
+    if prompt.is_lookalike and kind in ("random", "retrieved") and not flow.trail.flags & (ENTRY | JOINED):
+        return "the mapping is shaped like a tool, but is not seen to be sent as one"
     if tier == "system" and kind in ("time", "random", *_NAMED_KINDS) and _is_bare(flow, prompt):
         return "it would be the whole of the system text, so it may have gone astray"
     is_set = _SET.search(flow.taint.step.note)

@@ -85,6 +85,8 @@ class Prompt:
     per_session: bool = False
     node: int = NONE
     has_callback: bool = False
+    is_lookalike: bool = False
+    """Only its keys say that it is a tool."""
     blocks: list[Block] = field(default_factory=list)
     read_model: Thunk = ready(NOTHING)  # noqa: RUF009
     cache_key: Value = NOTHING

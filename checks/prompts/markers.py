@@ -192,9 +192,8 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
         and {"name", "description"} <= set(node.names)
         and not set(_SCHEMA_KEYS).isdisjoint(node.names)
     ):
-        yield Prompt(
-            frame, step, WRITTEN, blocks=[Block("tools", tools.definition(walk, frame[index]))], is_conversation=True
-        )
+        block = Block("tools", tools.definition(walk, frame[index]))
+        yield Prompt(frame, step, WRITTEN, blocks=[block], is_conversation=True, is_lookalike=True)
         return
     callee = last_name(routine, node.args[0]) if node.op == "call" else ""
     if says("takes_system", callee) and len(node.args) > 1 and routine.nodes[node.args[0]].op == "get":

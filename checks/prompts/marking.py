@@ -6,7 +6,7 @@ from ..flow import callers, conditions, histories, sequences
 from ..flow.frames import Frame
 from ..flow.ir import LEAVES_EARLY, LOOPS, NONE, Node
 from ..flow.project import Routine
-from ..flow.syntax import constant, guards, ingredients, last_name, unwrap, words_in
+from ..flow.syntax import constant, guards, ingredients, last_name, spelling, unwrap, words_in
 from ..flow.trails import Step
 
 _MAX_CALLERS_UP = 3
@@ -70,8 +70,19 @@ def _climb(frame: Frame, index: int, deciders: list[int], steps: list[Step], lim
     for site in callers.callers_of(frame.walk, routine):
         step = site.frame.routine.step(site.node, "which runs from here")
         bound = Frame(frame.walk, routine, site.arguments, closure=frame.closure)
-        if conditions.truth(bound, node.guard) is not False:
+        if conditions.truth(bound, node.guard) is not False and not _asks_each_object(routine, deciders, site):
             yield from _climb(site.frame, site.index, _flags(site.frame.routine, site.node), [*steps, step], limit)
+
+
+def _asks_each_object(method: Routine, deciders: list[int], site: callers.CallSite) -> bool:
+    """`for block in blocks: block.to_request()`, where the block's own state says whether it is marked."""
+    caller = site.frame.routine
+    callee = caller.nodes[site.node.args[0]]
+    if not method.has_receiver or callee.op != "get" or spelling(caller, callee.args[0]).startswith(("self", "this")):
+        return False
+    receiver = method.function.parameters[0].node
+    is_loop_variable = caller.nodes[unwrap(caller, callee.args[0])].op in ("element", "param")
+    return is_loop_variable and any(receiver in ingredients(method, decider) for decider in deciders)
 
 
 def _flags(routine: Routine, call: Node) -> list[int]:

@@ -1,0 +1,50 @@
+"""A clock or a fresh id that only stands in for a value that is missing, and so is seldom what gets sent."""
+
+from .frames import Frame
+from .ir import NONE, Node
+from .syntax import ingredients, last_name, member_read, unwrap, words_in
+from .trails import UNPROVEN
+from .values import Taint, Value, atoms, union, via
+from .walk import Walk
+
+_NEARBY_NODES = 12
+
+
+def is_stamp(walk: Walk, owner: str, key: object) -> bool:
+    """Whether a member is a record's own id or time, and not an option that callers may leave out."""
+    says = walk.models.says
+    return says("stamp", str(key)) and owner not in ("self", "this") and not says("setting", owner)
+
+
+def first_present(frame: Frame, node: Node, found: list[Value]) -> Value:
+    """`call.id or new_id()`, and `key_of(messages) or new_id()`."""
+    routine, default = frame.routine, union(found[1:])
+    first = unwrap(routine, node.args[0])
+    given = routine.nodes[first]
+    is_derived = given.op == "call" and len(given.args) > 1 and member_read(routine, given)[0] == NONE
+    if default and (_stamp_read(frame, first) or (is_derived and _holds(default, "random"))):
+        return union([found[0], via(default, routine.step(node, "", UNPROVEN))])
+    return union(found)
+
+
+def either(frame: Frame, choice: Node, sides: tuple[Value, Value]) -> tuple[Value, Value]:
+    """`parse(row["created_at"]) if "created_at" in row else now()`"""
+    is_first, is_second = (_holds(side, "time", "random") for side in sides)
+    if is_first == is_second:
+        return sides
+    routine, (condition, then, otherwise) = frame.routine, choice.args
+    stored = ingredients(routine, otherwise if is_first else then, _NEARBY_NODES)
+    if {_stamp_read(frame, part) for part in stored}.isdisjoint(words_in(routine, condition)[:_NEARBY_NODES]):
+        return sides
+    step = routine.step(choice, "", UNPROVEN)
+    return (via(sides[0], step), sides[1]) if is_first else (sides[0], via(sides[1], step))
+
+
+def _holds(value: Value, *kinds: str) -> bool:
+    return any(taint.kind in kinds for taint in atoms(value, Taint))
+
+
+def _stamp_read(frame: Frame, index: int) -> object:
+    """The key, if the node reads a record's stamp."""
+    owner, key = member_read(frame.routine, frame.routine.nodes[index])
+    return key if owner != NONE and is_stamp(frame.walk, last_name(frame.routine, owner), key) else None
