@@ -22,6 +22,8 @@ class FileIndex(msgspec.Struct, array_like=True, gc=False):
     outline: bytes = b""
     words: bytes = b""
     seeds: dict[str, list[int]] = {}
+    unit_sums: list[int] = []
+    """A checksum of each unit with its surroundings."""
     error: str = ""
     skipped: str = ""
     unread_line: int = 0
@@ -48,6 +50,14 @@ class Candidate(msgspec.Struct, array_like=True, frozen=True):
     """The places on its way where a request could settle it."""
 
 
+class FileUse(msgspec.Struct, array_like=True, gc=False):
+    """What a survey read of one file, besides its outline."""
+
+    is_whole: bool = False
+    units: list[int] = []
+    sought: list[bytes] = []
+
+
 class Survey(msgspec.Struct, array_like=True):
     """What one group of files' sinks gave, and all that this depended on."""
 
@@ -55,11 +65,11 @@ class Survey(msgspec.Struct, array_like=True):
     rulings: list[Ruling]
     sinks: dict[str, int]
     cuts: dict[str, int]
-    sources: list[str]
+    uses: dict[str, FileUse]
     texts: dict[str, bytes]
     """The digest of each template or settings file that was read."""
     words: list[bytes]
-    """The names that the whole project was searched for."""
+    """The words of which it asked which files hold them."""
 
 
 Units = dict[str, dict[bytes, bytes]]

@@ -50,7 +50,8 @@ def _cause(exposure: Exposure) -> str:
 
 
 def _name_of(place: Place) -> str:
-    return f"{place.file.path}:{place.unit_start}:{place.at}"
+    """The same after an edit to another unit, so that an old survey's rulings still meet a new one's."""
+    return f"{place.file.path}:{place.file.unit_at(place.unit_start)}:{place.at}"
 
 
 def _upheld(surveys: list[Survey]) -> Iterator[Candidate]:

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from zlib import crc32
 
 import msgspec
 
 from .cache import FileIndex, digest
 from .flow.ir import NONE, Unit
-from .flow.project import File
+from .flow.project import File, surroundings
 from .frontends import Unreadable, frontend
 from .frontends.limits import MAX_BUNDLE_BYTES, MAX_FILE_BYTES, refuse_large
 from .models import Models
@@ -40,9 +41,11 @@ def normalised(data: bytes, language: str) -> bytes:
         raise Unreadable(f"cannot be decoded: {error}") from None
 
 
-def unit_key(language: str, source: bytes, unit: Unit) -> bytes:
+def unit_key(file: File, unit: Unit) -> bytes:
+    """All that lowering depends on. The suffix picks the grammar."""
+    source, suffix = file.unrecorded_source, file.path.rpartition(".")[2]
     margin = source[source.rfind(b"\n", 0, unit.start) + 1 : unit.start]
-    return digest(f"{language}{unit.owner == NONE}{unit.binds}".encode(), margin, source[unit.start : unit.end])
+    return digest(f"{suffix}{unit.owner == NONE}{unit.binds}".encode(), margin, source[unit.start : unit.end])
 
 
 @dataclass
@@ -72,4 +75,7 @@ class Indexer:
         if language not in self._seeders:
             self._seeders[language] = Seeder(Models.of(language, self.own_models), language)
         seeds = self._seeders[language].seeds(File(path, language, lambda: source, lambda: outline, joined), words)
-        return FileIndex(digest(data), msgspec.msgpack.encode(outline), joined, seeds, unread_line=outline.unread_line)
+        sums = [crc32(source[surroundings(unit)], unit.end - unit.start) for unit in outline.units]
+        return FileIndex(
+            digest(data), msgspec.msgpack.encode(outline), joined, seeds, sums, unread_line=outline.unread_line
+        )

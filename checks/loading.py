@@ -9,8 +9,10 @@ from pathlib import Path
 import msgspec
 
 from .cache import FileIndex, Units, digest
+from .exchange import Exchange
 from .flow.ir import Function, Outline, Unit
 from .flow.project import File, Project
+from .flow.reading import Reading
 from .frontends import Resolver, Unreadable, frontend
 from .frontends.limits import MAX_FILE_BYTES, refuse_prompt_file
 from .indexing import normalised, read_bytes, unit_key
@@ -26,8 +28,9 @@ class Loader:
     all_paths: frozenset[str]
     index: dict[str, FileIndex]
     old_units: Units
+    exchange: Exchange | None = None
     units: Units = field(default_factory=dict)
-    """What was lowered, or taken from `old_units`."""
+    """What is not in `old_units`."""
     errors: dict[str, str] = field(default_factory=dict)
     text_digests: dict[str, bytes] = field(default_factory=dict)
     import_settings: set[str] = field(default_factory=set)
@@ -36,7 +39,15 @@ class Loader:
 
     @cached_property
     def project(self) -> Project:
-        return Project(self.root, self._files(), self.all_paths, self._lower, self._resolve, self._read_prompt_file)
+        reading = Reading()
+        files = self._files(reading)
+        return Project(self.root, files, self.all_paths, self._lower, self._resolve, self._read_prompt_file, reading)
+
+    def surviving_units(self, path: str) -> dict[bytes, bytes]:
+        """The old lowered units that an edited file still holds."""
+        file, old = self.project.files.get(path), self.old_units[path]
+        keys = [unit_key(file, unit) for unit in file.outline.units] if file else []
+        return {key: old[key] for key in keys if key in old}
 
     def read_text(self, path: str) -> str | None:
         """The text of a project file such as a template; None if it cannot be had."""
@@ -52,13 +63,13 @@ class Loader:
             self.read_text(path)
         return self.text_digests[path]
 
-    def _files(self) -> Iterator[File]:
+    def _files(self, reading: Reading) -> Iterator[File]:
         for path, language in self.sources.items():
             index = self.index[path]
             if not index.error and not index.skipped:
                 load_source = partial(self._source, path, language, index.digest)
                 load_outline = partial(_decode_outline, index.outline)
-                yield File(path, language, load_source, load_outline, index.words, index.seeds)
+                yield File(path, language, load_source, load_outline, index.words, index.seeds, reading)
 
     def _source(self, path: str, language: str, expected: bytes) -> bytes:
         data = read_bytes(self.root / path)
@@ -67,16 +78,20 @@ class Loader:
         return normalised(data, language)
 
     def _lower(self, file: File, unit: Unit) -> list[Function]:
-        key = unit_key(file.language, file.source, unit)
+        key = unit_key(file, unit)
         if encoded := self.old_units.get(file.path, {}).get(key):
+            return _decode_functions(encoded)
+        if encoded := self.exchange.get(key) if self.exchange else b"":
             functions = _decode_functions(encoded)
         else:
             try:
-                functions = frontend(file.language).lower(file.path, file.source, unit)
+                functions = frontend(file.language).lower(file.path, file.unrecorded_source, unit)
             except Unreadable as error:
                 self.errors.setdefault(file.path, str(error))
                 return []
             encoded = msgspec.msgpack.encode(functions)
+            if self.exchange:
+                self.exchange.put(key, encoded)
         self.units.setdefault(file.path, {})[key] = encoded
         return functions
 

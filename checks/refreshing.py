@@ -9,20 +9,22 @@ import msgspec
 from prefixlint.core import providers
 from prefixlint.core.parallel import shared_out
 
-from .cache import Cache, Contents, FileIndex, Survey, digest
+from .cache import Cache, Contents, FileIndex, digest
 from .discovery import Discovery
+from .exchange import temporary_exchange
 from .flow.project import Project
 from .frontends import Unreadable
 from .indexing import Indexer, read_bytes
 from .loading import Loader
 from .settings import Settings
-from .surveying import Surveyor
+from .staleness import still_true
+from .surveying import Surveyed, Surveyor
 
 Progress = Callable[[int, int], None]
 _FILES_PER_BATCH = 16
 _FILES_WORTH_SHARING = 40
 _FILES_PER_SURVEY = 16
-_SURVEYS_WORTH_SHARING = 3
+_SURVEYS_WORTH_SHARING = 2
 
 
 def refreshed(
@@ -35,14 +37,17 @@ def refreshed(
     loader = Loader(discovery.root, discovery.sources, frozenset(discovery.all_paths), files, old.units)
     circumstances = digest(repr((settings, facts, sorted(discovery.all_paths), list(files))).encode(errors="replace"))
     changed = {path for path, index in files.items() if index != old.files.get(path)}
-    surveys = _still_true(old, loader, changed) if circumstances == old.circumstances else {}
-    units = {path: dict(lowered) for path, lowered in old.units.items() if path in files and path not in changed}
+    surveys = still_true(old, loader, changed) if circumstances == old.circumstances else {}
+    units = {
+        path: loader.surviving_units(path) if path in changed else dict(lowered)
+        for path, lowered in old.units.items()
+        if path in files
+    }
 
     groups = {"\n".join(paths): paths for paths in _groups(discovery, files)}
     stale = [paths for name, paths in groups.items() if name not in surveys]
     errors: dict[str, str] = {}
-    done = shared_out(Surveyor(loader, settings, facts), stale, is_worth_it=len(stale) >= _SURVEYS_WORTH_SHARING)
-    for count, (paths, surveyed) in enumerate(done, 1):
+    for count, (paths, surveyed) in enumerate(_surveyed(Surveyor(loader, settings, facts), stale), 1):
         surveys["\n".join(paths)] = surveyed.survey
         errors |= surveyed.errors
         for home, lowered in surveyed.units.items():
@@ -53,6 +58,20 @@ def refreshed(
     contents = Contents(files, units, {name: surveys[name] for name in groups}, b"" if errors else circumstances)
     cache.save(contents)
     return loader.project, contents, errors | {path: index.error for path, index in files.items() if index.error}
+
+
+def _surveyed(surveyor: Surveyor, groups: list[list[str]]) -> Iterator[tuple[list[str], Surveyed]]:
+    loader = surveyor.loader
+    if len(groups) < _SURVEYS_WORTH_SHARING:
+        yield from ((paths, surveyor(paths)) for paths in groups)
+        return
+
+    def seed_count(paths: list[str]) -> int:
+        return sum(len(units) for path in paths for units in loader.index[path].seeds.values())
+
+    # The largest go first, so that no process is left alone with one at the end.
+    with temporary_exchange() as loader.exchange:
+        yield from shared_out(surveyor, sorted(groups, key=seed_count, reverse=True))
 
 
 def _index(
@@ -80,15 +99,3 @@ def _groups(discovery: Discovery, files: dict[str, FileIndex]) -> Iterator[list[
             folders.setdefault((dirname(path), language), []).append(path)
     for paths in folders.values():
         yield from (paths[start : start + _FILES_PER_SURVEY] for start in range(0, len(paths), _FILES_PER_SURVEY))
-
-
-def _still_true(old: Contents, loader: Loader, changed: set[str]) -> dict[str, Survey]:
-    words = {
-        word for path in changed for index in (old.files[path], loader.index[path]) for word in index.words.split()
-    }
-    return {
-        path: survey
-        for path, survey in old.surveys.items()
-        if changed.isdisjoint(survey.sources) and words.isdisjoint(survey.words)
-        if all(loader.text_digest(text) == seen for text, seen in survey.texts.items())
-    }

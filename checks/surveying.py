@@ -11,7 +11,7 @@ from prefixlint.core.errors import DEBUG_VARIABLE, UsageError
 from prefixlint.core.providers import Providers
 
 from .analysis import Analysis
-from .cache import Survey, Units
+from .cache import FileUse, Survey, Units
 from .findings import candidate_of, ruling_of
 from .flow.walk import MAX_NESTING, Walk
 from .frontends.limits import deep_stack
@@ -45,7 +45,7 @@ class Surveyor:
         except Exception as error:  # a fault of ours in one folder must not cost the findings of the others
             if isinstance(error, OSError | UsageError) or os.environ.get(DEBUG_VARIABLE):
                 raise
-            survey = Survey([], [], {}, {}, [], {}, [])
+            survey = Survey([], [], {}, {}, {}, {}, [])
             cause = f"not checked, because of a fault in prefixlint ({error!r}); please report it"
             self.loader.errors |= dict.fromkeys(paths, cause)
         if gc.get_count()[0] > _OBJECTS_WORTH_COLLECTING:
@@ -64,16 +64,22 @@ class Surveyor:
         analysis.find_prompts()
         candidates = [candidate_of(rule, alarm, self.settings) for rule, alarm in self._alarms(analysis)]
         rulings = list(dict.fromkeys(map(ruling_of, analysis.flows_into_prompts)))
-        opened = {*paths, *project.opened, *loader.import_settings}
+        reading = project.reading
+        opened = {*paths, *reading.opened, *reading.whole, *reading.units, *loader.import_settings}
         return Survey(
             list(dict.fromkeys(candidates)),
             rulings,
             dict(Counter(prompt.frame.routine.file.path for prompt in analysis.prompts)),
             dict(project.cuts),
-            [path for path in opened if path in loader.sources],
+            {path: self._use_of(path) for path in opened if path in loader.sources},
             {path: loader.text_digests[path] for path in opened if path in loader.text_digests},
-            [word.encode() for word in project.searched],
+            [word.encode() for word in reading.words],
         )
+
+    def _use_of(self, path: str) -> FileUse:
+        reading = self.loader.project.reading
+        sought = [word.encode() for word in reading.sought.get(path, ())]
+        return FileUse(path in reading.whole, list(reading.units.get(path, ())), sought)
 
     def _alarms(self, analysis: Analysis) -> Iterator[tuple[str, Alarm]]:
         for rule in RULES.values():

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from . import callers, classes, hints, loops, members, parameters, scopes, sequences
+from . import callers, classes, loops, members, parameters, scopes, sequences
 from .frames import Frame
 from .ir import CONSTRUCTOR, NONE, Node
 from .project import MAX_SEARCHED_FILES, Class, File, Routine
 from .syntax import constant, last_name, unwrap
 from .syntax import loops as loops_around
-from .trails import ITERATED, ONCE, ONE_MAKER, STORED, Step, Trail
+from .trails import FACTORY, ITERATED, ONCE, ONE_MAKER, STORED, Step, Trail
 from .values import NOTHING, UNKNOWN, Func, Instance, Rec, Seq, Taint, Value, has, lazy, one, ready, union, via
 from .walk import HOP, Walk, remembered
 
@@ -113,7 +113,7 @@ def _per_object(value: Value) -> Value:
 
 
 def _without_once(trail: Trail | None) -> Trail | None:
-    if trail and trail.halves and any(step.note == hints.FACTORY for step in trail.steps()):
+    if trail and trail.halves and trail.flags & FACTORY:
         return trail.halves[0]
     return trail
 

@@ -31,8 +31,6 @@ from .values import (
     union,
 )
 
-FACTORY = "is the default of each new object"
-
 
 def refined(frame: Frame, value: Value, annotation: int) -> Value:
     """Add the annotation's shape beside an unknown option."""

@@ -1,7 +1,8 @@
 """Library functions that call, or wrap, a function that they are given."""
 
-from . import calls, hints
+from . import calls
 from .frames import Arguments, Behaviour, Call
+from .trails import FACTORY
 from .values import UNKNOWN, Partial, Rec, Unknown, Value, one, union, via
 
 
@@ -13,7 +14,10 @@ def _field(call: Call) -> Value:
     """A data class's field is its default."""
     factory = call.arguments.given("default_factory") or call.arguments.given("factory")
     if factory:
-        return via(calls.invoke(call.frame, factory(), Arguments(call.step)), call.step.flagged(0, hints.FACTORY))
+        return via(
+            calls.invoke(call.frame, factory(), Arguments(call.step)),
+            call.step.flagged(FACTORY, "is the default of each new object"),
+        )
     default = call.arguments.at(0, "default")
     return union([default, UNKNOWN])
 

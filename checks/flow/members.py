@@ -31,6 +31,7 @@ from .values import (
     one,
     shapes,
     union,
+    union_via,
     via,
 )
 from .walk import Walk
@@ -81,24 +82,24 @@ def subscript(walk: Walk, target: Value, read_key: Thunk, step: Step) -> Value:
 
 def stored_member(walk: Walk, atom: Atom, key: str) -> Value:
     """The member before methods are bound to their receiver."""
-    if isinstance(atom, Rec | Unknown):
-        if key not in atom.found:
+    if isinstance(atom, (Rec, Unknown)):
+        if (found := atom.found.get(key)) is None:
             atom.found[key] = NOTHING
-            atom.found[key] = _of_record(walk, atom, key) if isinstance(atom, Rec) else _of_unknown(atom, key)
-        return atom.found[key]
+            found = atom.found[key] = _of_record(walk, atom, key) if isinstance(atom, Rec) else _of_unknown(atom, key)
+        return found
     if isinstance(atom, Instance):
         return heap.attribute(walk, atom.cls, key, atom.is_exact)
     if isinstance(atom, ClassRef):
         return classes.inherited(walk, classes.lineage(walk, atom.cls), key) or UNKNOWN
     if isinstance(atom, Module):
         return scopes.module_member(walk, atom.file, key)
-    if isinstance(atom, Const) and key == "value":  # an enum member is its constant
+    if isinstance(atom, Const) and key == "value" and atom.value is not None:  # an enum member is its constant
         return one(atom)
     return NOTHING
 
 
 def stored_in(walk: Walk, value: Value, key: str) -> Value:
-    return union(via(stored_member(walk, atom, key), trail) for atom, trail in shapes(value))
+    return union_via(value, lambda atom: stored_member(walk, atom, key))
 
 
 def entries(walk: Walk, value: Value) -> dict[object, Thunk]:

@@ -15,9 +15,11 @@ from sys import intern
 
 from ..frontends import LANGUAGE_OF_SUFFIX
 from .ir import NONE, Function, Node, Outline, Unit
+from .reading import Reading
 from .trails import Place, Step
 
 _NEARBY = 600
+_JUST_BEFORE = 48
 _WORD_BYTES = frozenset(b"_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")
 MAX_UNIT_BYTES = 1_000_000
 """One statement of JavaScript that is longer is the wrapper around a bundled library."""
@@ -34,15 +36,22 @@ class File:
         load_outline: Callable[[], Outline] = Outline,
         words: bytes = b"",
         seeds: dict[str, list[int]] | None = None,
+        reading: Reading | None = None,
     ) -> None:
         self.path, self.language, self.words, self.seeds = path, language, words, seeds or {}
         self._load_source, self._load_outline = load_source, load_outline
+        self._reading = reading or Reading()
         self.package = ""
         self._searches: dict[object, list[int]] = {}
 
-    @cached_property
+    @property
     def source(self) -> bytes:
-        """UTF-8, with LF line ends."""
+        """UTF-8, with LF line ends. A survey that asks for it is done again after any edit to the file."""
+        self._reading.whole.add(self.path)
+        return self.unrecorded_source
+
+    @cached_property
+    def unrecorded_source(self) -> bytes:
         return self._load_source()
 
     @cached_property
@@ -76,14 +85,20 @@ class File:
         return [unit.start for unit in self.outline.units]
 
     def mentions(self, word: str) -> bool:
-        return f" {word.strip('#$')} ".encode() in self.words
+        self._reading.words.add(word := word.strip("#$"))
+        return f" {word} ".encode() in self.words
 
     def class_named(self, name: str) -> Class | None:
         return next((cls for cls in self.classes if cls.name == name), None)
 
     def text_of(self, unit: int) -> bytes:
+        self._reading.units[self.path].add(unit)
         span = self.outline.units[unit]
-        return self.source[span.start : span.end]
+        return self.unrecorded_source[span.start : span.end]
+
+    def unit_at(self, offset: int) -> int:
+        """The last unit that starts at or before a byte, or NONE."""
+        return bisect_right(self._unit_starts, offset) - 1
 
     def units_with(
         self,
@@ -94,17 +109,24 @@ class File:
     ) -> list[int]:
         """The units in which `word` stands between text that matches `before` and `after`."""
         search = (word, after, before, nearby)
-        if search in self._searches:
-            return self._searches[search]
+        if (found := self._searches.get(search)) is None:
+            found = self._searches[search] = self._search(*search)
+        self._reading.sought[self.path].add(word)
+        self._reading.units[self.path].update(found)
+        return found
+
+    def _search(
+        self, word: str, after: Pattern[bytes], before: Pattern[bytes] | None, nearby: Pattern[bytes] | None
+    ) -> list[int]:
+        source = self.unrecorded_source
         found: dict[int, None] = {}
-        for start in occurrences(self.source, word.encode(), after, before):
-            index = bisect_right(self._unit_starts, start) - 1
-            if index < 0 or index in found or start >= (unit := self.outline.units[index]).end:
+        for start in occurrences(source, word.encode(), after, before):
+            index = self.unit_at(start)
+            if index == NONE or index in found or start >= (unit := self.outline.units[index]).end:
                 continue
-            around = max(start - _NEARBY, unit.start), min(start + _NEARBY, unit.end)
-            if not nearby or nearby.search(self.source, *around):
+            if not nearby or nearby.search(source, max(start - _NEARBY, unit.start), min(start + _NEARBY, unit.end)):
                 found[index] = None
-        return self._searches.setdefault(search, list(found))
+        return list(found)
 
     def position(self, place: Place) -> tuple[int, int]:
         line_start = self.source.rfind(b"\n", 0, place.unit_start) + 1
@@ -113,6 +135,11 @@ class File:
             margin + self.source[place.unit_start : place.unit_start + 4 * place.at].decode(errors="ignore")[: place.at]
         )
         return self.source.count(b"\n", 0, line_start) + before.count("\n") + 1, len(before) - before.rfind("\n")
+
+
+def surroundings(unit: Unit) -> slice:
+    """All the text that a search in a unit can see."""
+    return slice(max(unit.start - _JUST_BEFORE, 0), unit.end + _NEARBY)
 
 
 def occurrences(source: bytes, word: bytes, after: Pattern[bytes], before: Pattern[bytes] | None) -> Iterator[int]:
@@ -126,7 +153,7 @@ def occurrences(source: bytes, word: bytes, after: Pattern[bytes], before: Patte
         if (
             is_whole
             and after.match(source, end, end + _NEARBY)
-            and (not before or before.search(source, max(start - 48, 0), start))
+            and (not before or before.search(source, max(start - _JUST_BEFORE, 0), start))
         ):
             yield start
         start = source.find(word, end)
@@ -164,6 +191,7 @@ class Routine:
         self.parent = None if self.function.parent == NONE else self.siblings[self.function.parent]
         self.cls = None if self.unit.owner == NONE or self.parent else self.file.classes[self.unit.owner]
         self.has_receiver = self.function.kind in ("method", "classmethod", "property")
+        self.spellings: dict[int, str] = {}
 
     def place(self, at: int) -> Place:
         return Place(self.file, self.unit.start, at)
@@ -173,7 +201,7 @@ class Routine:
 
     @cached_property
     def text(self) -> bytes:
-        return self.file.source[self.unit.start : self.unit.end]
+        return self.file.unrecorded_source[self.unit.start : self.unit.end]
 
     @cached_property
     def users(self) -> dict[int, list[int]]:
@@ -234,14 +262,12 @@ class Project:
         lower: Lowerer,
         resolve: Callable[[File, str], str | None],
         read: Callable[[str], str | None],
+        reading: Reading,
     ) -> None:
-        self.root, self.all_paths, self._read = root, all_paths, read
+        self.root, self.all_paths, self._read, self.reading = root, all_paths, read, reading
         self.files = {file.path: file for file in files}
         self.cuts: Counter[str] = Counter()
         """What each cap cut."""
-        self.opened: set[str] = set()
-        self.searched: set[str] = set()
-        """A walk gets to a file only by its path or by a word in it, so these two say what a result depends on."""
         self._lower, self._resolve = lower, resolve
         self._routines: dict[tuple[File, int], list[Routine]] = {}
         self._modules: dict[tuple[File, str], str | None] = {}
@@ -258,10 +284,12 @@ class Project:
             file.package = packages[folder]
 
     def start_afresh(self) -> None:
-        self.cuts, self.opened, self.searched = Counter(), set(), set()
+        self.cuts = Counter()
+        self.reading.clear()
 
     def routines(self, file: File, unit_index: int) -> list[Routine]:
         """A unit's functions; none if it cannot be parsed."""
+        self.reading.units[file.path].add(unit_index)
         unit = file.outline.units[unit_index]
         if unit.end - unit.start > MAX_UNIT_BYTES and file.language != "python":
             self.cuts["size"] += 1
@@ -277,7 +305,7 @@ class Project:
             self._modules[importer, name] = self._resolve(importer, name)
         if (path := self._modules[importer, name]) is None:
             return None
-        self.opened.add(path)
+        self.reading.opened.add(path)
         return self.files.get(path) or self._imported_text(path)
 
     def _imported_text(self, path: str) -> File | None:
@@ -285,7 +313,7 @@ class Project:
         return None if path[path.rfind(".") :] in LANGUAGE_OF_SUFFIX else self.text_file(path)
 
     def text_file(self, path: str) -> File | None:
-        self.opened.add(path)
+        self.reading.opened.add(path)
         if path not in self._texts:
             text = self._read(path)
             self._texts[path] = None if text is None else File(path, "text", text.encode)
@@ -293,7 +321,7 @@ class Project:
 
     def mentioning(self, word: str, near: File) -> list[File]:
         """The files that hold `word` and could share code with `near`."""
-        self.searched.add(word)
+        self.reading.words.add(word)
         if word not in self._mentions:
             found = self._mentions[word] = []
             needle, start = f" {word} ".encode(), 0
@@ -301,12 +329,13 @@ class Project:
                 index = bisect_right(self._word_ends, start)
                 found.append(self._listed[index])
                 start = self._word_ends[index]
-        files = self._mentions[word]
-        return [
+        files = [
             file
-            for file in files
+            for file in self._mentions[word]
             if file.language == near.language and (file.package is near.package or _related(file, near))
         ]
+        self.reading.opened.update([file.path for file in files])
+        return files
 
     def _package_of(self, folder: str) -> str:
         """The outermost Python package around a folder, else the nearest npm package."""

@@ -6,7 +6,7 @@ from .ir import DEFAULT_EXPORT, LOOPS, NONE, Node
 from .project import Routine
 
 _TRANSPARENT = ("test", "same", "once", "insert", "enter")
-_VARIABLES = ("bind", "param", "name", "carried", "looped", "choice")
+_NAMES = ("bind", "param", "name", "carried", "looped", "choice", "extern")
 
 
 def unwrap(routine: Routine, index: int) -> int:
@@ -21,10 +21,16 @@ def unwrap(routine: Routine, index: int) -> int:
 
 def spelling(routine: Routine, index: int) -> str:
     """How an expression is written, as a dotted name without arguments; `?` for any other part."""
+    if (known := routine.spellings.get(index)) is None:
+        known = routine.spellings[index] = _spell(routine, index)
+    return known
+
+
+def _spell(routine: Routine, index: int) -> str:
     parts: list[str] = []
     while index != NONE:
         node = routine.nodes[index]
-        if node.op in (*_VARIABLES, "extern") and node.value:
+        if node.op in _NAMES and node.value:
             return ".".join([str(node.value), *reversed(parts)])
         if node.op == "get":
             parts.append(str(node.value))

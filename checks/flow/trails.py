@@ -32,6 +32,8 @@ ONE_MAKER = 1024
 IN_RECORD = 2048
 """It is a field of a record that is taken whole."""
 SERIALISED = 4096
+FACTORY = 8192
+"""It is a field's default, made afresh for each object."""
 
 
 class Place(NamedTuple):

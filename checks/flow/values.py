@@ -205,13 +205,28 @@ def union(values: Iterable[Value]) -> Value:
     options: dict[Atom, Trail | None] = {}
     for value in present:
         for atom, trail in value:
-            options.setdefault(atom, trail)
-    merged = tuple(options.items())
-    return merged if len(merged) <= MAX_OPTIONS else _folded(merged)
+            if atom not in options:
+                options[atom] = trail
+    return _folded(tuple(options.items()))
+
+
+def union_via(parts: Value, read: Callable[[Atom], Value]) -> Value:
+    """The union of what is read from each option. A result that many share gets its trail only once."""
+    present = [(value, trail) for atom, trail in parts if (value := read(atom))]
+    if len(present) < 2:
+        return via(*present[0]) if present else NOTHING
+    options: dict[Atom, Trail | None] = {}
+    for value, trail in present:
+        for atom, before in value:
+            if atom not in options:
+                options[atom] = Trail(before, trail) if before and trail else before or trail
+    return _folded(tuple(options.items()))
 
 
 def _folded(value: Value) -> Value:
     """Wrap like options in one, which loses nothing and keeps later unions small."""
+    if len(value) <= MAX_OPTIONS:
+        return value
     texts: list[Option] = []
     choices: list[Option] = []
     unknowns: list[Option] = []
@@ -224,7 +239,7 @@ def _folded(value: Value) -> Value:
         elif isinstance(atom, Unknown) and not atom.name:
             unknowns.append(option)
         else:
-            (texts if isinstance(atom, Text | Const) else choices if isinstance(atom, Choice) else rest).append(option)
+            (texts if isinstance(atom, (Text, Const)) else choices if isinstance(atom, Choice) else rest).append(option)
     (texts if len(texts) > _FEW or len(choices) > MAX_OPTIONS else rest).extend(choices)
     if len(texts) > _FEW:
         texts = [(Text((tuple(texts),)), None)]
@@ -257,20 +272,25 @@ def atoms(value: Value, kind: type[_A]) -> list[_A]:
 
 
 def has(value: Value, kind: type[Atom] | tuple[type[Atom], ...]) -> bool:
-    return any(isinstance(atom, kind) for atom, _ in value)
+    for atom, _ in value:  # noqa: SIM110 (three times as fast as `any` on so few)
+        if isinstance(atom, kind):
+            return True
+    return False
 
 
 def shapes(value: Value) -> Value:
     """The options that say what the value is: no riders, and no None."""
     return tuple(
-        option
-        for option in value
-        if not isinstance(option[0], RIDERS) and not (isinstance(option[0], Const) and option[0].value is None)
+        [
+            option
+            for option in value
+            if not isinstance(atom := option[0], RIDERS) and not (isinstance(atom, Const) and atom.value is None)
+        ]
     )
 
 
 def riders(value: Value) -> Value:
-    return tuple(option for option in value if isinstance(option[0], RIDERS))
+    return tuple([option for option in value if isinstance(option[0], RIDERS)])
 
 
 def without(value: Value, kinds: frozenset[str]) -> Value:

@@ -98,7 +98,7 @@ class Models:
         )
         self._behaviours = Table((names, kind) for file in files for kind, names in file.behaviours.items())
         self._types = {name: kind for file in files for kind, names in file.types.items() for name in names}
-        self._said: dict[tuple[str, str], bool] = {}
+        self._said: dict[str, dict[str, bool]] = {topic: {} for topic in self.vocabulary}
         self._named: dict[tuple[str, str], str | None] = {}
 
     @staticmethod
@@ -117,7 +117,8 @@ class Models:
 
     def behaviour(self, name: str, *, as_method: bool = True) -> str | None:
         """`*.name` describes a method of any value, not a function of some module."""
-        found = self._behaviours.matches(name)
+        if not (found := self._behaviours.matches(name)):
+            return None
         return next((kind for pattern, kind in found if as_method or pattern != f"*.{name.rpartition('.')[2]}"), None)
 
     def type_kind(self, name: str) -> str | None:
@@ -125,9 +126,10 @@ class Models:
 
     def says(self, topic: str, name: str) -> bool:
         """Whether a name, in any casing, is in the vocabulary of a topic."""
-        if (topic, name) not in self._said:
-            self._said[topic, name] = len(name) < 100 and self.vocabulary[topic].fullmatch(snake_case(name)) is not None
-        return self._said[topic, name]
+        said = self._said[topic]
+        if (answer := said.get(name)) is None:
+            answer = said[name] = len(name) < 100 and self.vocabulary[topic].fullmatch(snake_case(name)) is not None
+        return answer
 
     def named_source(self, name: str, owner: str = "") -> str | None:
         if name.isupper():  # a constant, such as a role

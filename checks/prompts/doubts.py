@@ -2,13 +2,13 @@
 
 import re
 
-from ..flow.hints import FACTORY
 from ..flow.ir import CONSTRUCTOR, IN_PLACE
 from ..flow.render import Flow
 from ..flow.trails import (
     ANY_OBJECT,
     ELEMENT,
     ENTRY,
+    FACTORY,
     ITERATED,
     JOINED,
     ONE_MAKER,
@@ -57,7 +57,7 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
     kind, steps = flow.taint.kind, flow.trail.steps()
     entry = flow.trail.entry
     early = steps[: steps.index(entry) + 1] if entry else steps
-    is_stamp = has_flag(early, STORED) or any(step.note == FACTORY for step in early)
+    is_stamp = has_flag(early, STORED | FACTORY)
     if ((kind in ("time", "random") and is_stamp) or flow.taint.cause == IN_PLACE) and has_flag(early, ELEMENT):
         return "it is stamped once on a stored record"
     if kind == "random" and flow.taint.cause in _ADDRESSES and has_flag(early, STORED):

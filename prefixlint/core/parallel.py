@@ -2,42 +2,65 @@
 
 import os
 import signal
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from .siblings import claim_names
+
+if TYPE_CHECKING:
+    from multiprocessing.sharedctypes import Synchronized
 
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 _MOST_PROCESSES = 4
 """Each holds its own copy of the parsers and the index, so more would cost more memory than they save time."""
-_work: Callable[[Any], Any]
+_share: "_Share[Any, Any]"
 
 
 def shared_out(
-    work: Callable[[_Job], _Result], jobs: Sequence[_Job], *, is_worth_it: bool
+    work: Callable[[_Job], _Result], jobs: Sequence[_Job], *, is_worth_it: bool = True
 ) -> Iterator[tuple[_Job, _Result]]:
-    """Do each job, in any order. `work` is copied to the other processes before it does its first."""
+    """Do each job, starting them in order. `work` is copied to the other processes before it does its first."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     others = min(cores, len(jobs), _MOST_PROCESSES) - 1
     if others < 1 or not is_worth_it:
         yield from ((job, work(job)) for job in jobs)
         return
     from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import Value
 
-    pool = ProcessPoolExecutor(others, initializer=_start, initargs=(_NamesFirst(), work))
+    share = _Share(work, jobs, Value("i"))
+    pool = ProcessPoolExecutor(others, initializer=_start, initargs=(_NamesFirst(), share))
     try:
-        pending = [(job, pool.submit(_do, job)) for job in jobs]
-        # The others start at the front and this process at the back, so neighbours, which share code, stay together.
-        while pending:
-            if pending[0][1].done() or not pending[-1][1].cancel():
-                job, future = pending.pop(0)
-                yield job, future.result()
-            else:
-                job, _ = pending.pop()
-                yield job, work(job)
+        # A pool queues its calls ahead, so a call names no job: it takes whichever is next when it runs.
+        pending = deque(pool.submit(_do_next) for _ in jobs)
+        for _ in jobs:
+            done = None
+            while done is None:
+                done = None if pending and pending[0].done() else share.do_next()
+                done = done or pending.popleft().result()
+            yield jobs[done[0]], done[1]
     finally:
+        share.stop()
         pool.shutdown(cancel_futures=True)
+
+
+@dataclass
+class _Share(Generic[_Job, _Result]):
+    work: Callable[[_Job], _Result]
+    jobs: Sequence[_Job]
+    taken: "Synchronized[int]"
+
+    def do_next(self) -> tuple[int, _Result] | None:
+        with self.taken:
+            number = self.taken.value
+            self.taken.value += 1
+        return (number, self.work(self.jobs[number])) if number < len(self.jobs) else None
+
+    def stop(self) -> None:
+        self.taken.value = len(self.jobs)
 
 
 class _NamesFirst:
@@ -47,11 +70,11 @@ class _NamesFirst:
         return claim_names, ()
 
 
-def _start(_: object, work: Callable[[Any], Any]) -> None:
-    global _work
+def _start(_: object, share: _Share[Any, Any]) -> None:
+    global _share
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent alone answers Ctrl-C
-    _work = work
+    _share = share
 
 
-def _do(job: object) -> Any:
-    return _work(job)
+def _do_next() -> Any:
+    return _share.do_next()

@@ -7,11 +7,12 @@ from libcst.helpers import get_full_name_for_node
 
 from ...flow.ir import IN_PLACE, NONE, Function, Unit
 from .expressions import SYMBOLS, Expressions
-from .parsing import parse
+from .parsing import parse, unvalidated
 
 _PROPERTIES = ("property", "cached_property", "computed_field")
 
 
+@unvalidated()
 def lower_unit(source: bytes, unit: Unit) -> list[Function]:
     text = source[unit.start : unit.end].decode()
     margin = source[source.rfind(b"\n", 0, unit.start) + 1 : unit.start].decode()
