@@ -98,7 +98,7 @@ def _places(walk: Walk, home: File, name: str, after: re.Pattern[bytes]) -> list
         walk.project.cuts["callers"] += 1
         files = [home]
     for file in files:
-        renamed = [local for local, (_, member) in file.outline.imports.items() if member == name != local]
+        renamed = file.renamed_imports.get(name, ())
         found += [(file, unit) for word in (name, *renamed) for unit in file.units_with(word, after, _NOT_DEFINED)]
     return found
 

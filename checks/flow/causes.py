@@ -9,7 +9,7 @@ from . import callers, parameters, roles
 from .frames import Frame, Ref
 from .ir import AFTER_EXIT, AWAITED, CONSTRUCTOR, NONE, Node
 from .project import Routine
-from .syntax import constant, guards, imported_name, ingredients, last_name, unwrap, words_in
+from .syntax import asked_once, constant, guards, imported_name, ingredients, last_name, unwrap, words_in
 from .trails import UNPROVEN, Trail
 from .values import Taint
 
@@ -55,7 +55,14 @@ def causes_of(frame: Frame, index: int, hops: int = _MAX_HOPS, calls: int = 0) -
             yield from _through_parameter(frame, part, hops - 1, distance)
 
 
-def _tested(frame: Frame, index: int, calls: int) -> Iterator[tuple[int, int]]:
+def _tested(frame: Frame, index: int, calls: int) -> list[tuple[int, int]]:
+    key, answers = (_tested, index, calls), frame.routine.answers
+    if key not in answers:
+        answers[key] = list(_distances(frame, index, calls))
+    return list(answers[key])
+
+
+def _distances(frame: Frame, index: int, calls: int) -> Iterator[tuple[int, int]]:
     """What an expression is computed from, each with how much computing lies between."""
     routine, distances = frame.routine, {index: calls}
     for part in ingredients(routine, index, 40):
@@ -193,7 +200,7 @@ def is_presence_test(frame: Frame, condition: int, section: list[int]) -> bool:
         return is_presence_test(frame, method.args[0], section)
     if node.op == "get" and node.value == "length":
         return is_presence_test(frame, node.args[0], section)
-    inserted = {part for side in section if side != NONE for part in contents(frame, side)}
+    inserted = {part for side in section if side != NONE for part in contents(frame.routine, side)}
     if not inserted.isdisjoint((condition, unwrap(routine, condition))):
         return True
     # Each read of a member is a node of its own.
@@ -208,9 +215,10 @@ def _reads_key(frame: Frame, lookup: Node, index: int) -> bool:
     return len(lookup.args) > 1 and isinstance(key := nodes[lookup.args[1]].value, str) and nodes[index].value == key
 
 
-def contents(frame: Frame, index: int) -> list[int]:
+@asked_once
+def contents(routine: Routine, index: int) -> list[int]:
     """What a value is made from, leaving out the conditions that picked it."""
-    nodes, found, seen = frame.routine.nodes, [index] if index != NONE else [], {index, NONE}
+    nodes, found, seen = routine.nodes, [index] if index != NONE else [], {index, NONE}
     for current in found:
         node = nodes[current]
         if node.op == "call" and node.value is AWAITED and nodes[node.args[0]].op == "get":

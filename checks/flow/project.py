@@ -12,6 +12,7 @@ from pathlib import Path
 from posixpath import dirname
 from re import Pattern
 from sys import intern
+from typing import Any
 
 from ..frontends import LANGUAGE_OF_SUFFIX
 from .ir import NONE, Function, Node, Outline, Unit
@@ -78,6 +79,15 @@ class File:
         for index, unit in enumerate(self.outline.units):
             if unit.is_function and unit.binds:  # a setter binds no name
                 found.setdefault(unit.binds[0], []).append(index)
+        return found
+
+    @cached_property
+    def renamed_imports(self) -> dict[str, list[str]]:
+        """The other names under which it imports each member."""
+        found: dict[str, list[str]] = {}
+        for local, (_, member) in self.outline.imports.items():
+            if member != local:
+                found.setdefault(member, []).append(local)
         return found
 
     @cached_property
@@ -191,7 +201,8 @@ class Routine:
         self.parent = None if self.function.parent == NONE else self.siblings[self.function.parent]
         self.cls = None if self.unit.owner == NONE or self.parent else self.file.classes[self.unit.owner]
         self.has_receiver = self.function.kind in ("method", "classmethod", "property")
-        self.spellings: dict[int, str] = {}
+        self.answers: dict[object, Any] = {}
+        """For questions about its nodes alone, which every walk would answer alike."""
 
     def place(self, at: int) -> Place:
         return Place(self.file, self.unit.start, at)

@@ -63,10 +63,12 @@ def render(walk: Walk, value: Value) -> Rendering:
         if found is None:
             walk.memos[atom] = Rendering()  # what a cycle reads
             found = walk.memos[atom] = _render_atom(walk, atom)
-        flows += (
-            [Flow(flow.taint, Trail(flow.trail, trail), flow.beside) for flow in found.flows] if trail else found.flows
-        )
-        size, wording, pieces = max(size, found.size), max(wording, found.wording), max(pieces, found.pieces)
+        if found.flows:
+            flows += (
+                [Flow(taint, Trail(way, trail), beside) for taint, way, beside in found.flows] if trail else found.flows
+            )
+        if found.size > size or found.wording > wording or found.pieces > pieces:
+            size, wording, pieces = max(size, found.size), max(wording, found.wording), max(pieces, found.pieces)
     return Rendering(_distinct(walk, flows), size, wording, pieces)
 
 

@@ -15,7 +15,7 @@ def picks_section(choice: Choice) -> bool:
     routine, says = frame.routine, frame.walk.models.says
     if not choice.nodes:
         return True
-    first, second = (set(contents(frame, side)) - {NONE} for side in (*choice.nodes, NONE)[:2])
+    first, second = (set(contents(frame.routine, side)) - {NONE} for side in (*choice.nodes, NONE)[:2])
     for index in first ^ second:
         node = routine.nodes[index]
         if node.op == "const" and _PROSE.search(str(node.value)):

@@ -1,12 +1,26 @@
 """Questions about nodes that need no evaluation."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import wraps
+from typing import TypeVar
 
 from .ir import DEFAULT_EXPORT, LOOPS, NONE, Node
 from .project import Routine
 
 _TRANSPARENT = ("test", "same", "once", "insert", "enter")
 _NAMES = ("bind", "param", "name", "carried", "looped", "choice", "extern")
+_R = TypeVar("_R")
+
+
+def asked_once(question: Callable[[Routine, int], _R]) -> Callable[[Routine, int], _R]:
+    @wraps(question)
+    def ask(routine: Routine, index: int) -> _R:
+        answer: _R | None = routine.answers.get((question, index))
+        if answer is None:
+            answer = routine.answers[question, index] = question(routine, index)
+        return answer
+
+    return ask
 
 
 def unwrap(routine: Routine, index: int) -> int:
@@ -19,14 +33,9 @@ def unwrap(routine: Routine, index: int) -> int:
     return index
 
 
+@asked_once
 def spelling(routine: Routine, index: int) -> str:
     """How an expression is written, as a dotted name without arguments; `?` for any other part."""
-    if (known := routine.spellings.get(index)) is None:
-        known = routine.spellings[index] = _spell(routine, index)
-    return known
-
-
-def _spell(routine: Routine, index: int) -> str:
     parts: list[str] = []
     while index != NONE:
         node = routine.nodes[index]
@@ -44,6 +53,7 @@ def last_name(routine: Routine, index: int) -> str:
     return spelling(routine, index).rpartition(".")[2]
 
 
+@asked_once
 def imported_name(routine: Routine, index: int) -> str:
     """The spelling, with an imported first name replaced by what it imports."""
     first, dot, rest = spelling(routine, index).partition(".")

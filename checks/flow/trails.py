@@ -60,9 +60,10 @@ class Trail:
             trail = pending.pop()
             if trail not in seen:
                 seen.add(trail)
-                pending.extend(reversed(trail.halves))
                 if isinstance(trail, Step):
                     found.append(trail)
+                else:
+                    pending += trail.halves[::-1]
         return found
 
 
