@@ -70,6 +70,8 @@ class Survey(msgspec.Struct, array_like=True):
     """The digest of each template or settings file that was read."""
     words: list[bytes]
     """The words of which it asked which files hold them."""
+    effort: int = 0
+    """How many results its walk held at the end."""
 
 
 Units = dict[str, dict[bytes, bytes]]

@@ -37,6 +37,10 @@ class Loader:
     """The files, such as a tsconfig.json, that say what imports mean."""
     _resolvers: dict[str, Resolver] = field(default_factory=dict)
 
+    def __getstate__(self) -> dict[str, object]:
+        """A process that starts afresh builds its own project."""
+        return {name: value for name, value in vars(self).items() if name != "project"}
+
     @cached_property
     def project(self) -> Project:
         reading = Reading()

@@ -13,7 +13,7 @@ from .cache import Cache, Contents, FileIndex, digest
 from .discovery import Discovery
 from .exchange import temporary_exchange
 from .flow.project import Project
-from .frontends import Unreadable
+from .frontends import Unreadable, frontend
 from .indexing import Indexer, read_bytes
 from .loading import Loader
 from .settings import Settings
@@ -24,7 +24,7 @@ Progress = Callable[[int, int], None]
 _FILES_PER_BATCH = 16
 _FILES_WORTH_SHARING = 40
 _FILES_PER_SURVEY = 16
-_SURVEYS_WORTH_SHARING = 2
+_EFFORT_PER_SEED = 300
 
 
 def refreshed(
@@ -46,6 +46,8 @@ def refreshed(
 
     groups = {"\n".join(paths): paths for paths in _groups(discovery, files)}
     stale = [paths for name, paths in groups.items() if name not in surveys]
+    # The largest go first, so that no process is left alone with one at the end.
+    stale.sort(key=lambda paths: _expected_effort(paths, old, files), reverse=True)
     errors: dict[str, str] = {}
     for count, (paths, surveyed) in enumerate(_surveyed(Surveyor(loader, settings, facts), stale), 1):
         surveys["\n".join(paths)] = surveyed.survey
@@ -60,18 +62,18 @@ def refreshed(
     return loader.project, contents, errors | {path: index.error for path, index in files.items() if index.error}
 
 
+def _expected_effort(paths: list[str], old: Contents, files: dict[str, FileIndex]) -> int:
+    if survey := old.surveys.get("\n".join(paths)):
+        return survey.effort
+    return _EFFORT_PER_SEED * sum(len(units) for path in paths for units in files[path].seeds.values())
+
+
 def _surveyed(surveyor: Surveyor, groups: list[list[str]]) -> Iterator[tuple[list[str], Surveyed]]:
-    loader = surveyor.loader
-    if len(groups) < _SURVEYS_WORTH_SHARING:
+    if len(groups) < 2:
         yield from ((paths, surveyor(paths)) for paths in groups)
         return
-
-    def seed_count(paths: list[str]) -> int:
-        return sum(len(units) for path in paths for units in loader.index[path].seeds.values())
-
-    # The largest go first, so that no process is left alone with one at the end.
-    with temporary_exchange() as loader.exchange:
-        yield from shared_out(surveyor, sorted(groups, key=seed_count, reverse=True))
+    with temporary_exchange() as surveyor.loader.exchange:
+        yield from shared_out(surveyor, groups)
 
 
 def _index(
@@ -87,6 +89,9 @@ def _index(
     new: dict[str, FileIndex] = {}
     for batch, indexes in shared_out(indexer, batches, is_worth_it=len(stale) >= _FILES_WORTH_SHARING):
         new |= {path: index for (path, _), index in zip(batch, indexes, strict=True)}
+        # While the others go on indexing. Those that are forked later then start with the parser loaded.
+        for language in {language for path, language in batch if new[path].seeds and not old}:
+            frontend(language).load_lowering()
         progress(len(new), len(stale))
     return {path: new.get(path) or old[path] for path in discovery.sources}
 

@@ -74,6 +74,7 @@ class Surveyor:
             {path: self._use_of(path) for path in opened if path in loader.sources},
             {path: loader.text_digests[path] for path in opened if path in loader.text_digests},
             [word.encode() for word in reading.words],
+            len(analysis.walk.memos),
         )
 
     def _use_of(self, path: str) -> FileUse:

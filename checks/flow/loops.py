@@ -157,13 +157,14 @@ def _as_key_order(order: Value) -> Value:
 
 
 def _gains_keys(new: Value, old: set[Atom]) -> bool:
-    pending, seen = atoms(new, Rec), set(old)
-    for record in pending:
-        if record not in seen:
-            seen.add(record)
-            if record.entry or record.spread:
-                return True
-            pending += atoms(record.base, Rec)
+    pending, seen = [new], set(old)
+    for layer in pending:
+        for atom, _ in layer:
+            if atom not in seen and isinstance(atom, Rec):
+                if atom.entry or atom.spread:
+                    return True
+                seen.add(atom)
+                pending.append(atom.base)
     return False
 
 

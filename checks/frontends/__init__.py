@@ -33,6 +33,9 @@ class Frontend(Protocol):
     def outline(self, path: str, source: bytes) -> Outline:
         """Find the definitions in UTF-8 source, or raise Unreadable."""
 
+    def load_lowering(self) -> None:
+        """Import now what `lower` would import on first use."""
+
     def lower(self, path: str, source: bytes, unit: Unit) -> list[Function]:
         """Lower a unit: its own function first, then those nested in it. The result depends on its text alone."""
 

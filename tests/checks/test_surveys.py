@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tempfile
 
 import pytest
 
@@ -20,21 +21,90 @@ def paths_of(report):
 def test_other_processes_give_the_same_findings_in_a_project_with_its_own_checks(project, method):
     project.write({**FOLDERS, "checks/__init__.py": "raise SystemExit('the checked code ran')"})
     script = f"import multiprocessing, prefixlint.cli as cli; multiprocessing.set_start_method({method!r}); cli.main()"
-    done = subprocess.run([sys.executable, "-c", script, "check", "--no-cache"], capture_output=True, text=True)
-    assert (done.stderr, done.stdout) == ("", project.run("check", "--no-cache").out)
-    assert done.stdout.count("error[volatile-time]") == len(FOLDERS)
+    for edit in ({}, {path: f"\n{text}" for path, text in FOLDERS.items()}):
+        project.write(edit)
+        done = subprocess.run([sys.executable, "-c", script, "check"], capture_output=True, text=True)
+        assert (done.stderr, done.stdout) == ("", project.run("check", "--no-cache").out)
+        assert done.stdout.count("error[volatile-time]") == len(FOLDERS)
 
 
-def test_an_edit_repeats_only_the_surveys_that_it_can_change(project, monkeypatch):
+def test_a_run_leaves_no_temporary_files(project, tmp_path, monkeypatch):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    project.write(FOLDERS)
+    assert paths_of(project.run("check", "--format", "json").json) == list(FOLDERS)
+    assert not list(scratch.glob("prefixlint-*"))
+
+
+@pytest.fixture
+def surveyed(monkeypatch):
+    groups, survey = [], Surveyor.__call__
+    monkeypatch.setattr(Surveyor, "__call__", lambda self, paths: groups.append(paths) or survey(self, paths))
+    return groups
+
+
+def test_an_edit_repeats_only_the_surveys_that_it_can_change(project, surveyed):
     asker = "def consult(ai, history, note):\n    ai.responses.create(instructions=f'Mind {note}.', input=history)\n"
     project.write({**FOLDERS, "core/ask.py": asker, "far/use.py": ""})
     project.run("check")
-    surveyed, survey = [], Surveyor.__call__
-    monkeypatch.setattr(Surveyor, "__call__", lambda self, paths: surveyed.append(paths) or survey(self, paths))
+    surveyed.clear()
     caller = "def advise(ai, history):\n    consult(ai, history, time.time())\n"
     project.write({"far/use.py": f"import time\nfrom core.ask import consult\n{caller}"})
     assert paths_of(project.run("check", "--format", "json").json) == ["core/ask.py", *FOLDERS]
     assert surveyed == [["core/ask.py"]]
+
+
+GAP = "# Far enough apart that no search sees both.\n" * 20
+HELPERS = f"""import time
+from core.ask import consult
+def sweep():
+    return 1
+{GAP}
+def persona():
+    return "You keep the books."
+{GAP}
+def begin(ai, history):
+    consult(ai, history, "the rules")
+{GAP}
+def last(ai, history):
+    return 2
+"""
+ASKER = """from lib.helpers import persona
+def consult(ai, history, note):
+    ai.responses.create(instructions=f"{persona()} Mind {note}.", input=history)
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_repeated", "findings"),
+    [
+        ("return 1", "return time.time() + 1\n    pass", False, 0),
+        ('"You keep the books."', 'f"You keep the books at {time.time()}."', True, 1),
+        ('"the rules"', "time.time()", True, 1),
+        ("return 2", "consult(ai, history, time.time())", True, 1),
+        ("return 2", "return 2\ndef persona():\n    return f'It is now {time.time()}.'", True, 1),
+    ],
+    ids=["an unread function", "a function that was read", "a caller", "a new caller", "a new definition"],
+)
+def test_an_edit_in_a_file_that_was_read_counts_only_where_it_was_read(
+    project, surveyed, old, new, is_repeated, findings
+):
+    project.write({"core/ask.py": ASKER, "lib/helpers.py": HELPERS})
+    assert project.run("check", "--format", "json").json["findings"] == []
+    surveyed.clear()
+    project.write({"lib/helpers.py": HELPERS.replace(old, new)})
+    report = project.run("check", "--format", "json").json
+    assert (bool(surveyed), len(report["findings"])) == (is_repeated, findings)
+    assert report == project.run("check", "--format", "json", "--no-cache").json
+
+
+def test_a_finding_moves_with_lines_that_are_added_to_an_unread_function(project):
+    helpers = HELPERS.replace('"You keep the books."', 'f"You keep the books at {time.time()}."')
+    lines = []
+    for text in (helpers, helpers.replace("return 1", "pass\n    return 1")):
+        project.write({"core/ask.py": ASKER, "lib/helpers.py": text})
+        lines += [finding["line"] for finding in project.run("check", "--format", "json").json["findings"]]
+    assert lines == [lines[0], lines[0] + 1]
 
 
 def test_a_fault_of_ours_in_one_folder_is_named_and_the_rest_is_checked(project, monkeypatch):

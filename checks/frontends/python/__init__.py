@@ -1,5 +1,6 @@
 """Python: tree-sitter finds the definitions, and LibCST reads those that a walk reaches."""
 
+from importlib import import_module
 from importlib.util import decode_source as decode
 
 from ...flow.ir import Function, Outline, Unit
@@ -22,6 +23,10 @@ def outline(path: str, source: bytes) -> Outline:
     from .outlines import outline_of
 
     return outline_of(source)
+
+
+def load_lowering() -> None:
+    import_module(f"{__name__}.statements")
 
 
 def lower(path: str, source: bytes, unit: Unit) -> list[Function]:

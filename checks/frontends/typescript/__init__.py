@@ -1,6 +1,7 @@
 """TypeScript and JavaScript, read with tree-sitter."""
 
 import re
+from importlib import import_module
 from io import BytesIO, TextIOWrapper
 
 from ...flow.ir import Function, Outline, Unit
@@ -43,6 +44,10 @@ def outline(path: str, source: bytes) -> Outline:
     from .outlines import outline_of
 
     return outline_of(path, source)
+
+
+def load_lowering() -> None:
+    import_module(f"{__name__}.statements")
 
 
 def lower(path: str, source: bytes, unit: Unit) -> list[Function]:
