@@ -16,7 +16,7 @@ from .frontends import LANGUAGE_OF_SUFFIX
 _MAX_FOLDER_DEPTH = 100
 _NEVER = frozenset({".git", ".hg", "node_modules", "__pycache__", "site-packages", ".tox", ".nox"})
 _TEST_FOLDERS = frozenset({"tests", "test", "__tests__", "__mocks__"})
-_TEST_FILE = re.compile(r"test_.*\.py|.*_test\.py|conftest\.py|tests\.py|.*\.(test|spec)\.[cm]?[jt]sx?")
+_TEST_FILE = re.compile(r"test_.*\.py|.*_test\.py|conftest\.py|tests\.py|.*(\.spec|[._-]test)\.[cm]?[jt]sx?")
 _Ignore = Callable[[str], bool | None]
 """True if a path is ignored, False if it is let back in, None if no pattern speaks of it."""
 

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from . import classes, decorators, heap, hints, library, members, mutations, roles, templates
+from . import classes, decorators, heap, hints, library, members, mutations, named, roles, templates
 from .frames import Arguments, Call, Frame
 from .ir import CONSTRUCTOR, NONE, Node
 from .project import Class, Routine
-from .syntax import constant, last_name, spelling
+from .syntax import constant, guards, last_name, spelling, unwrap, words_in
 from .trails import ONCE, RETURNED, UNPROVEN
 from .values import (
     NOTHING,
@@ -34,6 +34,7 @@ from .values import (
 from .walk import Walk, remembered
 
 _NODES_PER_CALL_SITE = 500
+_NEARBY_WORDS = 4
 _SENDING = ("call", "invoke", "generate", "stream", "query", "response")
 
 
@@ -51,7 +52,8 @@ def _result(frame: Frame, node: Node, arguments: Arguments, written: str) -> Val
     if _asks_model(walk, written) and b"usage" not in routine.text:
         return one(Unknown())  # a model's answer is not made from its prompt, and the way down to it is long
     if callee.op != "get":
-        return invoke(frame, frame[node.args[0]], arguments, written)
+        result = invoke(frame, frame[node.args[0]], arguments, written)
+        return via(result, arguments.step.flagged(UNPROVEN)) if _is_picked_by_type(frame, node) else result
     is_lookup = callee.value == "get" and len(node.args) > 1
     if is_lookup and roles.is_relayed_content(frame, callee.args[0], str(constant(routine, node.args[1]))):
         return UNKNOWN
@@ -66,7 +68,19 @@ def _result(frame: Frame, node: Node, arguments: Arguments, written: str) -> Val
         results.append(library.method(Call(frame, written, arguments, rest or UNKNOWN)))
     elif (source := library.wherever_defined(frame, written, arguments)) is not None:
         results.append(source)
-    return union(results)
+    result = union(results)
+    return named.read_from(frame, callee.args[0], routine.step(node, ""), result) if is_lookup else result
+
+
+def _is_picked_by_type(frame: Frame, call: Node) -> bool:
+    """`if callable(found): found()`, on what a lookup gave. The walk has every function that was ever stored there."""
+    routine = frame.routine
+    if call.guard == NONE or len(atoms(frame[call.args[0]], Func)) < 2:
+        return False
+    tests = (guard.args[0] for _, guard in guards(routine, call) if guard.value == "if")
+    words = {word for test in tests for word in words_in(routine, test)[:_NEARBY_WORDS]}
+    is_iterated = routine.nodes[unwrap(routine, call.args[0])].op == "element"  # then each one is called
+    return "isclass" in words or ("callable" in words and not is_iterated)
 
 
 def _asks_model(walk: Walk, written: str) -> bool:

@@ -1,8 +1,10 @@
 """Sources that only their name gives away: an identity, the user's message, an agent's changing state."""
 
 from . import sequences
-from .trails import Place, Step
-from .values import UNKNOWN, Func, Instance, Taint, Unknown, Value, has, one, without
+from .frames import Frame
+from .syntax import unwrap
+from .trails import ELEMENT, Place, Step
+from .values import UNKNOWN, Func, Instance, Taint, Unknown, Value, has, one, union, via, without
 from .walk import Walk
 
 _ACCOUNT = ("user", "username")
@@ -26,3 +28,22 @@ def by_name(walk: Walk, place: Place, value: Value, name: str, owner: str = "") 
         return value
     written = f"{owner}.{name}" if owner and owner != "?" else name
     return value + one(Taint(kind, Step(place, f"`{written}` is read here")))
+
+
+def read_from(frame: Frame, owner: int, read: Step, value: Value) -> Value:
+    """Mark an identity that is read from one of many in a list: that is data, and not who is asking."""
+    if not has(value, Taint):
+        return value
+    routine = frame.routine
+    made = routine.nodes[unwrap(routine, owner)].op
+    is_callback = routine.parent is not None and frame.arguments is not None and routine.name == "lambda"
+    if made != "element" and not (made == "param" and is_callback):
+        return value
+    return union(
+        via(((atom, trail),), read.flagged(ELEMENT) if _is_identity_at(atom, read.place) else None)
+        for atom, trail in value
+    )
+
+
+def _is_identity_at(atom: object, place: Place) -> bool:
+    return isinstance(atom, Taint) and atom.kind == "identity" and atom.step.place == place

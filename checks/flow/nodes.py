@@ -23,7 +23,8 @@ from . import (
 from .frames import Frame, Ref
 from .ir import NONE, SPREAD_KEYS, Node
 from .project import Routine
-from .syntax import constant, last_name, unwrap
+from .syntax import constant, is_in_handler, last_name, unwrap
+from .trails import UNPROVEN
 from .values import UNKNOWN, Const, Func, Rec, Text, Unknown, Value, has, one, riders, shapes, via
 from .walk import Evaluator
 
@@ -59,10 +60,12 @@ def _get(frame: Frame, index: int, node: Node) -> Value:
     if key == "length":
         step, name = routine.step(node, ""), last_name(routine, node.args[0])
         return containers.counted(frame.walk, step, name)
-    value = members.member(frame.walk, conditions.narrowed(frame, node), key, routine.step(node, "")) or UNKNOWN
+    step = routine.step(node, "")
+    value = members.member(frame.walk, conditions.narrowed(frame, node), key, step) or UNKNOWN
     if key == "user" and _OTHER_ROLE.search(routine.text):  # one half of an exchange
         return value
-    return named.by_name(frame.walk, routine.place(node.at), value, key, last_name(routine, node.args[0]))
+    value = named.by_name(frame.walk, step.place, value, key, last_name(routine, node.args[0]))
+    return named.read_from(frame, node.args[0], step, value)
 
 
 def _index(frame: Frame, index: int, node: Node) -> Value:
@@ -72,7 +75,8 @@ def _index(frame: Frame, index: int, node: Node) -> Value:
 def _text(frame: Frame, index: int, node: Node) -> Value:
     steps = tuple(sequences.step_of(frame, part, node) for part in node.args)
     parts = (texts.printed(frame.walk, frame[part], step) for part, step in zip(node.args, steps, strict=True))
-    return one(Text(tuple(parts), steps))
+    is_fallback = node.guard != NONE and is_in_handler(frame.routine, node)
+    return one(Text(tuple(parts), steps), frame.routine.step(node, "", UNPROVEN) if is_fallback else None)
 
 
 def _list(frame: Frame, index: int, node: Node) -> Value:

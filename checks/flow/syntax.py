@@ -71,6 +71,10 @@ def guards(routine: Routine, node: Node) -> Iterator[tuple[int, Node]]:
         yield index, node
 
 
+def is_in_handler(routine: Routine, node: Node) -> bool:
+    return any(guard.value == "except" for _, guard in guards(routine, node))
+
+
 def loops(routine: Routine, node: Node) -> list[int]:
     return [index for index, guard in guards(routine, node) if guard.value in LOOPS]
 

@@ -54,7 +54,7 @@ vocabulary:
     (\w+_)?system_(prompt|instructions?)(_\w+)? | (async_|a)?get_instructions | (\w+_)?agent_instructions
     | (get|build|create|compile|make|render|construct|generate)_system_(message|content|text)
   # Functions that a host calls for the tool list.
-  builds_tools: (a|async_)?(get|build)_(all_)?tools?(_definitions|_schemas?|_specs)?
+  builds_tools: (a|async_)?(get|build)_(all_)?(tools|tools?_(definitions|schemas?|specs))
   # Classes that put the system text together, and their methods that give it.
   system_builder: (\w+_)?system_prompt(_(builder|generator|composer|assembler|factory))?
   gives_text: build|render|generate(_prompt)?|compose|assemble
@@ -89,6 +89,12 @@ vocabulary:
   # What sort of chat a message is in, which stays the same for its conversation.
   sort_of_chat: is_(group|guild|direct|dm|private|thread)(_\w+)? | channel | platform | (channel|chat)_(type|name)
   summarises: \w*summar\w*
+  # Functions, classes and files that replace a history which has grown too long. A `compact_prompt` is only short.
+  compacts: |
+    \w*(compact(ion|or)|compress(ion|or)|summari[sz](ation|er)|condenser|hand_?off)\w* | (\w+_)?(auto_?)?compact
+    | (\w+_)?(compact|compress|summari[sz]e|condense)(_\w+)?_(history|messages|context|conversation|session|if_\w+)
+  # Functions that cut a history once, to start another agent on it.
+  branches_off: (\w+_)?(child|fork|forked|parent)(_\w+)?
   compacted: \w*(compacted|summari[sz]ed)\w*
   history: |
     (\w+_)?(messages|msgs|history|histories|conversations?|turns|transcript)(_list|_for_\w+)? | contents | chat_log
@@ -103,7 +109,7 @@ vocabulary:
     (_(async|stream|with_\w+))?
   sender: (\w+_)?(llm|model|provider)
   # What holds a `message` that is not the user's.
-  reply: (\w+_)?(choice|response|result|completion|chunk|delta|error|err|exc|exception|e)
+  reply: (\w+_)?(choices?|response|result|completion|chunk|delta|error|err|exc|exception|e)
   # Mappings that hold a history in order to show or to save it.
   snapshot: (\w+_)?(state|snapshot|status|export|save|dump|serialize|to_dict|to_json|record|row|info|summary)(_\w+)?
   # Conditions under which history is cut once, because it no longer fits.
@@ -149,4 +155,4 @@ vocabulary:
   enables_caching: cache_control|cache_control_injection_points
   # Arguments that show a call or a mapping to be a request.
   request_field: model|model_id|tools|system|max_tokens|temperature|tool_choice|messages|inference_config
-  builds_request: \w*(request|payload|body|kwargs|params)\w*
+  builds_request: (?!handle_|on_)\w*(request|payload|body|kwargs|params)\w*

@@ -13,6 +13,7 @@ from ..flow.trails import (
     JOINED,
     ONE_MAKER,
     OPAQUE,
+    RETURNED,
     SERIALISED,
     STORED,
     Step,
@@ -21,12 +22,13 @@ from ..flow.trails import (
     until,
 )
 from .layout import MODELLED, NAMED, Prompt
+from .occasions import is_in_compaction
 from .printing import doubt_about_printing
 
 _ROUNDABOUT = "it comes by too long a way to be sure"
 _MOST_TO_WORDING = {
     "time": 6,
-    "random": 5,
+    "random": 4,
     "order": 5,
     "key-order": 3,
     "json": 3,
@@ -41,7 +43,7 @@ _MOST_AFTER_WORDING = 7
 _MOST_AFTER_GUESS = 5
 """The same, where only a name says that the source or the sink is one, or the source is as common as an id."""
 _MOST_WHEN_BARE = 3
-_MOST_TO_MESSAGE = 5
+_MOST_TO_MESSAGE = 4
 """Less, as its place in a list must survive the way too."""
 _MOST_TO_SINK = 11
 _MOST_FOR_FILE_NAME = 4
@@ -60,9 +62,11 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
     is_stamp = has_flag(early, STORED | FACTORY)
     if ((kind in ("time", "random") and is_stamp) or flow.taint.cause == IN_PLACE) and has_flag(early, ELEMENT):
         return "it is stamped once on a stored record"
+    if kind in ("time", "random", "state") and is_in_compaction(prompt.frame.walk.models, (entry or prompt.step).place):
+        return "it is written when the history is compacted, which loses the cache anyway"
     if kind == "random" and flow.taint.cause in _ADDRESSES and has_flag(early, STORED):
         return "an object that is kept is more likely compared than printed"
-    if kind in _NAMED_KINDS and (has_flag(early, ELEMENT) or sum(bool(step.flags & OPAQUE) for step in early) > 1):
+    if kind in _NAMED_KINDS and (has_flag(early, ELEMENT) or _is_looked_up(early)):
         return "it may only be a key to other data"
     if kind == "state" and has_flag(steps, STORED) and any("summar" in step.note.lower() for step in steps):
         return "a stored summary changes only when the history is compacted"
@@ -104,6 +108,13 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
     if entry is None and most != _MOST_TO_TOOL_LIST:  # with no wording in view, the way down to the sink counts too
         most += 1
     return _ROUNDABOUT if functions_in(early) > most or functions_in(steps) > _MOST_TO_SINK else ""
+
+
+def _is_looked_up(steps: list[Step]) -> bool:
+    """An unknown call that is given an id may print it, but not if its result goes on from function to function."""
+    unworded = until(steps, ENTRY | JOINED | SERIALISED)
+    unknown = [at for at, step in enumerate(steps) if step.flags & OPAQUE]
+    return len(unknown) > 1 or (bool(unknown) and has_flag(unworded[unknown[0] :], RETURNED))
 
 
 def _is_spelled_out(steps: list[Step]) -> bool:

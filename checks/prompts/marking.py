@@ -115,6 +115,8 @@ def _is_selective(frame: Frame, deciders: list[int], loop: int) -> bool:
             and routine.nodes[node.args[1]].op != "const"
         ):
             return True
+        if node.op == "operator" and node.value == "==" and _singles_out(routine, node):
+            return True
         if node.op == "element" and _counts(routine, node) and _position_is_read(routine, index, deciders):
             return True
         if node.op == "call" and "cache" in last_name(routine, index).lower() and _reads_element(frame, node):
@@ -126,6 +128,11 @@ def _is_selective(frame: Frame, deciders: list[int], loop: int) -> bool:
             if is_own_flag or node.value.lower() in ("system", "developer"):
                 return True
     return False
+
+
+def _singles_out(routine: Routine, comparison: Node) -> bool:
+    """The element itself, and no field that many may share, must equal something."""
+    return any(routine.nodes[unwrap(routine, side)].op == "element" for side in comparison.args)
 
 
 def _reads_element(frame: Frame, call: Node) -> bool:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..flow import calls
+from ..flow import calls, sequences
 from ..flow.frames import Frame
 from ..flow.ir import NONE, Node
 from ..flow.project import Routine
 from ..flow.syntax import constant, guards, ingredients, keyword, last_name, loops, spelling, unwrap, words_in
-from ..flow.values import constants
+from ..flow.values import constants, is_number
 
 _DROPS_OLDEST = ("popleft", "shift", "__delslice__", "splice", "pop")
 _BEFORE: dict[object, tuple[str, ...]] = {"if": ("<", "<="), "unless": (">", ">=")}
@@ -34,7 +34,12 @@ def windows_in(frame: Frame) -> Iterator[Window]:
         if (parts := _as_slice(routine, node)) and _is_history(frame, parts[0]):
             _, start, end = parts
             kept = _from_end(frame, start) if end == NONE else None
-            if kept is not None and not _is_one(frame, kept) and not _is_partitioned(frame, parts[0]):
+            if (
+                kept is not None
+                and not _is_one(frame, kept)
+                and not _is_partitioned(frame, parts[0])
+                and not _holds_positions(frame, parts[0])
+            ):
                 yield Window(index, [index], kept)
         elif node.op == "call" and last_name(routine, node.args[0]) == "deque" and "maxlen" in node.names:
             yield Window(index, [index], keyword(node, "maxlen"))
@@ -63,6 +68,16 @@ def _is_history(frame: Frame, index: int) -> bool:
     is_own = node.op == "get" and last_name(routine, node.args[0]) in ("self", "this")
     keeper = routine.cls.name if is_own and routine.cls else ""
     return says("keeps_history", keeper) and says("entries", str(node.value))
+
+
+def _holds_positions(frame: Frame, index: int) -> bool:
+    """`[at for at, message in enumerate(messages) if ...]` is named after messages, and holds none."""
+    routine = frame.routine
+    built = routine.nodes[unwrap(routine, index)]
+    if built.op != "looped" or (iterable := routine.nodes[built.args[0]].args[0]) == NONE:
+        return False
+    items = sequences.listing(frame.walk, frame[index]).items if last_name(routine, iterable) == "enumerate" else ()
+    return bool(items) and all(is_number(item.read()) for item in items)
 
 
 def _is_one(frame: Frame, kept: int) -> bool:

@@ -3,9 +3,10 @@ from collections.abc import Iterator
 from ..analysis import Analysis
 from ..flow.frames import Frame
 from ..flow.ir import NONE
-from ..flow.syntax import guards, words_in
+from ..flow.syntax import guards, is_in_handler, words_in
 from ..prompts import seeds
 from ..prompts.destinations import Stop, route_to_request
+from ..prompts.occasions import is_in_compaction
 from ..prompts.windows import Window, count_limit, is_same_count, windows_in
 from .rule import Alarm, Rule
 
@@ -25,7 +26,9 @@ def check(analysis: Analysis) -> Iterator[Alarm]:
             trace = [at, *(stop.routine.step(stop.node, "is carried here") for stop in carried)]
             trace.append(route[-1].routine.step(route[-1].node, "and is replayed in a request here"))
             message = f"{what}, so the old messages change on each turn"
-            if _waits_for_overflow(analysis, [Stop(routine, window.index), *route[:-1]]):
+            if _is_one_off(frame, window):
+                yield Alarm("note", f"{message} (this code may run only once in many turns)", at, trace)
+            elif _waits_for_overflow(analysis, [Stop(routine, window.index), *route[:-1]]):
                 yield Alarm("note", f"{message} (once the history no longer fits)", at, trace)
             else:
                 yield Alarm("warning", message, at, trace)
@@ -40,6 +43,14 @@ def _is_compacted_once(frame: Frame, window: Window, route: list[Stop]) -> bool:
     local = [stop.index for stop in route if stop.routine is routine]
     users = (routine.nodes[user].op for index in local for user in routine.users.get(index, ()))
     return not {"put", "carried"}.isdisjoint(users) or routine.function.result in local
+
+
+def _is_one_off(frame: Frame, window: Window) -> bool:
+    """An edit of old messages is the exception: under any name, it is usually made for each request."""
+    routine, models, node = frame.routine, frame.walk.models, frame.routine.nodes[window.index]
+    if is_in_handler(routine, node) or models.says("branches_off", routine.name):
+        return True
+    return not window.is_edit and is_in_compaction(models, routine.place(node.at))
 
 
 def _waits_for_overflow(analysis: Analysis, stops: list[Stop]) -> bool:
@@ -69,7 +80,7 @@ RULE = Rule(
     why="Once a conversation is longer than the window, its first replayed message is another one on every turn, so "
     "none of the history is ever read from the cache. Blanking all but the last few tool results does the same.",
     help="let the history grow, and when it overflows cut it well below the limit in one step",
-    quiet_when="the history is compacted once on overflow and then left alone.",
+    quiet_when="the history is cut once: on overflow, after an error, or to start another agent on it.",
     bad="""
         class Chat:
             def __init__(self, client):

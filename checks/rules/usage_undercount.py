@@ -1,6 +1,5 @@
 import re
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 from posixpath import dirname
 
 from ..analysis import Analysis
@@ -40,7 +39,10 @@ def _may_cache(frame: Frame) -> bool:
     marking = {other.path for word in MARKER_WORDS for other in frame.walk.project.mentioning(word, file)}
     if not _SENDS.search(file.source):
         return bool(marking)
-    return any(dirname(path) == dirname(file.path) or file.mentions(PurePosixPath(path).stem) for path in marking)
+    project = frame.walk.project
+    modules = {name for module, member in file.outline.imports.values() for name in (module, f"{module}.{member}")}
+    imported = {found.path for name in modules if (found := project.module(file, name))}
+    return any(dirname(path) == dirname(file.path) or path in imported for path in marking)
 
 
 def _read_from(routine: Routine, node: Node) -> int:

@@ -68,10 +68,10 @@ def test_a_large_bundle_is_read_unless_it_is_minified(project):
 
 def test_bundles_and_declarations_are_skipped_and_counted(project):
     project.write({"a.min.js": FAULT, "b.js": SQUEEZED, "c.d.ts": FAULT, "d.d.mts": FAULT, "e.test.ts": FAULT})
-    project.write({"node_modules/f/index.js": FAULT, "app.ts": "export const a = 1;\n"})
+    project.write({"node_modules/f/index.js": FAULT, "g-test.mjs": FAULT, "latest.ts": "export const a = 1;\n"})
     result, places = check(project)
     assert (result.code, places, result.json["stats"]["files"]) == (0, [], 1)
-    assert result.json["stats"]["skipped"] == {"declaration files": 2, "minified bundles": 2, "test files": 1}
+    assert result.json["stats"]["skipped"] == {"declaration files": 2, "minified bundles": 2, "test files": 2}
     printed = project.run("check")
     assert "minified bundles (2)" in printed.out
 

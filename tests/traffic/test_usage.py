@@ -45,6 +45,14 @@ def test_repeated_rows_forks_and_subagents_count_once(transcripts, monkeypatch, 
     assert (report["subagents"]["output_share"], report["first_requests"]["requests"]) == (0.25, 1)
 
 
+def test_a_hard_link_is_one_file_and_a_copy_is_another(transcripts):
+    path = transcripts.write([transcripts.reply("a")])
+    path.with_name("link.jsonl").hardlink_to(path)
+    assert transcripts.usage()["stats"]["files"] == 1
+    transcripts.write(path.read_bytes(), "copy.jsonl")
+    assert transcripts.usage()["stats"]["files"] == 2
+
+
 def test_compaction_calls_are_billed_and_session_totals_and_error_notices_are_not(transcripts):
     t = transcripts
     t.write([t.reply("a"), t.reply("e", model="<synthetic>"), t.row("result", usage={"input_tokens": 10})])
