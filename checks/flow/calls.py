@@ -80,7 +80,7 @@ def _is_picked_by_type(frame: Frame, call: Node) -> bool:
     tests = (guard.args[0] for _, guard in guards(routine, call) if guard.value == "if")
     words = {word for test in tests for word in words_in(routine, test)[:_NEARBY_WORDS]}
     is_iterated = routine.nodes[unwrap(routine, call.args[0])].op == "element"  # then each one is called
-    return "isclass" in words or ("callable" in words and not is_iterated)
+    return "isclass" in words or {"isinstance", "type"} <= words or ("callable" in words and not is_iterated)
 
 
 def _asks_model(walk: Walk, written: str) -> bool:

@@ -49,6 +49,7 @@ _MOST_TO_SINK = 11
 _MOST_FOR_FILE_NAME = 4
 _FILE_NAME = re.compile(r"is assigned to `\w*(path|file_?name)`", re.I)
 _SET = re.compile(r"\bset\b")
+_CHANGING_KINDS = ("time", "random", "state", "retrieved")
 _NAMED_KINDS = ("identity", "user")
 _ADDRESSES = ("object", "id")
 
@@ -62,7 +63,7 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
     is_stamp = has_flag(early, STORED | FACTORY)
     if ((kind in ("time", "random") and is_stamp) or flow.taint.cause == IN_PLACE) and has_flag(early, ELEMENT):
         return "it is stamped once on a stored record"
-    if kind in ("time", "random", "state") and is_in_compaction(prompt.frame.walk.models, (entry or prompt.step).place):
+    if kind in _CHANGING_KINDS and is_in_compaction(prompt.frame.walk.models, (entry or prompt.step).place):
         return "it is written when the history is compacted, which loses the cache anyway"
     if kind == "random" and flow.taint.cause in _ADDRESSES and has_flag(early, STORED):
         return "an object that is kept is more likely compared than printed"

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..flow import calls, sequences
-from ..flow.frames import Frame
+from ..flow.frames import Frame, Ref
 from ..flow.ir import NONE, Node
 from ..flow.project import Routine
 from ..flow.syntax import constant, guards, ingredients, keyword, last_name, loops, spelling, unwrap, words_in
-from ..flow.values import constants, is_number
+from ..flow.values import constants
 
 _DROPS_OLDEST = ("popleft", "shift", "__delslice__", "splice", "pop")
 _BEFORE: dict[object, tuple[str, ...]] = {"if": ("<", "<="), "unless": (">", ">=")}
@@ -77,7 +77,14 @@ def _holds_positions(frame: Frame, index: int) -> bool:
     if built.op != "looped" or (iterable := routine.nodes[built.args[0]].args[0]) == NONE:
         return False
     items = sequences.listing(frame.walk, frame[index]).items if last_name(routine, iterable) == "enumerate" else ()
-    return bool(items) and all(is_number(item.read()) for item in items)
+    return bool(items) and all(isinstance(item.value, Ref) and _is_first_of_pair(item.value) for item in items)
+
+
+def _is_first_of_pair(value: Ref) -> bool:
+    routine = value.frame.routine
+    read = routine.nodes[unwrap(routine, value.node)]
+    is_first = read.op == "index" and constant(routine, read.args[1]) == 0
+    return is_first and routine.nodes[unwrap(routine, read.args[0])].op == "element"
 
 
 def _is_one(frame: Frame, kept: int) -> bool:

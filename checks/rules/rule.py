@@ -8,7 +8,7 @@ from prefixlint.core.findings import RuleHelp, Severity
 
 from ..analysis import Analysis
 from ..flow.ir import CONSTRUCTOR
-from ..flow.trails import ITERATED, JOINED, ONCE, Step
+from ..flow.trails import ITERATED, JOINED, ONCE, SERIALISED, Step
 from ..prompts.exposures import Exposure
 
 TIER_NAMES = {"tools": "the tool definitions", "system": "the system prompt", "messages": "a replayed message"}
@@ -75,7 +75,8 @@ def alarm_of(exposure: Exposure, severity: Severity, message: str, *, at_iterati
     invented = steps[0] if is_converted or (exposure.tier == "tools" and has_no_wording) else None
     is_in_same_function = joined and trail.entry and joined.place[:2] == trail.entry.place[:2]
     entry = next(step for step in steps if step in (joined, trail.entry)) if is_in_same_function else trail.entry
-    at = iteration or invented or entry or joined or next(step for step in reversed(steps) if step.note)
+    serialised = next((step for step in steps if step.flags & SERIALISED), None)
+    at = iteration or invented or entry or joined or serialised or next(step for step in reversed(steps) if step.note)
     trace = [*steps, exposure.prompt.step.flagged(0, f"and reaches {tier} here")]
     message = message.replace("{tier}", tier)
     if exposure.doubt:
