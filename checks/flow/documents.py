@@ -84,10 +84,16 @@ def parsed(walk: Walk, parser: str, text: Value) -> Value:
             found.append(via(_from_data(walk, load(parser, atom.value), atom.step, 0), trail))
         elif isinstance(atom, Text) and _is_plain_dump(atom):  # a deep copy, whose members are still apart
             found.append(via(without(atom.parts[0], frozenset({"json"})), trail))
+        elif isinstance(atom, Unknown) and atom.origin and walk.models.says("reads_rows", _callee_of(atom.origin)):
+            found.append(one(Unknown(inputs=(ready(one(atom, trail)),), origin=atom.origin.flagged(0))))
         else:
             data = Unknown(inputs=(ready(one(atom, trail)),), clears=frozenset({"json"}))
             found.append(one(data) if isinstance(atom, Text) else one(atom, trail))
     return union(found)
+
+
+def _callee_of(origin: Step) -> str:
+    return origin.note.rpartition(" ")[2].strip("`")
 
 
 def _is_plain_dump(text: Text) -> bool:
@@ -164,7 +170,7 @@ def _from_outside(walk: Walk, value: Value, depth: int) -> Unknown | None:
     for atom in atoms(value, Unknown):
         if not atom.origin or "json" in atom.clears or atom.name in ("int", "bool"):
             continue
-        if walk.models.says("from_outside", atom.origin.note.rpartition(" ")[2].strip("`")):
+        if walk.models.says("from_outside", _callee_of(atom.origin)):
             return atom
     if depth == 0 and has(value, Seq):
         return _from_outside(walk, sequences.element(walk, value), depth + 1)

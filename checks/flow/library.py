@@ -58,6 +58,8 @@ _WHAT_HAPPENS = {
     "state": "changing state is read here",
     "message": "the user's input is read here",
 }
+_MOST_TO_REWORK = 2
+"""Arguments of an unknown method that is taken to make its result from them."""
 
 
 @cache
@@ -211,7 +213,9 @@ def opaque(call: Call) -> Value:
     is_lookup, is_class = models.says("looks_up", name), name[:1].isupper() and call.receiver is None
     # A method that has to be waited for asks something outside the program, whatever it is called.
     is_remote = call.arguments.is_awaited and call.receiver is not None and not models.says("reworks", name)
-    is_lookup |= is_remote
+    # So does one that takes many things by position: they are its keys and its query.
+    takes_many = call.receiver is not None and len(call.arguments.positional) > _MOST_TO_REWORK
+    is_lookup |= is_remote or (takes_many and not models.says("reworks", name) and not models.says("prints", name))
     flags = UNPROVEN if is_lookup else OPAQUE | SERIALISED * models.says("prints", name)
     step = call.step.flagged(flags, f"goes through `{name}`")
     # A class's keyword arguments are taken to be its fields, which stay apart.
@@ -223,7 +227,10 @@ def opaque(call: Call) -> Value:
         inputs = tuple(partial(clocks.all_daily, read) for read in inputs)
     library_name = f"{call.name}()" if not call.name.startswith("?") else ""
     clears = frozenset({"json"} if is_class else ()) | (ORDER_KINDS if is_lookup else frozenset())
-    inputs = (*call.operands[: call.receiver is not None and not is_remote], *inputs)
+    if call.receiver is not None and not is_remote:
+        # `options.getTools()` is not made of the other options.
+        is_callback = is_lookup and any(not record.base for record in atoms(call.receiver, Rec))
+        inputs = (ready(via(call.receiver, step if is_callback else None)), *inputs)
     result = one(Unknown(library_name, inputs, origin=step, arguments=arguments, clears=clears))
     if not is_class:
         return named.by_name(call.walk, step.place, result, name.removeprefix("get").lstrip("_") or name)

@@ -5,7 +5,8 @@ from math import inf
 from . import causes, histories, members, sequences
 from .frames import Frame
 from .ir import NONE, Node
-from .syntax import last_name, unwrap
+from .project import Routine
+from .syntax import last_name, loops, unwrap
 from .trails import ELEMENT, ITERATED
 from .values import (
     NOTHING,
@@ -74,7 +75,7 @@ def _after_passes(frame: Frame, node: Node, *, is_kept: bool) -> Value:
     step = frame.routine.step(guard, "is iterated here", ITERATED)
 
     def order() -> Value:
-        if iterable == NONE or _fills_slots(frame, node):
+        if iterable == NONE or _fills_slots(frame, node) or _adds_one_thing(frame.routine, node):
             return NOTHING
         return via(sequences.order_of(walk, histories.collection(first, iterable)), step)
 
@@ -104,6 +105,32 @@ def _fills_slots(frame: Frame, loop: Node) -> bool:
         if NONE in pending or len(pending) > _MAX_CHANGES:
             return False
     return has(frame.on_first_pass()[loop.args[1]], Seq)
+
+
+def _adds_one_thing(routine: Routine, loop: Node) -> bool:
+    """`for pattern in patterns: if ...: found.append(name)`. The elements decide how often, and not what."""
+    pending, added = [loop.args[2]], set()
+    for index in pending:
+        change = routine.nodes[index]
+        if change.op == "touch" and last_name(routine, routine.nodes[change.args[1]].args[0]) in ("append", "push"):
+            added.add(change.args[1])
+        elif change.op not in ("choice", "carried") or (change.op == "carried" and change.args[0] != loop.args[0]):
+            return False
+        pending += {"choice": change.args[1:], "touch": change.args[:1], "carried": ()}[change.op]
+        if NONE in pending or len(pending) > _MAX_CHANGES:
+            return False
+    given = [each for call in added for each in routine.nodes[call].args[1:]]
+    return len(given) == 1 and _is_same_on_each_pass(routine, given[0], loop.args[0])
+
+
+def _is_same_on_each_pass(routine: Routine, index: int, loop: int) -> bool:
+    """A variable that the loop does not assign."""
+    node = routine.nodes[index]
+    if node.op != "carried":
+        return False
+    return not any(
+        other.op == "bind" and other.value == node.value and loop in loops(routine, other) for other in routine.nodes
+    )
 
 
 def grown(

@@ -163,13 +163,18 @@ def _bound(walk: Walk, stored: Value, owner: Atom, trail: Trail | None, step: St
     return union(found)
 
 
+def _may_be(computed: Value, key: str) -> bool:
+    known = constants(computed)
+    return known is None or key in map(str, known)
+
+
 def _of_record(walk: Walk, record: Rec, key: str) -> Value:
     if key in record.fields:
         return record.fields[key]()
     if record.changed and (changed := record.changed(key)) is not None:
         return changed
     found = NOTHING
-    if record.entry:
+    if record.entry and _may_be(record.entry[0](), key):
         found = record.entry[1]()
         if record.step and len(shapes(found)) > 1:  # which of its values has this key is not known
             found = via(found, record.step.flagged(UNPROVEN))

@@ -37,11 +37,14 @@ class Rewriter:
         self.has_slot = self.has_gap = False
 
     def whole(self, template: Value) -> Value:
+        filled = [None if isinstance(atom, Unknown) else self._option(atom, trail) for atom, trail in template]
+        # A default that is in view shows which slots the templates that replace it have.
+        given = tuple(partial(_doubted, read, self.step) for read in self.given) if self.has_slot else self.given
         found = [
-            one(Unknown(inputs=(ready(one(atom, trail)), *self.given)), self.step)
+            one(Unknown(inputs=(ready(one(atom, trail)), *given)), self.step)
             if isinstance(atom, Unknown)
-            else self._option(atom, trail) or one(atom, trail)
-            for atom, trail in template
+            else new or one(atom, trail)
+            for (atom, trail), new in zip(template, filled, strict=True)
         ]
         if self.has_gap and not self.has_slot and not has(template, Unknown):
             found.append(one(Unknown(inputs=self.given), self.step.flagged(UNPROVEN)))
@@ -89,3 +92,7 @@ class Rewriter:
         items, carried = sequences.loaded(sequence)
         filled = (item._replace(value=self._later(item.read, trail), trail=None) for item in items)
         return Listing(tuple(filled), via(carried, trail))
+
+
+def _doubted(read: Thunk, step: Step) -> Value:
+    return via(read(), step.flagged(UNPROVEN))

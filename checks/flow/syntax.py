@@ -108,6 +108,14 @@ def member_read(routine: Routine, node: Node) -> tuple[int, object]:
     return NONE, None
 
 
+def taker(routine: Routine, index: int) -> str:
+    """The name of the call that an object is passed to."""
+    for user in (routine.nodes[user] for user in routine.users.get(index, ())):
+        if user.op == "call":
+            return last_name(routine, user.args[0])
+    return ""
+
+
 def keyword(node: Node, name: str) -> int:
     """The node of a call's keyword argument or a record's entry, or NONE."""
     if name not in node.names:

@@ -85,6 +85,9 @@ vocabulary:
   observes: (\w+_)?(telemetry|tracing|tracer|otel|instrumentation|observability|logger|logging|analytics_(plugin|logger))
   # Calls, variables and options that put messages in front of people.
   shows: (\w+_)?(display(ed)?|ui|tui|widget|emit|broadcast|toast|style|colou?r|markup)(_\w+)?
+  # Calls that answer a web client.
+  answers_client: (\w+_)?json_response|jsonify|json
+  stores: set|put|(save|store)(_\w+)?
   message_part: (\w+_)?(block|part|item|content|message|msg)
   # What sort of chat a message is in, which stays the same for its conversation.
   sort_of_chat: is_(group|guild|direct|dm|private|thread)(_\w+)? | channel | platform | (channel|chat)_(type|name)
@@ -93,6 +96,8 @@ vocabulary:
   compacts: |
     \w*(compact(ion|or)|compress(ion|or)|summari[sz](ation|er)|condenser|hand_?off)\w* | (\w+_)?(auto_?)?compact
     | (\w+_)?(compact|compress|summari[sz]e|condense)(_\w+)?_(history|messages|context|conversation|session|if_\w+)
+  # A count that these write says how much was dropped, and stands until more is.
+  trims: (\w+_)?(trim|truncate|prune|fold|folded)(_\w+)?
   # Functions that cut a history once, to start another agent on it.
   branches_off: (\w+_)?(child|fork|forked|parent)(_\w+)?
   compacted: \w*(compacted|summari[sz]ed)\w*
@@ -133,6 +138,8 @@ vocabulary:
     (a|async_)?(get|fetch|load|read|query|find|search|list|lookup|retrieve|select|execute|exec|request|post|put|open|
     save|insert|update|create|run|check|filter|scalars?|resolve|download|send|call|connect|start|wait|all)(_\w+|one|all|many)?
   # Calls that turn all of a value into text.
+  # Calls that give a table's rows. JSON text in a column comes back as it was written.
+  reads_rows: fetch_?(one|all|many)|execute
   prints: (\w+_)?(dumps?|p?format|seriali[sz]e|stringify|tabulate|to_(json|yaml|xml|str(ing)?|text|markdown))(_\w+)?
   reworks: \w*(format|render|build|compile|replace|transform|process|expand|interpolate|text|string|prompt|message)\w*
   makes_date: (?!\w*time)(format|to|as|get|start_of)_(\w+_)?(date|day)(_\w+)?

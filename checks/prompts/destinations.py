@@ -9,7 +9,7 @@ from ..flow import callers, calls, members
 from ..flow.frames import Frame
 from ..flow.ir import AWAITED, CONSTRUCTOR, NONE, SPREAD, Node
 from ..flow.project import Class, Routine
-from ..flow.syntax import constant, imported_name, last_name
+from ..flow.syntax import constant, imported_name, last_name, taker
 from ..flow.walk import Walk
 from ..models.schema import listed
 from .hooks import history_keys
@@ -96,6 +96,8 @@ def _is_request(walk: Walk, stop: Stop, index: int) -> bool:
     if user.op == "record":
         holders = (routine.nodes[holder].value for holder in routine.users.get(index, ()))
         if any(says("snapshot", str(name)) for name in (routine.name, *holders)):
+            return False
+        if says("answers_client", taker(routine, index)):
             return False
         return is_request or (name == "messages" and says("builds_request", routine.name))
     if is_request and not says("sends", last_name(routine, user.args[0])) and _is_helper(frame, user):

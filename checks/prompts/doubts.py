@@ -9,6 +9,7 @@ from ..flow.trails import (
     ELEMENT,
     ENTRY,
     FACTORY,
+    IN_RECORD,
     ITERATED,
     JOINED,
     ONE_MAKER,
@@ -58,12 +59,14 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
     if not flow.is_proven:
         return "the flow could not be proved"
     kind, steps = flow.taint.kind, flow.trail.steps()
-    entry = flow.trail.entry
+    entry, models = flow.trail.entry, prompt.frame.walk.models
+    written = (entry or prompt.step).place
     early = steps[: steps.index(entry) + 1] if entry else steps
     is_stamp = has_flag(early, STORED | FACTORY)
-    if ((kind in ("time", "random") and is_stamp) or flow.taint.cause == IN_PLACE) and has_flag(early, ELEMENT):
+    is_of_record = has_flag(early, ELEMENT) or (has_flag(early, ANY_OBJECT) and has_flag(early, IN_RECORD))
+    if ((kind in ("time", "random") and is_stamp) or flow.taint.cause == IN_PLACE) and is_of_record:
         return "it is stamped once on a stored record"
-    if kind in _CHANGING_KINDS and is_in_compaction(prompt.frame.walk.models, (entry or prompt.step).place):
+    if kind in _CHANGING_KINDS and is_in_compaction(models, written, is_count=kind == "state"):
         return "it is written when the history is compacted, which loses the cache anyway"
     if kind == "random" and flow.taint.cause in _ADDRESSES and has_flag(early, STORED):
         return "an object that is kept is more likely compared than printed"
@@ -91,7 +94,8 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
     if tier == "system" and kind in ("time", "random", *_NAMED_KINDS) and _is_bare(flow, prompt):
         return "it would be the whole of the system text, so it may have gone astray"
     is_set = _SET.search(flow.taint.step.note)
-    if is_set and not _is_spelled_out(steps):
+    is_allow_list = tier == "tools" and prompt.rank < MODELLED and not flow.trail.flags & (ITERATED | ENTRY | JOINED)
+    if is_set and (is_allow_list or not _is_spelled_out(steps)):
         return "the set may only be used to look things up"
     if kind == "json" and not flow.taint.cause and functions_in(until(steps, ITERATED)) > 1:
         return "the call that makes the mapping may give it one order"

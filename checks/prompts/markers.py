@@ -15,7 +15,9 @@ from ..flow.syntax import (
     keyword,
     last_name,
     loops,
+    member_read,
     spelling,
+    taker,
     unwrap,
     words_in,
 )
@@ -217,7 +219,7 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
     if _CACHE_KEY in node.names:
         yield _cache_key(frame, node, keyword(node, _CACHE_KEY))
     if node.op == "record" and walk.models.takes_options:
-        callee = _taker(routine, index)
+        callee = taker(routine, index)
     owner = spelling(routine, node.args[0]).split(".")[-2:][0] if node.op == "call" else ""
     if says("records", callee) or says("records", owner):
         return
@@ -261,14 +263,6 @@ def _of_positions(frame: Frame, call: Node) -> Iterator[Prompt]:
         yield from (_named(frame, call, frame[given]) for name, given in names.items() if says("system_text", name))
 
 
-def _taker(routine: Routine, options: int) -> str:
-    """The name of the call that an object is passed to."""
-    for user in (routine.nodes[index] for index in routine.users.get(options, ())):
-        if user.op == "call":
-            return last_name(routine, user.args[0])
-    return ""
-
-
 def _of_attribute(frame: Frame, index: int) -> Iterator[Prompt]:
     routine, walk, node = frame.routine, frame.walk, frame.routine.nodes[index]
     key = constant(routine, node.args[1])
@@ -286,7 +280,7 @@ def _of_attribute(frame: Frame, index: int) -> Iterator[Prompt]:
         or clues.is_first_message(frame, node.args[0])
         or clues.is_under_system_test(routine, node)
     ):
-        yield replace(_named(frame, node, frame[node.args[2]]), is_conversation=True)
+        yield replace(_named(frame, node, frame[_new_part(routine, node)]), is_conversation=True)
     elif key in _DESCRIBES_TOOL and (clues.is_tool_class(frame) if is_own else clues.is_tool(routine, owner, key)):
         yield _tool_description(frame, node, frame[node.args[2]])
     elif key == _CACHE_KEY:
@@ -295,6 +289,15 @@ def _of_attribute(frame: Frame, index: int) -> Iterator[Prompt]:
         value = frame[node.args[2]]
         blocks = tool_blocks(walk, value) if key == "tools" else content_blocks(walk, value, "system")
         yield Prompt(frame, routine.step(node, ""), NAMED, blocks=blocks)
+
+
+def _new_part(routine: Routine, store: Node) -> int:
+    """What `messages[0]["content"] += ...` adds. The old text would be read as that of any message in the list."""
+    value = routine.nodes[store.args[2]]
+    if value.op != "operator" or value.value != "+" or routine.nodes[unwrap(routine, store.args[0])].op != "index":
+        return store.args[2]
+    is_own_text = member_read(routine, routine.nodes[value.args[0]])[1] == constant(routine, store.args[1])
+    return value.args[1] if is_own_text and len(value.args) == 2 else store.args[2]
 
 
 def _cache_key(frame: Frame, node: Node, key: int) -> Prompt:

@@ -52,4 +52,5 @@ def _is_handed_over_to_show(flow: Flow, steps: list[Step]) -> bool:
     """A clock or a set is. Other data is as often a key, or meant for another template."""
     if flow.taint.kind in ("time", "order"):
         return not flow.trail.flags & ANY_OBJECT
-    return functions_in(steps) <= _MOST_THROUGH_UNKNOWN
+    is_other_result = flow.trail.flags & IN_RECORD and has_flag(until(steps, ENTRY), RETURNED)
+    return functions_in(steps) <= _MOST_THROUGH_UNKNOWN and not is_other_result

@@ -138,11 +138,8 @@ def _drops_oldest(frame: Frame, call: Node) -> bool:
     if callee.op != "get" or callee.value not in _DROPS_OLDEST or not _is_history(frame, callee.args[0]):
         return False
     position = constant(routine, call.args[1]) if len(call.args) > 1 else None
-    is_front = (
-        callee.value in ("popleft", "shift")
-        or position in (0, 1)
-        or (callee.value == "__delslice__" and position is None)
-    )
+    is_from_start = callee.value == "__delslice__" and position is None and routine.nodes[call.args[1]].op == "const"
+    is_front = callee.value in ("popleft", "shift") or position in (0, 1) or is_from_start
     return is_front and count_limit(frame, call) is not None
 
 

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from ..analysis import Analysis
 from ..flow.frames import Frame
 from ..flow.ir import NONE
-from ..flow.syntax import guards, is_in_handler, words_in
+from ..flow.syntax import guards, is_in_handler, taker, words_in
 from ..prompts import seeds
 from ..prompts.destinations import Stop, route_to_request
 from ..prompts.occasions import is_in_compaction
@@ -42,7 +42,8 @@ def _is_compacted_once(frame: Frame, window: Window, route: list[Stop]) -> bool:
         return False
     local = [stop.index for stop in route if stop.routine is routine]
     users = (routine.nodes[user].op for index in local for user in routine.users.get(index, ()))
-    return not {"put", "carried"}.isdisjoint(users) or routine.function.result in local
+    is_stored = any(frame.walk.models.says("stores", taker(routine, index)) for index in local)
+    return is_stored or not {"put", "carried"}.isdisjoint(users) or routine.function.result in local
 
 
 def _is_one_off(frame: Frame, window: Window) -> bool:
