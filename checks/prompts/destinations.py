@@ -9,7 +9,7 @@ from ..flow import callers, calls, members
 from ..flow.frames import Frame
 from ..flow.ir import AWAITED, CONSTRUCTOR, NONE, SPREAD, Node
 from ..flow.project import Class, Routine
-from ..flow.syntax import constant, imported_name, last_name, taker
+from ..flow.syntax import constant, imported_name, last_name, spelling, taker
 from ..flow.walk import Walk
 from ..models.schema import listed
 from .hooks import history_keys
@@ -22,6 +22,9 @@ _HISTORY_KEYS = ("messages", "contents", "input")
 _READ = re.compile(rb"(?!\s*=[^=])")
 _ON_OTHER = re.compile(rb"(?<!self)(?<!this)\.\Z")
 _ON_OBJECT = re.compile(rb"\.\Z")
+_RECEIVERS = ("self", "this")
+_IN_ARGUMENTS = re.compile(rb"(?:[,=]|(?<!def )\b\w+\()\s*\Z")
+_ENDS_ARGUMENT = re.compile(rb"\s*[,)]")
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ def route_to_request(
     """The shortest way from one of the nodes to a request that replays it, or nothing."""
     came_from: dict[Stop, Stop | None] = {Stop(routine, start): None for start in starts if start != NONE}
     for start in list(came_from) if is_in_place and routine.function.result == NONE else ():
-        came_from |= dict.fromkeys(_after_calls(walk, routine) if start.node.op == "param" else (), start)
+        came_from |= {stop: start for stop in _sharing(walk, start) if stop not in came_from}
     pending, visited = deque(came_from), {routine}
     while pending:
         stop: Stop | None = pending.popleft()
@@ -168,6 +171,15 @@ def _onward(walk: Walk, stop: Stop, *, may_leave: bool) -> Iterator[Stop]:
         yield from _after_calls(walk, routine)
 
 
+def _sharing(walk: Walk, edited: Stop) -> Iterator[Stop]:
+    """Where else a list is held that a function changes in place."""
+    routine, node = edited.routine, edited.node
+    if node.op == "param":
+        yield from _after_calls(walk, routine)
+    elif node.op == "get" and spelling(routine, node.args[0]) in _RECEIVERS:
+        yield from _readers(walk, routine, str(node.value), may_leave=True)
+
+
 def _after_calls(walk: Walk, routine: Routine) -> Iterator[Stop]:
     """The callers' arguments, once the function has changed them."""
     for site in callers.callers_of(walk, routine):
@@ -210,18 +222,20 @@ def _through_call(walk: Walk, stop: Stop, index: int, may_leave: bool) -> Iterat
     elif behaviour == "extend" or (behaviour == "append" and _name_in(call, stop.index)[0] == SPREAD):
         yield from (Stop(routine, user) for user in routine.users.get(index, ()) if routine.nodes[user].op == "touch")
     elif not behaviour and may_leave:
-        name, position = _name_in(call, stop.index)
-        functions = calls.functions_behind(walk.aside(routine), call.args[0])
-        for function in functions:
-            parameters = function.routine.function.parameters[function.routine.has_receiver :]
-            taking = [
-                parameter
-                for at, parameter in enumerate(parameters)
-                if (parameter.name == name if name else at == position)
-            ]
-            yield from (Stop(function.routine, parameter.node) for parameter in taking)
-        if not functions and name and written.rpartition(".")[2][:1].isupper():  # a field of a data class
+        yield from _parameters_given(walk, stop, index)
+        name = _name_in(call, stop.index)[0]
+        is_data_class = name and written.rpartition(".")[2][:1].isupper()
+        if is_data_class and not calls.functions_behind(walk.aside(routine), call.args[0]):
             yield from _readers(walk, routine, name, may_leave)
+
+
+def _parameters_given(walk: Walk, argument: Stop, index: int) -> Iterator[Stop]:
+    call = argument.routine.nodes[index]
+    name, position = _name_in(call, argument.index)
+    for function in calls.functions_behind(walk.aside(argument.routine), call.args[0]):
+        for at, parameter in enumerate(function.routine.function.parameters[function.routine.has_receiver :]):
+            if parameter.name == name if name else at == position:
+                yield Stop(function.routine, parameter.node)
 
 
 def _readers(walk: Walk, writer: Routine, key: str, may_leave: bool, op: str = "get") -> Iterator[Stop]:
@@ -239,6 +253,28 @@ def _readers(walk: Walk, writer: Routine, key: str, may_leave: bool, op: str = "
                 )
     if may_leave and op == "get" and writer.cls and walk.models.says("history", key):
         yield from _typed_readers(walk, writer.cls, key)
+        yield from _borrowers(walk, writer, key)
+
+
+def _borrowers(walk: Walk, writer: Routine, key: str) -> Iterator[Stop]:
+    """Reads in a function to which a method hands its whole object, as in `run_turn(self)`."""
+    file = writer.file
+    units = [unit for word in _RECEIVERS for unit in file.units_with(word, _ENDS_ARGUMENT, _IN_ARGUMENTS)]
+    own = [unit for unit in units if file.outline.units[unit].owner == writer.unit.owner]
+    methods = (routine for unit in own[: callers.MAX_CALLING_UNITS] for routine in walk.project.routines(file, unit))
+    for method in methods:
+        for index, node in enumerate(method.nodes):
+            for argument in node.args[1:] if node.op == "call" else ():
+                if spelling(method, argument) in _RECEIVERS:
+                    for taken in _parameters_given(walk, Stop(method, argument), index):
+                        yield from _reads_of(taken, key)
+
+
+def _reads_of(holder: Stop, key: str) -> Iterator[Stop]:
+    routine = holder.routine
+    for index, node in enumerate(routine.nodes):
+        if node.op == "get" and node.value == key and spelling(routine, node.args[0]) == holder.node.value:
+            yield Stop(routine, index)
 
 
 def _typed_readers(walk: Walk, cls: Class, key: str) -> Iterator[Stop]:

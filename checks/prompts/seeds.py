@@ -53,7 +53,7 @@ _FROM_END = _has(
 )
 _ITERATED = _has(rb"\b(?:in|of)\s+(?:\w+\()?\Z|while [^\n]*len\(\s*\Z")
 _MAPPED = _has(rb"\s*\??\.(?:map|flatMap|forEach|filter|length; )")
-_FIRST_IS_EDITED = _has(rb"""\[0](?:\.content|\[["']content["']])\s*\+?=(?!=)""")
+_FIRST_IS_EDITED = _has(rb"""\[\s*0\s*](?:\.content|\[\s*["']content["']\s*])\s*\+?=(?!=)""")
 _REQUEST = _has(
     rb"""\b(?:messages|model)["']?\s*[=:,]|(?:[aA]gent|Assistant|Chatbot|\.__init__|\.a?(?:chat|complete|generate))\w*\("""
 )
@@ -174,6 +174,8 @@ class Seeder:
             found.append(_Trigger(SINKS, _CALLED, _DEFINED, file_mentions="SystemPrompt"))
         if word in ("message", "msg"):
             found.append(_Trigger(WINDOWS, nearby=_LAST_FEW))
+        if word == "messages":
+            found.append(_Trigger(WINDOWS, _has(rb"=(?![= ])"), unit_has=_LAST_FEW))
         if word == "system":
             found.append(_Trigger(SINKS, _SECOND_OF_PAIR, _FIRST_OF_PAIR))
         if says("system_text", word):

@@ -15,6 +15,7 @@ _BEFORE: dict[object, tuple[str, ...]] = {"if": ("<", "<="), "unless": (">", ">=
 _PAST: dict[object, tuple[str, ...]] = {"if": (">", ">="), "unless": ("<", "<=")}
 _AMONG: dict[object, str] = {"if": "in", "unless": "not in"}
 _EDITED_KEYS = ("content", "text", "output", "parts")
+_MOST_HANDOVERS = 6
 
 
 @dataclass
@@ -31,7 +32,7 @@ class Window:
 def windows_in(frame: Frame) -> Iterator[Window]:
     routine = frame.routine
     for index, node in enumerate(routine.nodes):
-        if (parts := _as_slice(routine, node)) and _is_history(frame, parts[0]):
+        if (parts := _as_slice(routine, node)) and (_is_history(frame, parts[0]) or _is_sent(routine, index)):
             _, start, end = parts
             kept = _from_end(frame, start) if end == NONE else None
             if (
@@ -68,6 +69,17 @@ def _is_history(frame: Frame, index: int) -> bool:
     is_own = node.op == "get" and last_name(routine, node.args[0]) in ("self", "this")
     keeper = routine.cls.name if is_own and routine.cls else ""
     return says("keeps_history", keeper) and says("entries", str(node.value))
+
+
+def _is_sent(routine: Routine, index: int, depth: int = 0) -> bool:
+    """Whatever a list is called, it is a history once it is given as `messages`."""
+    for at in routine.users.get(index, ()) if depth < _MOST_HANDOVERS else ():
+        user = routine.nodes[at]
+        if user.op == "call" and "messages" in user.names and keyword(user, "messages") == index:
+            return True
+        if user.op in ("bind", "choice", "touch") and _is_sent(routine, at, depth + 1):
+            return True
+    return False
 
 
 def _holds_positions(frame: Frame, index: int) -> bool:

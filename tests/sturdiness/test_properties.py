@@ -15,7 +15,7 @@ from verdicts import is_rewritable, verdict
 CASES = {
     title: files for title, files in projects("rules/*.md", "flow.md", "never-fail.md").items() if is_rewritable(files)
 }
-# The other rules can lose sight of a loop or a history that a helper splits; docs/benchmarks/fuzz.md counts how often.
+# The other rules can lose sight of a loop or a history that a helper splits; benchmarks.fuzz counts how often.
 FOLLOWS_VALUES = (
     "flow",
     "never-fail",
