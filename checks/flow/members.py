@@ -69,7 +69,7 @@ def subscript(walk: Walk, target: Value, read_key: Thunk, step: Step) -> Value:
     if all(isinstance(name, str) for name in keys):
         options = [member(walk, target, str(name), step) for name in keys]
     elif len(keys) == 1 and isinstance(keys[0], int) and not has(target, Rec):
-        return sequences.at_position(walk, target, keys[0])
+        return sequences.at_position(walk, target, keys[0], step.flagged(UNPROVEN) if keys == [0] else None)
     elif has(target, Rec):
         options = [read() for read in entries(walk, target).values()]
     else:

@@ -7,7 +7,7 @@ from . import clocks, conditions, fallbacks, histories, sequences, templates
 from .frames import Frame, Ref
 from .ir import IN_PLACE, NONE, OR_DEFAULT, Node
 from .syntax import last_name, unwrap
-from .trails import JOINED, ONCE, STORED, Trail
+from .trails import JOINED, ONCE, STORED, UNPROVEN, Trail
 from .values import (
     BOOLEAN,
     CLOCK_KINDS,
@@ -172,7 +172,9 @@ def _counter(frame: Frame, node: Node, operands: list[Value]) -> Value:
     if target.op == "get" and _is_local_tally(frame, target.args[0]):
         return ()
     name = last_name(frame.routine, node.args[0])
-    return one(Taint("state", frame.routine.step(node, f"`{name}` is counted here"), cause=IN_PLACE))
+    step = frame.routine.step(node, f"`{name}` is counted here")
+    doubt = step.flagged(UNPROVEN) if frame.walk.models.says("measures_data", name) else None
+    return one(Taint("state", step, cause=IN_PLACE), doubt)
 
 
 def _is_local_tally(frame: Frame, holder: int) -> bool:

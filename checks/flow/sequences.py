@@ -174,16 +174,19 @@ def is_open_ended(walk: Walk, value: Value) -> bool:
     return any(item.repeats == inf for item in listing(walk, value).items) if has(value, (Seq, Rec)) else False
 
 
-def at_position(walk: Walk, value: Value, position: int) -> Value:
+def at_position(walk: Walk, value: Value, position: int, doubt: Step | None = None) -> Value:
+    """`doubt` marks an entry that is there only if an open-ended run in front of it is empty."""
     found = []
     for atom, trail in value:
         if isinstance(atom, Seq):
             items = loaded(atom).items if position >= 0 else loaded(atom).items[::-1]
             skipped, wanted = 0, position if position >= 0 else -position - 1
+            is_behind_run = False
             for item in items:
                 is_certain = item.repeats == 1 and not item.is_optional
                 if skipped == wanted or not is_certain or any(other.is_optional for other in items[: wanted + 1]):
-                    found.append(via(item.read(), trail))
+                    found.append(via(via(item.read(), trail), doubt if is_behind_run else None))
+                is_behind_run |= item.repeats == inf
                 skipped += is_certain
                 if skipped > wanted:
                     break

@@ -98,8 +98,8 @@ vocabulary:
     | (\w+_)?(compact|compress|summari[sz]e|condense)(_\w+)?_(history|messages|context|conversation|session|if_\w+)
   # A count that these write says how much was dropped, and stands until more is.
   trims: (\w+_)?(trim|truncate|prune|fold|folded)(_\w+)?
-  # Functions that cut a history once, to start another agent on it.
-  branches_off: (\w+_)?(child|fork|forked|parent)(_\w+)?
+  # Functions that cut a history once: to start another agent on it, or because the user asks.
+  branches_off: (\w+_)?(child|fork|forked|parent)(_\w+)? | (cmd|command|manual|force)_\w*compact\w* | compact_(now|command)
   compacted: \w*(compacted|summari[sz]ed)\w*
   history: |
     (\w+_)?(messages|msgs|history|histories|conversations?|turns|transcript)(_list|_for_\w+)? | contents | chat_log
@@ -124,6 +124,8 @@ vocabulary:
   retrieves: (\w+_|a)?(search|retriev|recall|relevan|similar|select|matching|(re)?rank|memor)\w*|a?query|top(_\w+)?
   pattern: re|regex|\w*(pattern|regexp?|_re|_rx)|compile
   counts_tokens: \w*(count|estimate|num)\w*_tokens\w*|\w*token_count\w*
+  # Counts that grow while data is loaded, and not with the turns.
+  measures_data: (\w+_)?(file|line|byte|char|row|document|page)(s|_count)
   remembers: \w*(memor|recall)\w*
   # Classes that keep a history, and what they may call the list.
   keeps_history: \w*(memory|history|conversation|chat|session|context)(_buffer|_store|_manager|_window)?

@@ -1,14 +1,18 @@
 from collections.abc import Iterator
 
 from ..analysis import Analysis
+from ..flow import callers
 from ..flow.frames import Frame
 from ..flow.ir import NONE
+from ..flow.project import Routine
 from ..flow.syntax import guards, is_in_handler, taker, words_in
 from ..prompts import seeds
 from ..prompts.destinations import Stop, route_to_request
 from ..prompts.occasions import is_in_compaction
 from ..prompts.windows import Window, count_limit, is_same_count, windows_in
 from .rule import Alarm, Rule
+
+_MOST_CALLERS_UP = 2
 
 
 def check(analysis: Analysis) -> Iterator[Alarm]:
@@ -28,7 +32,9 @@ def check(analysis: Analysis) -> Iterator[Alarm]:
             message = f"{what}, so the old messages change on each turn"
             if _is_one_off(frame, window):
                 yield Alarm("note", f"{message} (this code may run only once in many turns)", at, trace)
-            elif _waits_for_overflow(analysis, [Stop(routine, window.index), *route[:-1]]):
+            elif _waits_for_overflow(analysis, [Stop(routine, window.index), *route[:-1]]) or _is_called_on_overflow(
+                analysis, routine, _MOST_CALLERS_UP
+            ):
                 yield Alarm("note", f"{message} (once the history no longer fits)", at, trace)
             else:
                 yield Alarm("warning", message, at, trace)
@@ -59,10 +65,22 @@ def _waits_for_overflow(analysis: Analysis, stops: list[Stop]) -> bool:
     holders = (stops[-1].routine.nodes[user] for user in _holders(stops[-1]))
     if any(holder.op == "bind" and says("compacted", str(holder.value)) for holder in holders):
         return True
+    return any(_is_under_overflow(analysis, stop) for stop in stops if stop is stops[0] or stop.node.op == "call")
+
+
+def _is_called_on_overflow(analysis: Analysis, routine: Routine, hops: int) -> bool:
+    """A function that changes the history in place returns nothing, so its callers are not on the route."""
+    if not hops or routine.function.result != NONE:
+        return False
+    sites = [Stop(site.frame.routine, site.index) for site in callers.callers_of(analysis.walk, routine)]
     return any(
-        says("overflow", word)
-        for stop in stops
-        if stop is stops[0] or stop.node.op == "call"
+        _is_under_overflow(analysis, site) or _is_called_on_overflow(analysis, site.routine, hops - 1) for site in sites
+    )
+
+
+def _is_under_overflow(analysis: Analysis, stop: Stop) -> bool:
+    return any(
+        analysis.walk.models.says("overflow", word)
         for _, guard in guards(stop.routine, stop.node)
         if guard.args[0] != NONE and guard.value != "for"
         for word in words_in(stop.routine, guard.args[0])[:12]
