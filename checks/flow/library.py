@@ -216,6 +216,7 @@ def opaque(call: Call) -> Value:
     # So does one that takes many things by position: they are its keys and its query.
     takes_many = call.receiver is not None and len(call.arguments.positional) > _MOST_TO_REWORK
     is_lookup |= is_remote or (takes_many and not models.says("reworks", name) and not models.says("prints", name))
+    is_lookup |= models.says("compacts", name)  # it is told counts and ids in order to decide what stays
     flags = UNPROVEN if is_lookup else OPAQUE | SERIALISED * models.says("prints", name)
     step = call.step.flagged(flags, f"goes through `{name}`")
     # A class's keyword arguments are taken to be its fields, which stay apart.

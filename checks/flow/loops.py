@@ -124,10 +124,10 @@ def _adds_one_thing(routine: Routine, loop: Node) -> bool:
 
 
 def _is_same_on_each_pass(routine: Routine, index: int, loop: int) -> bool:
-    """A variable that the loop does not assign."""
+    """A constant, or a variable that the loop does not assign."""
     node = routine.nodes[index]
     if node.op != "carried":
-        return False
+        return node.op == "const"
     return not any(
         other.op == "bind" and other.value == node.value and loop in loops(routine, other) for other in routine.nodes
     )

@@ -11,7 +11,7 @@ sources:
     name: |
       (user|current|last|latest|new|incoming|human)_(message|msg|input|query|question|text|prompt|request)
       | message | question | query | utterance
-  - {kind: state, name: "(current_|open_|pending_)?(todos|todo_list|todo_items)|scratchpad|(retrieved|relevant|recalled)_memories"}
+  - {kind: state, name: "(current_|open_|pending_)?(todos|todo_list|todo_items)|agent_scratchpad|(retrieved|relevant|recalled)_memories"}
   - kind: state
     name: |
       (?!(max|min|default|keep|target)_)(\w+_)?(message|turn|iteration)_count | num_(messages|turns)
@@ -98,8 +98,10 @@ vocabulary:
     | (\w+_)?(compact|compress|summari[sz]e|condense)(_\w+)?_(history|messages|context|conversation|session|if_\w+)
   # A count that these write says how much was dropped, and stands until more is.
   trims: (\w+_)?(trim|truncate|prune|fold|folded)(_\w+)?
-  # Functions that cut a history once: to start another agent on it, or because the user asks.
-  branches_off: (\w+_)?(child|fork|forked|parent)(_\w+)? | (cmd|command|manual|force)_\w*compact\w* | compact_(now|command)
+  # Functions that cut a history once: to start an agent on it, or because the user asks.
+  branches_off: |
+    (\w+_)?(child|fork|forked|parent)(_\w+)? | (re)?connect | (resume|restore|seed)(_\w+)?
+    | (cmd|command|manual|force)_\w*compact\w* | compact_(now|command)
   compacted: \w*(compacted|summari[sz]ed)\w*
   history: |
     (\w+_)?(messages|msgs|history|histories|conversations?|turns|transcript)(_list|_for_\w+)? | contents | chat_log
@@ -116,7 +118,7 @@ vocabulary:
   # What holds a `message` that is not the user's.
   reply: (\w+_)?(choices?|response|result|completion|chunk|delta|error|err|exc|exception|e)
   # Mappings that hold a history in order to show or to save it.
-  snapshot: (\w+_)?(state|snapshot|status|export|save|dump|serialize|to_dict|to_json|record|row|info|summary)(_\w+)?
+  snapshot: (\w+_)?(state|snapshot|status|export|save|persist|dump|serialize|to_dict|to_json|record|row|info|summary)(_\w+)?
   # Conditions under which history is cut once, because it no longer fits.
   overflow: \w*(token|budget|overflow|exceed|too_long|too_large|context_(length|window|limit|size)|should_|needs?_)\w*
   selects: \w*(select|filter|retriev|search|relevant|allowed|permitted|_for|for_|pick|choose|route|tools)\w*
@@ -164,4 +166,6 @@ vocabulary:
   enables_caching: cache_control|cache_control_injection_points
   # Arguments that show a call or a mapping to be a request.
   request_field: model|model_id|tools|system|max_tokens|temperature|tool_choice|messages|inference_config
+  # What is known only once the answer is in. A call that is given one keeps a record.
+  outcome: result|response|reply|answer|usage|cost(_usd)?|(duration|latency|elapsed)(_\w+)?
   builds_request: (?!handle_|on_)\w*(request|payload|body|kwargs|params)\w*

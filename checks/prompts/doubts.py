@@ -50,6 +50,7 @@ _MOST_TO_SINK = 11
 _MOST_FOR_FILE_NAME = 4
 _FILE_NAME = re.compile(r"is assigned to `\w*(path|file_?name)`", re.I)
 _SET = re.compile(r"\bset\b")
+_RUN_COMMANDS = ("subprocess", "os")
 _CHANGING_KINDS = ("time", "random", "state", "retrieved")
 _NAMED_KINDS = ("identity", "user")
 _ADDRESSES = ("object", "id")
@@ -66,7 +67,11 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
     is_of_record = has_flag(early, ELEMENT) or (has_flag(early, ANY_OBJECT) and has_flag(early, IN_RECORD))
     if ((kind in ("time", "random") and is_stamp) or flow.taint.cause == IN_PLACE) and is_of_record:
         return "it is stamped once on a stored record"
-    if kind in _CHANGING_KINDS and is_in_compaction(models, written, is_count=kind == "state"):
+    if kind in ("time", "random") and has_flag(early, FACTORY) and has_flag(early, ANY_OBJECT):
+        return "it is a field's default, and the object may be loaded with a value of its own"
+    if kind == "retrieved" and flow.taint.cause in _RUN_COMMANDS and has_flag(steps, STORED):
+        return "it is kept, and may be read only once for a session"
+    if kind in (*_CHANGING_KINDS, *_NAMED_KINDS) and is_in_compaction(models, written, is_count=kind == "state"):
         return "it is written when the history is compacted, which loses the cache anyway"
     if kind == "random" and flow.taint.cause in _ADDRESSES and has_flag(early, STORED):
         return "an object that is kept is more likely compared than printed"
@@ -99,7 +104,9 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
         return "the set may only be used to look things up"
     if kind == "json" and not flow.taint.cause and functions_in(until(steps, ITERATED)) > 1:
         return "the call that makes the mapping may give it one order"
-    if tier == "messages" and functions_in(steps) > _MOST_TO_MESSAGE:
+    if tier == "messages" and (doubt := doubt_about_message(flow)):
+        return doubt
+    if tier == "tools" and kind == "time" and functions_in(early) > _MOST_OTHERWISE:
         return _ROUNDABOUT
     is_guess = kind in ("condition", "random", *_NAMED_KINDS) or (prompt.rank == NAMED and kind != "order")
     if entry and functions_in(steps[len(early) :]) > (_MOST_AFTER_GUESS if is_guess else _MOST_AFTER_WORDING):
@@ -113,6 +120,10 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
     if entry is None and most != _MOST_TO_TOOL_LIST:  # with no wording in view, the way down to the sink counts too
         most += 1
     return _ROUNDABOUT if functions_in(early) > most or functions_in(steps) > _MOST_TO_SINK else ""
+
+
+def doubt_about_message(flow: Flow) -> str:
+    return _ROUNDABOUT if functions_in(flow.trail.steps()) > _MOST_TO_MESSAGE else ""
 
 
 def _is_looked_up(steps: list[Step]) -> bool:

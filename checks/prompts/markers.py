@@ -121,6 +121,9 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
     senders = [call for call in consumers if walk.models.says("sends", last_name(routine, call.args[0]))]
     is_yielded = b"yield" in routine.text and routine.function.result in carriers
     if lists and any(block.tier == "messages" and (block.role == "user" or not is_yielded) for block in prompt.blocks):
+        if _grows_after_sending(frame, carriers, users):
+            for block in prompt.blocks:
+                block.item = block.item._replace(is_kept=block.item.is_kept or block.tier == "messages")
         prompt.is_request = not any("tools" in given_names(routine, call) for call in consumers)
         prompt.is_conversation = any(routine.nodes[user].op == "put" for user in users)
         prompt.loops = tuple(loop for call in senders for loop in loops(routine, call))
@@ -140,6 +143,18 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
     if not is_first and not _opens_conversation(frame, _content_node(routine.nodes[index]), names):
         prompt.doubt = _APPENDED
     return prompt
+
+
+def _grows_after_sending(frame: Frame, carriers: list[int], users: list[int]) -> bool:
+    """An agent's loop: the opening messages are built once, and all history is what their answers add."""
+    routine, says = frame.routine, frame.walk.models.says
+    calls = (user for user in users if routine.nodes[user].op == "call")
+    sent = min((call for call in calls if says("takes_turn", last_name(routine, call))), default=None)
+    if sent is None:
+        return False
+    turns = set(loops(routine, routine.nodes[sent])) - set(loops(routine, routine.nodes[carriers[0]]))
+    opening = max(carrier for carrier in carriers if carrier < min(turns, default=sent))
+    return not any(block.is_history for block in message_blocks(frame, frame[opening]))
 
 
 def _opens_conversation(frame: Frame, content: int, names: list[str]) -> bool:
@@ -221,7 +236,7 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
     if node.op == "record" and walk.models.takes_options:
         callee = taker(routine, index)
     owner = spelling(routine, node.args[0]).split(".")[-2:][0] if node.op == "call" else ""
-    if says("records", callee) or says("records", owner):
+    if says("records", callee) or says("records", owner) or any(says("outcome", name) for name in node.names):
         return
     is_agent = says("agent", callee)
     if callee == CONSTRUCTOR and routine.cls:

@@ -4,8 +4,9 @@ from ..analysis import Analysis
 from ..flow import callers
 from ..flow.frames import Frame
 from ..flow.ir import NONE
+from ..flow.parameters import argument, declaration
 from ..flow.project import Routine
-from ..flow.syntax import guards, is_in_handler, taker, words_in
+from ..flow.syntax import constant, guards, is_in_handler, taker, words_in
 from ..prompts import seeds
 from ..prompts.destinations import Stop, route_to_request
 from ..prompts.occasions import is_in_compaction
@@ -20,7 +21,7 @@ def check(analysis: Analysis) -> Iterator[Alarm]:
         routine = frame.routine
         for window in windows_in(frame):
             route = route_to_request(analysis.walk, routine, window.starts, is_in_place=window.is_edit)
-            if not route or _is_compacted_once(frame, window, route):
+            if not route or _is_compacted_once(frame, window, route) or _is_given_no_limit(analysis, window, route):
                 continue
             what = (
                 "all but the last few messages are edited" if window.is_edit else "the history is cut to a fixed count"
@@ -50,6 +51,20 @@ def _is_compacted_once(frame: Frame, window: Window, route: list[Stop]) -> bool:
     users = (routine.nodes[user].op for index in local for user in routine.users.get(index, ()))
     is_stored = any(frame.walk.models.says("stores", taker(routine, index)) for index in local)
     return is_stored or not {"put", "carried"}.isdisjoint(users) or routine.function.result in local
+
+
+def _is_given_no_limit(analysis: Analysis, window: Window, route: list[Stop]) -> bool:
+    """`get_messages(limit=None)` cuts nothing for the caller that leaves the limit out."""
+    routine, walk = route[0].routine, analysis.walk
+    if window.kept == NONE or routine.nodes[window.kept].op != "param":
+        return False
+    declared, position = declaration(routine, window.kept)
+    if declared.default == NONE or routine.nodes[declared.default].op != "const" or constant(routine, declared.default):
+        return False
+    sites = callers.callers_of(walk, routine)
+    is_on_route = any(Stop(site.frame.routine, site.index) in route for site in sites)
+    limited = [site for site in sites if argument(walk, site.arguments, declared.name, position)]
+    return is_on_route and not any(route_to_request(walk, site.frame.routine, [site.index]) for site in limited)
 
 
 def _is_one_off(frame: Frame, window: Window) -> bool:
