@@ -89,6 +89,9 @@ def _run(command, tree, home, read):
         seconds = time.perf_counter() - start
     crashed = Result(seconds, crash=f"exit {done.returncode}: {done.stderr.strip()[-400:]}")
     try:
-        return crashed if "Traceback" in done.stderr else Result(seconds, *read(done))
+        # The lint survives a fault of its own, and names the folder's files as not checked.
+        if "Traceback" in done.stderr or "because of a fault in prefixlint" in done.stdout:
+            return crashed
+        return Result(seconds, *read(done))
     except (ValueError, KeyError):
         return crashed

@@ -60,7 +60,7 @@ class Ref:
         return self.frame.walk.value(self.frame, self.node)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Arguments:
     step: Step
     positional: list[Thunk] = field(default_factory=list)
@@ -116,7 +116,7 @@ class Arguments:
         return Arguments(self.step, self.positional[count:], self.keywords, self.spread, self.spread_keys, self.caller)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Call:
     """A function's operands are its arguments; a method's start with its receiver."""
 
