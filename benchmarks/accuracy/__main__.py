@@ -1,6 +1,6 @@
 """Measure the lint on published packages: reported bugs, packages with no prompts, and precision.
 
-  python -m benchmarks.accuracy                      every part
+  python -m benchmarks.accuracy                      every part but the slow one, `tuned`
   python -m benchmarks.accuracy bugs --only letta    the bugs of one package
   python -m benchmarks.accuracy held-out             precision, listing the sampled findings that have no verdict
 
@@ -16,7 +16,8 @@ from benchmarks import linters
 from benchmarks.accuracy import pinned, precision, recall
 from benchmarks.packages import REGISTRY_OF_LANGUAGE, add_store_option, unpacked
 
-PARTS = ("bugs", "pcdlint", "quiet", "corpus", "held-out")
+USUAL_PARTS = ("bugs", "pcdlint", "quiet", "corpus", "held-out")
+PARTS = (*USUAL_PARTS, "tuned")
 MIN_FOUND = {"python": 17, "typescript": 3}
 MIN_PRECISION = 0.9
 
@@ -75,7 +76,7 @@ class Benchmark:
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all but tuned)")
     parser.add_argument("--language", choices=REGISTRY_OF_LANGUAGE, default="python")
     parser.add_argument("--only", nargs="+", default=[], metavar="NAME", help="only the packages of these names")
     parser.add_argument("--download", action="store_true", help="fetch the packages and check nothing")
@@ -85,7 +86,7 @@ def main():
         parser.error(f"no part named {min(unknown)}")
     benchmark = Benchmark(args.language, args.store, args.only)
     missed = []
-    for part in args.parts or PARTS:
+    for part in args.parts or USUAL_PARTS:
         print(f"\n== {part} ==", flush=True)
         if not benchmark.packages(part):
             missed.append(f"{part} has packages to check")
