@@ -167,5 +167,5 @@ vocabulary:
   # Arguments that show a call or a mapping to be a request.
   request_field: model|model_id|tools|system|max_tokens|temperature|tool_choice|messages|inference_config
   # What is known only once the answer is in. A call that is given one keeps a record.
-  outcome: result|response|reply|answer|usage|cost(_usd)?|(duration|latency|elapsed)(_\w+)?
+  outcome: result|response|reply|answer|cost(_usd)?|(duration|latency|elapsed)(_\w+)?
   builds_request: (?!handle_|on_)\w*(request|payload|body|kwargs|params)\w*

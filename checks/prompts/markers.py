@@ -148,7 +148,7 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
 def _grows_after_sending(frame: Frame, carriers: list[int], users: list[int]) -> bool:
     """An agent's loop: the opening messages are built once, and all history is what their answers add."""
     routine, says = frame.routine, frame.walk.models.says
-    calls = (user for user in users if routine.nodes[user].op == "call")
+    calls = (user for user in users if user > carriers[0] and routine.nodes[user].op == "call")
     sent = min((call for call in calls if says("takes_turn", last_name(routine, call))), default=None)
     if sent is None:
         return False
