@@ -1,7 +1,7 @@
 """A clock or a fresh id that only stands in for a value that is missing, and so is seldom what gets sent."""
 
 from .frames import Frame
-from .ir import NONE, Node
+from .ir import NONE, RECEIVERS, Node
 from .syntax import ingredients, last_name, member_read, unwrap, words_in
 from .trails import UNPROVEN
 from .values import Taint, Value, atoms, union, via
@@ -13,7 +13,7 @@ _NEARBY_NODES = 12
 def is_stamp(walk: Walk, owner: str, key: object) -> bool:
     """Whether a member is a record's own id or time, and not an option that callers may leave out."""
     says = walk.models.says
-    return says("stamp", str(key)) and owner not in ("self", "this") and not says("setting", owner)
+    return says("stamp", str(key)) and owner not in RECEIVERS and not says("setting", owner)
 
 
 def first_present(frame: Frame, node: Node, found: list[Value]) -> Value:

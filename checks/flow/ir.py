@@ -11,6 +11,7 @@ from msgspec import Struct
 NONE = -1
 """Stands for an absent node, class or parent."""
 CONSTRUCTOR = "__init__"
+RECEIVERS = ("self", "this")
 TO_TEXT = "__str__"
 RECEIVER = "this"
 DEFAULT_EXPORT = "default"

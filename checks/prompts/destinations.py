@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ..flow import callers, calls, members
 from ..flow.frames import Frame
-from ..flow.ir import AWAITED, CONSTRUCTOR, NONE, SPREAD, Node
+from ..flow.ir import AWAITED, CONSTRUCTOR, NONE, RECEIVERS, SPREAD, Node
 from ..flow.project import Class, Routine
 from ..flow.syntax import constant, imported_name, last_name, spelling, taker
 from ..flow.walk import Walk
@@ -22,7 +22,6 @@ _HISTORY_KEYS = ("messages", "contents", "input")
 _READ = re.compile(rb"(?!\s*=[^=])")
 _ON_OTHER = re.compile(rb"(?<!self)(?<!this)\.\Z")
 _ON_OBJECT = re.compile(rb"\.\Z")
-_RECEIVERS = ("self", "this")
 _IN_ARGUMENTS = re.compile(rb"(?:[,=]|(?<!def )\b\w+\()\s*\Z")
 _ENDS_ARGUMENT = re.compile(rb"\s*[,)]")
 
@@ -176,7 +175,7 @@ def _sharing(walk: Walk, edited: Stop) -> Iterator[Stop]:
     routine, node = edited.routine, edited.node
     if node.op == "param":
         yield from _after_calls(walk, routine)
-    elif node.op == "get" and spelling(routine, node.args[0]) in _RECEIVERS:
+    elif node.op == "get" and spelling(routine, node.args[0]) in RECEIVERS:
         yield from _readers(walk, routine, str(node.value), may_leave=True)
 
 
@@ -259,13 +258,13 @@ def _readers(walk: Walk, writer: Routine, key: str, may_leave: bool, op: str = "
 def _borrowers(walk: Walk, writer: Routine, key: str) -> Iterator[Stop]:
     """Reads in a function to which a method hands its whole object, as in `run_turn(self)`."""
     file = writer.file
-    units = [unit for word in _RECEIVERS for unit in file.units_with(word, _ENDS_ARGUMENT, _IN_ARGUMENTS)]
+    units = [unit for word in RECEIVERS for unit in file.units_with(word, _ENDS_ARGUMENT, _IN_ARGUMENTS)]
     own = [unit for unit in units if file.outline.units[unit].owner == writer.unit.owner]
     methods = (routine for unit in own[: callers.MAX_CALLING_UNITS] for routine in walk.project.routines(file, unit))
     for method in methods:
         for index, node in enumerate(method.nodes):
             for argument in node.args[1:] if node.op == "call" else ():
-                if spelling(method, argument) in _RECEIVERS:
+                if spelling(method, argument) in RECEIVERS:
                     for taken in _parameters_given(walk, Stop(method, argument), index):
                         yield from _reads_of(taken, key)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..flow import callers, conditions, histories, sequences
 from ..flow.frames import Frame
-from ..flow.ir import LEAVES_EARLY, LOOPS, NONE, Node
+from ..flow.ir import LEAVES_EARLY, LOOPS, NONE, RECEIVERS, Node
 from ..flow.project import Routine
 from ..flow.syntax import constant, guards, ingredients, last_name, spelling, unwrap, words_in
 from ..flow.trails import Step
@@ -78,7 +78,7 @@ def _asks_each_object(method: Routine, deciders: list[int], site: callers.CallSi
     """`for block in blocks: block.to_request()`, where the block's own state says whether it is marked."""
     caller = site.frame.routine
     callee = caller.nodes[site.node.args[0]]
-    if not method.has_receiver or callee.op != "get" or spelling(caller, callee.args[0]).startswith(("self", "this")):
+    if not method.has_receiver or callee.op != "get" or spelling(caller, callee.args[0]).startswith(RECEIVERS):
         return False
     receiver = method.function.parameters[0].node
     is_loop_variable = caller.nodes[unwrap(caller, callee.args[0])].op in ("element", "param")
@@ -176,7 +176,7 @@ def _position_is_read(routine: Routine, element: int, deciders: list[int]) -> bo
 
 def _is_of_element(routine: Routine, node: Node) -> bool:
     owner = routine.nodes[unwrap(routine, node.args[0])]
-    return not (owner.op == "name" or (owner.op in ("param", "carried") and owner.value in ("self", "this", "cls")))
+    return not (owner.op == "name" or (owner.op in ("param", "carried") and owner.value in (*RECEIVERS, "cls")))
 
 
 def _is_short(frame: Frame, loop: Node, limit: int) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..flow import calls, sequences
 from ..flow.frames import Frame, Ref
-from ..flow.ir import NONE, Node
+from ..flow.ir import NONE, RECEIVERS, Node
 from ..flow.project import Routine
 from ..flow.syntax import constant, guards, ingredients, keyword, last_name, loops, spelling, unwrap, words_in
 from ..flow.values import constants
@@ -66,7 +66,7 @@ def _is_history(frame: Frame, index: int) -> bool:
     node = routine.nodes[unwrap(routine, index)]
     if node.op == "looped":  # a list that is filtered or converted from the history
         return says("history", last_name(routine, routine.nodes[node.args[0]].args[0]))
-    is_own = node.op == "get" and last_name(routine, node.args[0]) in ("self", "this")
+    is_own = node.op == "get" and last_name(routine, node.args[0]) in RECEIVERS
     keeper = routine.cls.name if is_own and routine.cls else ""
     return says("keeps_history", keeper) and says("entries", str(node.value))
 
@@ -174,9 +174,7 @@ def is_same_count(frame: Frame, first: int, second: int) -> bool:
         return abs(abs(values[0]) - abs(values[1])) <= 2
     if _scalings(routine, first) != _scalings(routine, second):
         return False
-    names = [
-        {word for word in words_in(routine, index)[:2] if word not in ("self", "this")} for index in (first, second)
-    ]
+    names = [{word for word in words_in(routine, index)[:2] if word not in RECEIVERS} for index in (first, second)]
     return bool(names[0] & names[1])
 
 
