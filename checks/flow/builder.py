@@ -3,10 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from .first_use import Place, Places
 from .ir import (
     AFTER_EXIT,
     LEAVES_EARLY,
     NONE,
+    RECEIVERS,
     SPREAD,
     SPREAD_KEYS,
     Constant,
@@ -44,6 +46,7 @@ class Builder:
         self._changed: set[str] = set()
         self._loops: list[_Loop] = []
         self._returns: list[tuple[int, _Variables]] = []
+        self._places = Places(self.nodes, self._lasting_name)
 
     def add(
         self, op: Op, at: int, value: Constant = None, args: tuple[int, ...] = (), names: tuple[str, ...] = ()
@@ -75,8 +78,10 @@ class Builder:
         return self._current(name, self.variables, at)
 
     def assign(self, name: str, value: int, at: int) -> int:
-        if name in self._shared and any(parameter.name == name for parameter in self.function.parameters):
+        if name in self._shared and self._is_parameter(name):
             self._shared.discard(name)  # the caller's object is no longer the one that changes
+        elif name in self._shared:
+            value = self._kept((name,), value)
         self._aliases = {alias: node for alias, node in self._aliases.items() if name not in (alias, self._root(node))}
         if self._root(value) not in (None, name):
             self._aliases[name] = value
@@ -84,19 +89,22 @@ class Builder:
 
     def store(self, target: int, value: int) -> None:
         """Write to the place that the node `target` read: a variable, or a path of members under one."""
+        self._store(target, self._kept(self._places.read_by(target), value))
+
+    def _store(self, target: int, value: int) -> None:
         node = self.nodes[target]
         if target in self._holder:
             name = self._holder[target]
             self._set(name, value)
             self._changed.add(name)
             if (aliased := self._aliases.pop(name, None)) is not None:
-                self.store(self._reread(aliased), value)
+                self._store(self._reread(aliased), value)
                 self._aliases[name] = aliased
         elif node.op == "slice" and node.args[1:] == (NONE, NONE):  # `items[:] = ...`
-            self.store(node.args[0], value)
+            self._store(node.args[0], value)
         elif node.op in ("get", "index"):
             key = node.args[1] if node.op == "index" else self.add("const", node.at, node.value)
-            self.store(node.args[0], self.add("put", node.at, None, (node.args[0], key, value)))
+            self._store(node.args[0], self.add("put", node.at, None, (node.args[0], key, value)))
 
     def effect(self, call: int) -> None:
         """A call whose result is dropped may change its receiver or the variables that it is given."""
@@ -232,6 +240,23 @@ class Builder:
         self._holder.setdefault(node, name)
         return node
 
+    def _kept(self, place: Place, value: int) -> int:
+        """Mark a value that is made on first use, in the variable that holds it too."""
+        if not place or self.nodes[value].op == "const" or not self._places.is_filled(place, value, self.guard):
+            return value
+        given = self.nodes[value]
+        once = self.add("operator", given.at, "once", (value,))
+        if given.op == "bind" and self.variables.get(name := str(given.value)) == value:
+            return self._set(name, self.add("bind", given.at, name, (once,)))
+        return once
+
+    def _is_parameter(self, name: str) -> bool:
+        return any(parameter.name == name for parameter in self.function.parameters)
+
+    def _lasting_name(self, index: int) -> str | None:
+        name = self._holder.get(index, "")
+        return name if name in self._shared and (name in (*RECEIVERS, "cls") or not self._is_parameter(name)) else None
+
     def _current(self, name: str, variables: _Variables, at: int) -> int:
         written = node = variables.get(name, NONE)
         if node == NONE:
@@ -314,4 +339,4 @@ class Builder:
 
     def _touch(self, target: int, call: int, place: int) -> None:
         current = self._reread(target)
-        self.store(current, self.add("touch", self.nodes[call].at, place, (current, call)))
+        self._store(current, self.add("touch", self.nodes[call].at, place, (current, call)))

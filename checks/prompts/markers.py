@@ -110,14 +110,18 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
     if not modelled.isdisjoint(users) or clues.is_only_shown(frame, carriers, users):
         return None
     prompt = Prompt(frame, routine.step(routine.nodes[index], ""), WRITTEN)
+    consumers = [routine.nodes[user] for user in users if routine.nodes[user].op == "call"]
     lists = [carrier for carrier in carriers[1:] if routine.nodes[carrier].op in ("list", "touch", "put", "operator")]
     if lists and not clues.is_built_backwards(routine, lists):
         prompt.blocks = message_blocks(frame, frame[max(carriers)])
-        if loops(routine, routine.nodes[index]) and not any(block.tier == "system" for block in prompt.blocks):
-            # After the loop, each pass's message looks like one more entry of the history.
-            on_one_pass = message_blocks(frame, frame[min(lists)])
-            prompt.blocks = on_one_pass if any(block.tier == "system" for block in on_one_pass) else prompt.blocks
-    consumers = [routine.nodes[user] for user in users if routine.nodes[user].op == "call"]
+        if not _has_system(prompt.blocks):
+            # After a loop, each pass's message looks like one more entry of the history.
+            handed_on = [
+                given for call in consumers for given in call.args[1:] if given in carriers and given >= min(lists)
+            ]
+            on_one_pass = [min(lists)] if loops(routine, routine.nodes[index]) else []
+            layouts = (message_blocks(frame, frame[each]) for each in (*on_one_pass, *handed_on[:1]))
+            prompt.blocks = next(filter(_has_system, layouts), prompt.blocks)
     senders = [call for call in consumers if walk.models.says("sends", last_name(routine, call.args[0]))]
     is_yielded = b"yield" in routine.text and routine.function.result in carriers
     if lists and any(block.tier == "messages" and (block.role == "user" or not is_yielded) for block in prompt.blocks):
@@ -128,10 +132,10 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
         prompt.is_conversation = any(routine.nodes[user].op == "put" for user in users)
         prompt.loops = tuple(loop for call in senders for loop in loops(routine, call))
         prompt.settles = prompt.step if senders and prompt.is_request else None
-        if not senders and not any(block.tier == "system" for block in prompt.blocks):
+        if not senders and not _has_system(prompt.blocks):
             prompt.doubt = _APPENDED
         return prompt
-    if not any(block.tier == "system" for block in prompt.blocks):
+    if not _has_system(prompt.blocks):
         prompt.blocks = content_blocks(walk, _content(frame, index), "system")
     names = [
         routine.name,
@@ -143,6 +147,10 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
     if not is_first and not _opens_conversation(frame, _content_node(routine.nodes[index]), names):
         prompt.doubt = _APPENDED
     return prompt
+
+
+def _has_system(blocks: list[Block]) -> bool:
+    return any(block.tier == "system" for block in blocks)
 
 
 def _grows_after_sending(frame: Frame, carriers: list[int], users: list[int]) -> bool:

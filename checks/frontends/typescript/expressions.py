@@ -217,23 +217,15 @@ class Expressions(Functions):
         target = field(node, "left")
         name = member_name(target) if target and target.type in MEMBERS else text_of(target)
         value = self.named(node.child_by_field_name("right"), name or "lambda", node)
-        if text_of(target) in self.scope.unset:
-            value = self._once(target, value)
         self.bind(target, value)
         return value
-
-    def _once(self, target: Node | None, value: int) -> int:
-        """A value that fills an empty place. If the place outlives the call, it is not made again."""
-        owner = text_of(target).partition(".")[0]
-        return self.operator("once", target, value) if target and owner not in self.scope.declared else value
 
     def _augmented_assignment_expression(self, node: Node) -> int:
         target = field(node, "left") or field(node, "argument")
         current, right = self.value(target, node), node.child_by_field_name("right")
         symbol = symbol_of(node)[:-1]
         given = self.value(right, node) if right else self.constant(1, node)
-        operands = current, self._once(target, given) if symbol in ("??", "||") else given
-        value = self.out.add("operator", self.at(node), _SYMBOLS.get(symbol, symbol), operands, (IN_PLACE,))
+        value = self.out.add("operator", self.at(node), _SYMBOLS.get(symbol, symbol), (current, given), (IN_PLACE,))
         if target and variable_of(target):
             self.assign(variable_of(target), value, node)
         else:

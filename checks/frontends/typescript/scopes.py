@@ -25,8 +25,6 @@ class _Scope:
     """Takes a returned value and its place, inside a callback that is lowered as a loop."""
     is_in_switch: bool = False
     yield_awaits: bool = False
-    unset: frozenset[str] = frozenset()
-    """The places that a test has just found empty, so that what is stored in one is made only once."""
     changed_by: dict[str, list[str]] = field(default_factory=dict)
     """For each closure in view, the variables around it that a call of it changes."""
 

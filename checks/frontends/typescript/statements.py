@@ -24,14 +24,7 @@ from .shapes import (
 
 _CLASS_AROUND = b"class _{"
 _HOISTED = ("function_declaration", "generator_function_declaration")
-_IS_UNSET = re.compile(r"!([\w$#.]+)|([\w$#.]+) ===? (?:undefined|null|void 0)")
-_IS_SET = re.compile(r"([\w$#.]+)(?: !==? (?:undefined|null|void 0))?")
 _FILLS_ARGUMENT = re.compile(r"(?:add|append|prepend|push|insert|inject|merge)\w*")
-
-
-def _places(test: re.Pattern[str], condition: str) -> set[str]:
-    found = test.fullmatch(condition)
-    return set(filter(None, found.groups())) if found else set()
 
 
 def lower_unit(path: str, source: bytes, unit: Unit) -> list[Function]:
@@ -201,15 +194,11 @@ class _Statements(Loops):
         self.out.jump(leaves_loop=False)
 
     def _if_statement(self, node: Node) -> None:
-        test, before = text_of(field(node, "condition")), self.scope.unset
-        then = node.child_by_field_name("consequence")
-        self.scope.unset = before | _places(_IS_UNSET, test)
         self.out.branch(
             self.condition(node.child_by_field_name("condition"), node),
-            lambda: self.lower(then),
+            lambda: self.lower(node.child_by_field_name("consequence")),
             lambda: self.lower(node.child_by_field_name("alternative")),
         )
-        self.scope.unset = before | {name for name in _places(_IS_SET, test) if f"return {name}" in text_of(then)}
 
     def _try_statement(self, node: Node) -> None:
         def handle() -> None:
