@@ -198,11 +198,20 @@ def _race(walk: Walk, writer: Routine) -> Value:
     """Tasks that are started together, and wait for something before they write, write as they finish."""
     for site in callers.callers_of(walk, writer) if b"await " in writer.text and b"yield" not in writer.text else ():
         caller = site.frame.routine
-        is_awaited = re.search(r"await (\S*wait_for\(\s*)?\Z", caller.text.decode()[: site.node.at][-200:])
-        if loops_around(caller, site.node) and not is_awaited and _STARTS_TASKS.search(caller.text):
+        if loops_around(caller, site.node) and not _is_waited_for(site) and _STARTS_TASKS.search(caller.text):
             step = caller.step(site.node, "these tasks finish in no fixed order")
             return one(Taint("order", step), step.flagged(ITERATED))
     return NOTHING
+
+
+def _is_waited_for(site: callers.CallSite) -> bool:
+    """At once, or as a task that a plain variable holds, which can only be one at a time."""
+    text = site.frame.routine.text.decode()
+    before, after = text[: site.node.at][-200:], text[site.node.at :]
+    if task := re.search(r"\s(\w+) = \S*create_task\(\s*\Z", before):
+        is_collected = re.search(rf"(\.(append|add)\(|] = ){task[1]}\b", after)
+        return not is_collected and re.search(rf"await {task[1]}\b", after) is not None
+    return re.search(r"await (\S*wait_for\(\s*)?\Z", before) is not None
 
 
 @remembered(NOTHING, by_depth=True)

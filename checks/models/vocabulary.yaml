@@ -75,6 +75,8 @@ vocabulary:
   # Owners whose members describe fields, and hold no values.
   declares: properties|shape|model_fields|(\w+_)?schema
   key: (\w+_)?(id|uuid|key)
+  # Lists that refer to stored things, and define none.
+  keys: (\w+_)?(ids|uuids)
   # Fields that a record is given when it is made, so that a default for one is seldom used.
   stamp: (\w+_)?(id|uuid)|timestamp|ts|\w+_at|created|updated
   # Methods that unrelated classes share, so that one class's result says little of the others'.
@@ -86,7 +88,7 @@ vocabulary:
   # Calls, variables and options that put messages in front of people.
   shows: (\w+_)?(display(ed)?|ui|tui|widget|emit|broadcast|toast|style|colou?r|markup)(_\w+)?
   # Calls that answer a web client.
-  answers_client: (\w+_)?json_response|jsonify|json
+  answers_client: (\w+_)?json_?response|jsonify|json
   stores: set|put|(save|store)(_\w+)?
   message_part: (\w+_)?(block|part|item|content|message|msg)
   # What sort of chat a message is in, which stays the same for its conversation.
@@ -95,7 +97,10 @@ vocabulary:
   # Functions, classes and files that replace a history which has grown too long. A `compact_prompt` is only short.
   compacts: |
     \w*(compact(ion|or)|compress(ion|or)|summari[sz](ation|er)|condenser|hand_?off)\w* | (\w+_)?(auto_?)?compact
+    | (\w+_)?compact(ed)?_(boundary|marker|notice)(_\w+)?
     | (\w+_)?(compact|compress|summari[sz]e|condense)(_\w+)?_(history|messages|context|conversation|session|if_\w+)
+  # Files and folders that try the product out, with made-up names and scratch folders.
+  harness: (\w+_)?(smoke|evals?|bench|benchmarks?)
   # A count that these write says how much was dropped, and stands until more is.
   trims: (\w+_)?(trim|truncate|prune|fold|folded)(_\w+)?
   # Functions that cut a history once: to start an agent on it, or because the user asks.

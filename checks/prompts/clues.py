@@ -6,7 +6,7 @@ from ..flow import classes
 from ..flow.frames import Frame
 from ..flow.ir import NONE, Node
 from ..flow.project import Routine
-from ..flow.syntax import constant, guards, ingredients, last_name, spelling, unwrap, words_in
+from ..flow.syntax import constant, guards, ingredients, last_name, spelling, taker, unwrap, words_in
 from .layout import SYSTEM_ROLES
 
 
@@ -52,6 +52,13 @@ def is_only_shown(frame: Frame, holders: list[int], users: list[int]) -> bool:
     takers = (last_name(routine, index) for index in (*users, *wrapped) if routine.nodes[index].op == "call")
     names = [name for name in takers if not frame.walk.models.behaviour(f"?.{name}")]
     return bool(names) and routine.function.result not in holders and all(says("shows", name) for name in names)
+
+
+def is_answer_to_client(frame: Frame, record: int) -> bool:
+    """Whether a mapping, or one that it is written in, goes to a web page."""
+    routine = frame.routine
+    around = (user for user in routine.users.get(record, ()) if routine.nodes[user].op == "record")
+    return any(frame.walk.models.says("answers_client", taker(routine, each)) for each in (record, *around))
 
 
 def is_overwritten(routine: Routine, index: int, key: str) -> bool:

@@ -23,7 +23,7 @@ from ..flow.trails import (
     until,
 )
 from .layout import MODELLED, NAMED, Prompt
-from .occasions import is_in_compaction
+from .occasions import is_in_compaction, is_in_harness
 from .printing import doubt_about_printing
 
 _ROUNDABOUT = "it comes by too long a way to be sure"
@@ -48,7 +48,8 @@ _MOST_TO_MESSAGE = 4
 """Less, as its place in a list must survive the way too."""
 _MOST_TO_SINK = 11
 _MOST_FOR_FILE_NAME = 4
-_FILE_NAME = re.compile(r"is assigned to `\w*(path|file_?name)`", re.I)
+_FILE_NAME = re.compile(r"\w*(path|file_?name)", re.I)
+_VARIABLE = re.compile(r"is assigned to `(\w+)`")
 _SET = re.compile(r"\bset\b")
 _RUN_COMMANDS = ("subprocess", "os")
 _CHANGING_KINDS = ("time", "random", "state", "retrieved")
@@ -81,6 +82,10 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
         return "a stored summary changes only when the history is compacted"
     if tier == "cache key" and any(_is_in_method(step, CONSTRUCTOR) for step in steps):
         return "it is made once for an object, which may last for the whole session"
+    if tier == "cache key" and not prompt.is_request and any(models.says("session", each) for each in _held_in(steps)):
+        return "it is a session's id, which may last for the whole session"
+    if not is_in_harness(models, written) and any(is_in_harness(models, step.place) for step in early):
+        return "it comes this way only in a smoke test, an evaluation or a benchmark"
     if flow.trail.flags & ANY_OBJECT and has_flag(early, ONE_MAKER):
         return "only some objects of the class are given it"
     if kind in ("time", "random") and functions_in(steps) > _MOST_FOR_FILE_NAME and _names_file(steps):
@@ -146,7 +151,11 @@ def _is_bare(flow: Flow, prompt: Prompt) -> bool:
 
 
 def _names_file(steps: list[Step]) -> bool:
-    return any(_FILE_NAME.fullmatch(step.note) for step in steps)
+    return any(map(_FILE_NAME.fullmatch, _held_in(steps)))
+
+
+def _held_in(steps: list[Step]) -> list[str]:
+    return [found[1] for step in steps if (found := _VARIABLE.fullmatch(step.note))]
 
 
 def _is_in_method(step: Step, name: str) -> bool:

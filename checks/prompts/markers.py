@@ -246,6 +246,8 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
     owner = spelling(routine, node.args[0]).split(".")[-2:][0] if node.op == "call" else ""
     if says("records", callee) or says("records", owner) or any(says("outcome", name) for name in node.names):
         return
+    if node.op == "record" and clues.is_answer_to_client(frame, index):
+        return
     is_agent = says("agent", callee)
     if callee == CONSTRUCTOR and routine.cls:
         is_agent = any(says("agent", base.rpartition(".")[2]) for base in routine.cls.outline.bases)
@@ -258,6 +260,7 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
     has_tools = "tools" in node.names and (
         is_agent or system or says("sends", callee) or not {"messages", "model"}.isdisjoint(node.names)
     )
+    has_tools = has_tools and not says("keys", last_name(routine, keyword(node, "tools")))
     if not system and not has_tools:
         return
     prompt = Prompt(frame, step, WRITTEN, is_conversation=is_agent, loops=tuple(loops(routine, node)))

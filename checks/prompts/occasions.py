@@ -1,4 +1,4 @@
-"""Code whose name says that it runs once in many turns, at a point where the cache is lost anyway."""
+"""Code whose name says that it is no part of an ordinary turn."""
 
 from posixpath import basename
 
@@ -8,10 +8,14 @@ from ..models import Models
 
 
 def is_in_compaction(models: Models, place: Place, *, is_count: bool = False) -> bool:
-    """By the name of its function, class or file."""
+    """The cache is lost there anyway. By the name of its function, class or file."""
     file, outline = place.file, place.file.outline
     names = [basename(file.path).partition(".")[0]]
     if (index := file.unit_at(place.unit_start)) != NONE:
         unit = outline.units[index]
         names += [*unit.binds[:1], *([outline.classes[unit.owner].name] if unit.owner != NONE else [])]
     return any(models.says("compacts", name) or (is_count and models.says("trims", name)) for name in names)
+
+
+def is_in_harness(models: Models, place: Place) -> bool:
+    return any(models.says("harness", name) for name in place.file.path.rpartition(".")[0].split("/"))

@@ -12,7 +12,7 @@ def check(analysis: Analysis) -> Iterator[Alarm]:
                 exposure, "warning", "a clock that is read once at the start makes {tier} differ from run to run"
             )
         else:
-            yield alarm_of(exposure, "error", "the clock changes {tier} from one request to the next")
+            yield alarm_of(exposure, "error", "the clock changes {tier} each time that it is built")
     for exposure in analysis.exposures:
         if exposure.tier == "cache key" and exposure.kind == "time" and not is_once(exposure):
             yield alarm_of(exposure, "error", "the clock gives each request its own prompt cache key")
