@@ -86,11 +86,12 @@ def collect(surveys: list[Survey], project: Project, suppressions: Suppressions)
 
 
 def _once_per_function(findings: list[Finding]) -> list[Finding]:
-    """State that a function prints line by line is one fault with one remedy."""
+    """State that a function prints line by line, or tests branch by branch, is one fault with one remedy."""
     kept: dict[object, Finding] = {}
     for finding in findings:
         scope = finding.identity.partition(":")[0]
-        key = (finding.path, scope, finding.trace[0], finding.severity) if finding.rule == "volatile-state" else finding
+        cause = (finding.rule, finding.path, scope, finding.trace[0], finding.severity)
+        key = cause if finding.rule in ("volatile-state", "conditional-prefix") else finding
         if first := kept.get(key):
             also = Line(finding.path, finding.line, "also goes into the prompt here")
             finding = replace(first, trace=(*first.trace[:-1], also, first.trace[-1]))

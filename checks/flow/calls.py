@@ -7,7 +7,7 @@ from .frames import Arguments, Call, Frame
 from .ir import CONSTRUCTOR, NONE, Node
 from .project import Class, Routine
 from .syntax import constant, guards, last_name, spelling, unwrap, words_in
-from .trails import ONCE, RETURNED, UNPROVEN
+from .trails import LOADED, ONCE, RETURNED, UNPROVEN, Step
 from .values import (
     NOTHING,
     UNKNOWN,
@@ -198,7 +198,10 @@ def enter(walk: Walk, function: Func, arguments: Arguments, depth: int) -> Value
         frame = bound_frame(walk, function, arguments, depth)
         if frame is None:
             return one(Unknown(inputs=library.plain_sources(arguments, arguments.step.flagged(UNPROVEN))))
-        returned = hints.refined(frame, frame[routine.function.result] or UNKNOWN, routine.function.result_annotation)
+        seen = frame[routine.function.result] or UNKNOWN
+        returned = hints.refined(frame, seen, routine.function.result_annotation)
+        if has(returned, Instance) and not members.class_of(seen):  # only the annotation gives its class
+            returned = via(returned, Step(arguments.step.place, "", LOADED))
         return via(returned, arguments.step.flagged(RETURNED | ONCE * _is_memoised(walk, routine), "comes back here"))
 
     promised = hints.described(walk.aside(routine), routine.function.result_annotation)
@@ -240,7 +243,7 @@ def _construct(walk: Walk, cls: Class, arguments: Arguments, depth: int) -> Valu
     names = heap.field_names(walk, cls)
     given = {**dict(zip(names, arguments.positional, strict=False)), **arguments.keywords}
     for read in arguments.spread_keys:
-        blank = one(Rec({}, blank, spread=read, cls=cls))
+        blank = one(Rec({}, via(blank, Step(arguments.step.place, "", LOADED)), spread=read, cls=cls))
     made = one(Rec(given, blank, cls=cls, step=arguments.step), arguments.step)
     for hook in ("__post_init__", "model_post_init"):
         if classes.definer(walk, cls, hook):

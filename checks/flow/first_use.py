@@ -34,6 +34,8 @@ class Places:
         node = self.nodes[index]
         if node.op == "bind":
             return self.read_by(node.args[0])
+        if node.op == "choice":  # `store = self.store`, with a new one where there is none yet
+            return next(filter(None, (self.read_by(side) for side in node.args[1:] if side != NONE)), ())
         if node.op in ("get", "index"):
             owner = self.read_by(node.args[0])
             return owner and (*owner, node.value)

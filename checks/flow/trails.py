@@ -34,6 +34,8 @@ IN_RECORD = 2048
 SERIALISED = 4096
 FACTORY = 8192
 """It is a field's default, made afresh for each object."""
+LOADED = 16384
+"""It is read from an object that is filled with data which the walk cannot see."""
 
 
 class Place(NamedTuple):

@@ -40,7 +40,7 @@ sources:
     about: the state of the working tree is read here
     command: git( -\S+)* (status|diff)\b
     call: ["subprocess.run", "subprocess.check_output", "subprocess.getoutput", "os.popen"]
-  - {kind: message, call: ["input", "*.chat_input"]}
+  - {kind: message, call: ["input", "*.chat_input", "prompt_toolkit.prompt", "prompt_toolkit.*.prompt", "*.prompt_async"]}
 
 sanitizers:
   - call: ["os.getenv", "os.environ.get", "os.getlogin", "getpass.getuser", "type", "print", "*.getLogger"]

@@ -73,7 +73,7 @@ def _name_in(node: Node, argument: int) -> tuple[str, int]:
 def _is_request(walk: Walk, stop: Stop, index: int) -> bool:
     routine, says = stop.routine, walk.models.says
     user, frame = routine.nodes[index], walk.aside(routine)
-    if user.op == "call" and says("records", last_name(routine, user.args[0])):
+    if user.op == "call" and any(says(use, last_name(routine, user.args[0])) for use in ("records", "counts_tokens")):
         return False
     if user.op in ("put", "record") and _answers_host(walk, stop, user):
         return True

@@ -12,6 +12,7 @@ from ..flow.trails import (
     IN_RECORD,
     ITERATED,
     JOINED,
+    LOADED,
     ONE_MAKER,
     OPAQUE,
     RETURNED,
@@ -68,7 +69,7 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
     is_of_record = has_flag(early, ELEMENT) or (has_flag(early, ANY_OBJECT) and has_flag(early, IN_RECORD))
     if ((kind in ("time", "random") and is_stamp) or flow.taint.cause == IN_PLACE) and is_of_record:
         return "it is stamped once on a stored record"
-    if kind in ("time", "random") and has_flag(early, FACTORY) and has_flag(early, ANY_OBJECT):
+    if kind in ("time", "random") and has_flag(early, FACTORY) and has_flag(early, ANY_OBJECT | LOADED):
         return "it is a field's default, and the object may be loaded with a value of its own"
     if kind == "retrieved" and flow.taint.cause in _RUN_COMMANDS and has_flag(steps, STORED):
         return "it is kept, and may be read only once for a session"
@@ -128,7 +129,8 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
 
 
 def doubt_about_message(flow: Flow) -> str:
-    return _ROUNDABOUT if functions_in(flow.trail.steps()) > _MOST_TO_MESSAGE else ""
+    steps = flow.trail.steps()
+    return _ROUNDABOUT if functions_in(steps) > _MOST_TO_MESSAGE else doubt_about_printing(flow, steps, "messages")
 
 
 def _is_looked_up(steps: list[Step]) -> bool:

@@ -246,7 +246,7 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
     owner = spelling(routine, node.args[0]).split(".")[-2:][0] if node.op == "call" else ""
     if says("records", callee) or says("records", owner) or any(says("outcome", name) for name in node.names):
         return
-    if node.op == "record" and clues.is_answer_to_client(frame, index):
+    if says("counts_tokens", callee) or (node.op == "record" and clues.is_answer_to_client(frame, index)):
         return
     is_agent = says("agent", callee)
     if callee == CONSTRUCTOR and routine.cls:

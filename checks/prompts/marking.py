@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ..flow import callers, conditions, histories, sequences
-from ..flow.frames import Frame
+from ..flow import callers, conditions, histories, parameters, sequences
+from ..flow.frames import Frame, Ref
 from ..flow.ir import LEAVES_EARLY, LOOPS, NONE, RECEIVERS, Node
 from ..flow.project import Routine
 from ..flow.syntax import constant, guards, ingredients, last_name, spelling, unwrap, words_in
@@ -32,7 +32,8 @@ def unbounded_markings(frame: Frame, limit: int) -> Iterator[list[Step]]:
             continue
         values = [value for value in values if not _is_text(routine, value)]
         if values and conditions.truth(frame, values[0]) is not False and not _is_request_option(frame, node):
-            yield from _climb(frame, index, values, [routine.step(node, "a breakpoint is set here")], limit)
+            steps = [routine.step(node, "a breakpoint is set here")]
+            yield from _climb(frame, index, values, steps, limit, marker=values[0])
 
 
 def _is_text(routine: Routine, index: int) -> bool:
@@ -48,7 +49,9 @@ def _is_request_option(frame: Frame, node: Node) -> bool:
     return any(frame.walk.models.says("request_field", name) for name in node.names)
 
 
-def _climb(frame: Frame, index: int, deciders: list[int], steps: list[Step], limit: int) -> Iterator[list[Step]]:
+def _climb(
+    frame: Frame, index: int, deciders: list[int], steps: list[Step], limit: int, *, marker: int
+) -> Iterator[list[Step]]:
     routine, node = frame.routine, frame.routine.nodes[index]
     for guard_index, guard in guards(routine, node):
         if guard.value not in LOOPS:
@@ -70,8 +73,19 @@ def _climb(frame: Frame, index: int, deciders: list[int], steps: list[Step], lim
     for site in callers.callers_of(frame.walk, routine):
         step = site.frame.routine.step(site.node, "which runs from here")
         bound = Frame(frame.walk, routine, site.arguments, closure=frame.closure)
-        if conditions.truth(bound, node.guard) is not False and not _asks_each_object(routine, deciders, site):
-            yield from _climb(site.frame, site.index, _flags(site.frame.routine, site.node), [*steps, step], limit)
+        is_left_out = any(conditions.truth(bound, needed) is False for needed in (node.guard, marker))
+        if not is_left_out and not _asks_each_object(routine, deciders, site):
+            flags, given = _flags(site.frame.routine, site.node), _argument_for(routine, marker, site)
+            yield from _climb(site.frame, site.index, flags, [*steps, step], limit, marker=given)
+
+
+def _argument_for(routine: Routine, index: int, site: callers.CallSite) -> int:
+    """The caller's node, if this one is a parameter."""
+    if index == NONE or routine.nodes[index := unwrap(routine, index)].op != "param":
+        return NONE
+    declared, position = parameters.declaration(routine, index)
+    given = site.arguments.given(declared.name, position)
+    return given.node if isinstance(given, Ref) and given.frame.routine is site.frame.routine else NONE
 
 
 def _asks_each_object(method: Routine, deciders: list[int], site: callers.CallSite) -> bool:
