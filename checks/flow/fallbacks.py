@@ -2,12 +2,13 @@
 
 from .frames import Frame
 from .ir import NONE, RECEIVERS, Node
-from .syntax import ingredients, last_name, member_read, unwrap, words_in
+from .syntax import constant, ingredients, last_name, member_read, unwrap, words_in
 from .trails import UNPROVEN
-from .values import Taint, Value, atoms, union, via
+from .values import Taint, Unknown, Value, atoms, has, union, via
 from .walk import Walk
 
 _NEARBY_NODES = 12
+_ABSENT = ("not", "not in", "is")
 
 
 def is_stamp(walk: Walk, owner: str, key: object) -> bool:
@@ -17,12 +18,13 @@ def is_stamp(walk: Walk, owner: str, key: object) -> bool:
 
 
 def first_present(frame: Frame, node: Node, found: list[Value]) -> Value:
-    """`call.id or new_id()`, and `key_of(messages) or new_id()`."""
+    """`call.id or new_id()`, `name or new_id()`, and `key_of(messages) or new_id()`."""
     routine, default = frame.routine, union(found[1:])
     first = unwrap(routine, node.args[0])
     given = routine.nodes[first]
     is_derived = given.op == "call" and len(given.args) > 1 and member_read(routine, given)[0] == NONE
-    if default and (_stamp_read(frame, first) or (is_derived and _holds(default, "random"))):
+    is_named = last_name(routine, first) == "name" and has(found[0], Unknown)
+    if default and (_stamp_read(frame, first) or is_named or (is_derived and _holds(default, "random"))):
         return union([found[0], via(default, routine.step(node, "", UNPROVEN))])
     return union(found)
 
@@ -38,6 +40,16 @@ def either(frame: Frame, choice: Node, sides: tuple[Value, Value]) -> tuple[Valu
         return sides
     step = routine.step(choice, "", UNPROVEN)
     return (via(sides[0], step), sides[1]) if is_first else (sides[0], via(sides[1], step))
+
+
+def fills_gap(frame: Frame, store: Node) -> bool:
+    """`if not call.get("id"): call["id"] = new_id()`"""
+    routine, key = frame.routine, constant(frame.routine, store.args[1])
+    guard = routine.nodes[store.guard] if store.guard != NONE else None
+    if guard is None or guard.value != "if" or not is_stamp(frame.walk, last_name(routine, store.args[0]), key):
+        return False
+    test = routine.nodes[unwrap(routine, guard.args[0])]
+    return test.op == "operator" and test.value in _ABSENT and key in words_in(routine, guard.args[0])[:_NEARBY_NODES]
 
 
 def _holds(value: Value, *kinds: str) -> bool:

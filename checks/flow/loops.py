@@ -141,6 +141,8 @@ def grown(
     new = tuple(option for option in shapes(after) if option[0] not in old)
     if not new or (has(new, Seq) and constants(before) == [None]):  # a list that replaces None grew from nothing
         return union([after, before])
+    if _is_one_tuple(shapes(before) + new):
+        return union([after, before])
 
     def load() -> Listing:
         known = {item.key for item in sequences.listing(walk, before).items}
@@ -173,6 +175,12 @@ def grown(
     if has(new, Text) and _extends(new, old):
         return one(Text((after, order()), times=passes))
     return union([after, before])
+
+
+def _is_one_tuple(versions: Value) -> bool:
+    """`cached = (now, text)` in place of `(0, "")`: each position keeps its meaning."""
+    widths = {atom.width if isinstance(atom, Seq) else None for atom, _ in versions}
+    return len(versions) > 1 and len(widths) == 1 and (widths.pop() or 0) > 1
 
 
 def _picks_entries(choice: Choice) -> bool:

@@ -7,6 +7,7 @@ from . import (
     calls,
     conditions,
     containers,
+    fallbacks,
     hints,
     histories,
     loops,
@@ -29,7 +30,7 @@ from .values import UNKNOWN, Const, Func, Rec, Text, Unknown, Value, has, one, r
 from .walk import Evaluator
 
 _WORDS_OF_PROSE = 7
-_OTHER_ROLE = re.compile(rb"""\[["']assistant["']]|\w\.assistant\b""")
+_OTHER_ROLE = re.compile(rb"""(?:\[|\.get\()["'](?:assistant|agent|ai|bot)["']|\w\.assistant\b""")
 
 
 def _const(frame: Frame, index: int, node: Node) -> Value:
@@ -105,9 +106,8 @@ def _put(frame: Frame, index: int, node: Node) -> Value:
     target, key, value = node.args
     if (copied := _copied_mapping(frame.routine, key, value)) != NONE and has(frame[copied], Rec):
         return one(Rec({}, shapes(frame[target]), spread=Ref(frame, copied))) + riders(frame[copied])
-    return mutations.put(
-        frame.walk, frame[target], frame[key], Ref(frame, value), frame.routine.step(node, "is stored here")
-    )
+    step = frame.routine.step(node, "is stored here", UNPROVEN * fallbacks.fills_gap(frame, node))
+    return mutations.put(frame.walk, frame[target], frame[key], Ref(frame, value), step)
 
 
 def _copied_mapping(routine: Routine, key: int, value: int) -> int:

@@ -63,7 +63,7 @@ def listed(walk: Walk, entries: Sequence[Entry]) -> Value:
                 items.append(Item(read, object(), step, step))
         return Listing(tuple(items), union(carried))
 
-    return one(Seq(load))
+    return one(Seq(load, width=None if any(is_spread for _, is_spread, _ in entries) else len(entries)))
 
 
 def many(read: Thunk) -> Value:

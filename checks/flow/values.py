@@ -78,6 +78,8 @@ class Listing(NamedTuple):
 class Seq(Atom):
     load: Callable[[], Listing]
     listing: Listing | None = None
+    width: int | None = None
+    """How many entries it is written with, if none is spread."""
 
 
 @dataclass(slots=True, eq=False)

@@ -13,6 +13,7 @@ from ..flow.trails import (
     ITERATED,
     JOINED,
     LOADED,
+    ONCE,
     ONE_MAKER,
     OPAQUE,
     RETURNED,
@@ -108,8 +109,11 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
     is_allow_list = tier == "tools" and prompt.rank < MODELLED and not flow.trail.flags & (ITERATED | ENTRY | JOINED)
     if is_set and (is_allow_list or not _is_spelled_out(steps)):
         return "the set may only be used to look things up"
-    if kind == "json" and not flow.taint.cause and functions_in(until(steps, ITERATED)) > 1:
-        return "the call that makes the mapping may give it one order"
+    if kind == "json" and not flow.taint.cause:
+        if functions_in(until(steps, ITERATED)) > 1:
+            return "the call that makes the mapping may give it one order"
+        if has_flag(steps, STORED) and not has_flag(steps, ONCE):
+            return "its text is stored and read back, and so stays as it was written"
     if tier == "messages" and (doubt := doubt_about_message(flow)):
         return doubt
     if tier == "tools" and kind == "time" and functions_in(early) > _MOST_OTHERWISE:

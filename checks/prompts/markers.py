@@ -261,7 +261,7 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
         is_agent or system or says("sends", callee) or not {"messages", "model"}.isdisjoint(node.names)
     )
     has_tools = has_tools and not says("keys", last_name(routine, keyword(node, "tools")))
-    if not system and not has_tools:
+    if not system and (not has_tools or (not is_agent and _is_filed_away(frame, index))):
         return
     prompt = Prompt(frame, step, WRITTEN, is_conversation=is_agent, loops=tuple(loops(routine, node)))
     prompt.blocks = tool_blocks(walk, frame[keyword(node, "tools")]) if has_tools else []
@@ -278,6 +278,15 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
     if not system and prompt.loops and "messages" in node.names and says("sends", callee):  # an agent's own loop
         prompt.is_request = prompt.is_conversation = prompt.has_unread_arguments = True
     yield prompt
+
+
+def _is_filed_away(frame: Frame, index: int) -> bool:
+    """A model and its tools with no messages, under a key of another record, describe an agent and ask nothing."""
+    routine, node = frame.routine, frame.routine.nodes[index]
+    users = (routine.nodes[user] for user in routine.users.get(index, ()))
+    keys = [constant(routine, user.args[1]) for user in users if user.op == "put" and user.args[2] == index]
+    is_filed = any(isinstance(key, str) and not frame.walk.models.says("builds_request", key) for key in keys)
+    return is_filed and node.op == "record" and {"messages", "input", "contents"}.isdisjoint(node.names)
 
 
 def _of_positions(frame: Frame, call: Node) -> Iterator[Prompt]:

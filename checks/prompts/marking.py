@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 from ..flow import callers, conditions, histories, parameters, sequences
 from ..flow.frames import Frame, Ref
-from ..flow.ir import LEAVES_EARLY, LOOPS, NONE, RECEIVERS, Node
+from ..flow.ir import LEAVES_EARLY, LOOPS, NONE, RECEIVERS, SPREAD, Node
 from ..flow.project import Routine
 from ..flow.syntax import constant, guards, ingredients, last_name, spelling, unwrap, words_in
 from ..flow.trails import Step
 
 _MAX_CALLERS_UP = 3
+_HOLDS = ("record", "list", "bind", "typed", "choice")
+_BETWEEN_PASSES = ("carried", "looped")
 
 
 def unbounded_markings(frame: Frame, limit: int) -> Iterator[list[Step]]:
@@ -63,6 +65,7 @@ def _climb(
             and not _is_selective(frame, deciders, guard_index)
             and not _lists_positions(routine, guard_index)
             and not _sends_each_pass(frame, guard_index)
+            and not (len(steps) == 1 and _is_overwritten(routine, index))
         ):
             yield [*steps, routine.step(guard, "for every element of this loop")]
         return
@@ -235,6 +238,19 @@ def _words_behind(routine: Routine, iterable: int) -> Iterator[str]:
     for index in ingredients(routine, iterable):
         if routine.nodes[index].op == "choice":
             yield from words_in(routine, routine.nodes[index].args[0])
+
+
+def _is_overwritten(routine: Routine, block: int) -> bool:
+    """A new block that only a variable holds is replaced by the next pass's."""
+    holders, is_carried = [block], False
+    for current in holders:
+        node = routine.nodes[current]
+        if node.op not in _HOLDS or SPREAD in node.names:
+            return False
+        users = [user for user in routine.users.get(current, ()) if user not in holders]
+        is_carried |= any(routine.nodes[user].op in _BETWEEN_PASSES for user in users)
+        holders += [user for user in users if routine.nodes[user].op not in _BETWEEN_PASSES]
+    return is_carried
 
 
 def _sends_each_pass(frame: Frame, loop: int) -> bool:

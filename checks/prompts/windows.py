@@ -50,6 +50,21 @@ def windows_in(frame: Frame) -> Iterator[Window]:
             yield window
 
 
+def is_cut_again(frame: Frame, window: Window, later: Frame, index: int) -> bool:
+    """Whether a later node keeps a tail that may be as short, which hides the first cut."""
+    parts = _as_slice(later.routine, later.routine.nodes[index])
+    kept = _from_end(later, parts[1]) if parts and parts[2] == NONE else None
+    if kept is None or window.is_edit:
+        return False
+    first, second = _count(frame, window.kept), _count(later, kept)
+    return first is None or second is None or second <= first
+
+
+def _count(frame: Frame, index: int) -> int | None:
+    count = (constants(frame[index]) or [None])[0] if index != NONE else None
+    return abs(count) if isinstance(count, int) else None
+
+
 def _as_slice(routine: Routine, node: Node) -> tuple[int, int, int] | None:
     if node.op == "slice":
         return node.args[0], node.args[1], node.args[2]
@@ -169,9 +184,9 @@ def count_limit(frame: Frame, node: Node) -> int | None:
 def is_same_count(frame: Frame, first: int, second: int) -> bool:
     """Whether two counts are within a turn of each other, as far as can be told."""
     routine = frame.routine
-    values = [(constants(frame[index]) or [None])[0] for index in (first, second)]
-    if isinstance(values[0], int) and isinstance(values[1], int):
-        return abs(abs(values[0]) - abs(values[1])) <= 2
+    counts = _count(frame, first), _count(frame, second)
+    if counts[0] is not None and counts[1] is not None:
+        return abs(counts[0] - counts[1]) <= 2
     if _scalings(routine, first) != _scalings(routine, second):
         return False
     names = [{word for word in words_in(routine, index)[:2] if word not in RECEIVERS} for index in (first, second)]

@@ -10,7 +10,7 @@ from ..flow.syntax import constant, guards, is_in_handler, taker, words_in
 from ..prompts import seeds
 from ..prompts.destinations import Stop, route_to_request
 from ..prompts.occasions import is_in_compaction
-from ..prompts.windows import Window, count_limit, is_same_count, windows_in
+from ..prompts.windows import Window, count_limit, is_cut_again, is_same_count, windows_in
 from .rule import Alarm, Rule
 
 _MOST_CALLERS_UP = 2
@@ -33,6 +33,8 @@ def check(analysis: Analysis) -> Iterator[Alarm]:
             message = f"{what}, so the old messages change on each turn"
             if _is_one_off(frame, window):
                 yield Alarm("note", f"{message} (this code may run only once in many turns)", at, trace)
+            elif _is_hidden(analysis, frame, window, route):
+                yield Alarm("note", f"{message} (a later cut may keep less, and is reported itself)", at, trace)
             elif _waits_for_overflow(analysis, [Stop(routine, window.index), *route[:-1]]) or _is_called_on_overflow(
                 analysis, routine, _MOST_CALLERS_UP
             ):
@@ -73,6 +75,11 @@ def _is_one_off(frame: Frame, window: Window) -> bool:
     if is_in_handler(routine, node) or models.says("branches_off", routine.name):
         return True
     return not window.is_edit and is_in_compaction(models, routine.place(node.at))
+
+
+def _is_hidden(analysis: Analysis, frame: Frame, window: Window, route: list[Stop]) -> bool:
+    later = (stop for stop in route[1:-1] if stop.node.op in ("slice", "call"))
+    return any(is_cut_again(frame, window, analysis.walk.aside(stop.routine), stop.index) for stop in later)
 
 
 def _waits_for_overflow(analysis: Analysis, stops: list[Stop]) -> bool:
