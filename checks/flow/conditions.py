@@ -31,23 +31,31 @@ def choice(frame: Frame, index: int, node: Node) -> Value:
 
 def truth(frame: Frame, index: int) -> bool | None:
     """Whether a condition holds, where constants alone decide it."""
-    if index == NONE:
-        return None
+    return _truth(frame, index, {NONE: None})
+
+
+def _truth(frame: Frame, index: int, known: dict[int, bool | None]) -> bool | None:
+    if index not in known:  # operands may share their past, so the ways back double with each one
+        known[index] = _decided(frame, index, known)
+    return known[index]
+
+
+def _decided(frame: Frame, index: int, known: dict[int, bool | None]) -> bool | None:
     node = frame.routine.nodes[index]
     if node.op == "guard":
         chain = [node, *(guard for _, guard in guards(frame.routine, node))]
         return _all([_guard_truth(frame, guard) for guard in chain])
     if node.op == "bind" or (node.op == "operator" and node.value == "test"):
-        return truth(frame, node.args[0])
+        return _truth(frame, node.args[0], known)
     if node.op != "operator" or node.value == OR_DEFAULT:
         values = _literals(frame, index, _MAX_HOPS)
         return None if values is None or _SOMETHING in values else _agreed([bool(value) for value in values])
     if node.value == "not":
-        return _negated(truth(frame, node.args[0]))
+        return _negated(_truth(frame, node.args[0], known))
     if node.value == "and":
-        return _all([truth(frame, operand) for operand in node.args])
+        return _all([_truth(frame, operand, known) for operand in node.args])
     if node.value == "or":
-        return _negated(_all([_negated(truth(frame, operand)) for operand in node.args]))
+        return _negated(_all([_negated(_truth(frame, operand, known)) for operand in node.args]))
     if node.value in ("==", "is", "!=", "is not") and len(node.args) == 2:
         rights = _literals(frame, node.args[1], _MAX_HOPS)
         lefts = rights and _literals(frame, node.args[0], _MAX_HOPS)

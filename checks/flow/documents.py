@@ -1,6 +1,7 @@
 """Prompt files that the code reads, and data that it serialises."""
 
 import json
+from functools import cache
 from posixpath import commonprefix, normpath
 
 from . import members, sequences
@@ -11,6 +12,7 @@ from .trails import ITERATED, SERIALISED, UNPROVEN, Place, Step
 from .values import (
     NOTHING,
     UNKNOWN,
+    Atom,
     Const,
     Func,
     Rec,
@@ -40,16 +42,20 @@ _MAX_DEPTH = 3
 
 def spellings(value: Value, limit: int = _MAX_SPELLINGS) -> list[str]:
     """The ways that a path or a name may be spelled, with a gap for each part that is not known."""
-    found = []
-    for atom, _ in shapes(value):
-        if isinstance(atom, Text):
-            starts = [""]
-            for part in filter(None, atom.parts[-12:]):
-                starts = [start + end for start in starts for end in spellings(part, limit)][:limit]
-            found += starts
-        else:
-            found.append(str(atom.value) if isinstance(atom, Const) else _GAP)
-    return found[:limit] or [_GAP]
+
+    @cache  # texts share their parts
+    def of_atom(atom: Atom) -> list[str]:
+        if not isinstance(atom, Text):
+            return [str(atom.value) if isinstance(atom, Const) else _GAP]
+        starts = [""]
+        for ends in map(of_value, filter(None, atom.parts[-12:])):
+            starts = [start + end for start in starts for end in ends][:limit]
+        return starts
+
+    def of_value(options: Value) -> list[str]:
+        return [spelled for atom, _ in shapes(options) for spelled in of_atom(atom)][:limit] or [_GAP]
+
+    return of_value(value)
 
 
 @remembered(None)

@@ -1,7 +1,7 @@
 """A store that fills an empty place. If the place outlives the call, what it gets is made once, on first use."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .ir import NONE, OR_DEFAULT, Node
 
@@ -15,6 +15,7 @@ class Places:
     nodes: list[Node]
     lasting_name: Callable[[int], str | None]
     """The name of the receiver or the outer variable that a node holds."""
+    _read: dict[int, Place] = field(default_factory=dict)
 
     def is_filled(self, place: Place, value: int, guard: int) -> bool:
         given = self.nodes[value]
@@ -29,9 +30,12 @@ class Places:
 
     def read_by(self, index: int) -> Place:
         """Empty if the place does not outlive the call."""
-        if name := self.lasting_name(index):
-            return (name,)
-        node = self.nodes[index]
+        if index not in self._read:  # the sides of a choice share their past, so the ways back double with each one
+            name = self.lasting_name(index)
+            self._read[index] = (name,) if name else self._behind(self.nodes[index])
+        return self._read[index]
+
+    def _behind(self, node: Node) -> Place:
         if node.op == "bind":
             return self.read_by(node.args[0])
         if node.op == "choice":  # `store = self.store`, with a new one where there is none yet

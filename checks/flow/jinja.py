@@ -84,7 +84,7 @@ def _loader(walk: Walk, environment: Value) -> Value:
     """A mapping of templates, or the path of their folder."""
     pending = list(members.stored_in(walk, environment, "loader"))
     for atom, _ in pending:
-        pending += atom.base if isinstance(atom, Rec) else ()
+        pending += [option for option in atom.base if option not in pending] if isinstance(atom, Rec) else ()
         if isinstance(atom, Unknown) and atom.arguments:
             given = {key: read for key, read in members.entries(walk, tuple(pending)).items() if isinstance(key, str)}
             given |= dict(zip(("searchpath", "package_path"), atom.arguments.positional, strict=False))

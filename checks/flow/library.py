@@ -156,11 +156,11 @@ def own_template(frame: Frame, receiver: Value, name: str, arguments: Arguments)
     cls = members.class_of(receiver)
     if cls is None or not cls.name.endswith("Template") or "render" not in name:
         return None
-    pending = list(receiver)
-    for atom, _ in pending:
+    pending = [atom for atom, _ in receiver]
+    for atom in pending:
         if isinstance(atom, Instance) and atom.arguments and atom.arguments.positional:
             return templates.fill(frame.walk, Template(atom.arguments.at(0), "any", (arguments,)), arguments.step)
-        pending += atom.base if isinstance(atom, Rec) else ()
+        pending += [layer for layer, _ in atom.base if layer not in pending] if isinstance(atom, Rec) else ()
     return None
 
 

@@ -40,10 +40,8 @@ def unbounded_markings(frame: Frame, limit: int) -> Iterator[list[Step]]:
 
 def _is_text(routine: Routine, index: int) -> bool:
     """An HTTP `Cache-Control` is a string, and a breakpoint is an object."""
-    node = routine.nodes[unwrap(routine, index)]
-    if node.op == "choice":
-        return any(_is_text(routine, side) for side in node.args[1:] if side != NONE)
-    return node.op == "text" or (node.op == "const" and isinstance(node.value, str))
+    versions = _versions(routine, index)
+    return any(node.op == "text" or (node.op == "const" and isinstance(node.value, str)) for node in versions)
 
 
 def _is_request_option(frame: Frame, node: Node) -> bool:
@@ -216,7 +214,7 @@ def _is_short(frame: Frame, loop: Node, limit: int) -> bool:
         elif node.op == "looped" and LEAVES_EARLY in routine.nodes[node.args[0]].names:
             return True  # filled until there are enough
         elif node.op == "choice" and node.args[0] != NONE and {"len", "length"} & set(words_in(routine, node.args[0])):
-            pending += [unwrap(routine, side) for side in node.args[1:] if side != NONE]  # cut only if it is too long
+            pending += _new_sides(routine, node, pending)  # cut only if it is too long
         elif node.op == "slice" or (node.op == "call" and last_name(routine, node.args[0]) == "slice"):
             return True
     items = sequences.listing(frame.walk, histories.collection(frame.walk.near(routine), loop.args[0])).items
@@ -225,11 +223,17 @@ def _is_short(frame: Frame, loop: Node, limit: int) -> bool:
 
 def _versions(routine: Routine, index: int) -> Iterator[Node]:
     """What a variable may hold after the branches that assign it."""
-    node = routine.nodes[unwrap(routine, index)]
-    if node.op != "choice":
-        yield node
-    for side in node.args[1:] if node.op == "choice" else ():
-        yield from _versions(routine, side) if side != NONE else ()
+    pending = [unwrap(routine, index)]
+    for current in pending:
+        if (node := routine.nodes[current]).op == "choice":
+            pending += _new_sides(routine, node, pending)
+        else:
+            yield node
+
+
+def _new_sides(routine: Routine, choice: Node, known: list[int]) -> list[int]:
+    sides = dict.fromkeys(unwrap(routine, side) for side in choice.args[1:])
+    return [side for side in sides if side != NONE and side not in known]
 
 
 def _words_behind(routine: Routine, iterable: int) -> Iterator[str]:

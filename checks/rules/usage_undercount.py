@@ -66,7 +66,8 @@ def _is_added_up(routine: Routine, index: int) -> bool:
                 return True
             if _is_reported(routine, user, current):
                 return True
-            if user.op in ("bind", "list", "looped") or (user.op == "operator" and user.value in ("or", "same", "/")):
+            is_passed_on = user.op == "operator" and user.value in ("or", "same", "/")
+            if (is_passed_on or user.op in ("bind", "list", "looped")) and user_index not in pending:
                 pending.append(user_index)
     return False
 

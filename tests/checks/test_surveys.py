@@ -132,3 +132,33 @@ def test_a_request_of_very_many_blocks_is_cut_and_its_start_is_checked(project):
     project.write({"app.py": f"import time\ndef reply(client):\n    {call}\n"})
     report = project.run("check", "--format", "json").json
     assert (report["stats"]["cut"], [each["rule"] for each in report["findings"]]) == ({"blocks": 1}, ["volatile-time"])
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "if early:\n        if late:\n            held = other",
+        "if early:\n        if late:\n            held.touch()",
+        "if early:\n        if late:\n            held += 'a'",
+        "held = held or held",
+    ],
+)
+@pytest.mark.parametrize(
+    "use",
+    [
+        "self.kept = held or other",
+        "if not held:\n        self.kept = other",
+        "for block in held:\n        block['cache_control'] = held",
+        "text += open(held).read()",
+    ],
+)
+def test_a_variable_with_very_many_ways_back_is_followed(project, change, use):
+    changes = f"    {change}\n" * 40
+    code = (
+        "import time\ndef reply(self, client, held, early, late, other):\n"
+        f"    text = f'It is {{time.time()}}.'\n{changes}    {use}\n"
+        "    client.responses.create(model='gpt-5', instructions=text, input=self.history)\n"
+    )
+    project.write({"app.py": code})
+    report = project.run("check", "--format", "json").json
+    assert not report["errors"] and "volatile-time" in [each["rule"] for each in report["findings"]]
