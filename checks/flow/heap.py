@@ -249,7 +249,7 @@ def _given_by_makers(walk: Walk, cls: Class, key: str) -> Value:
     sites = callers.makers_of(walk, cls, key)
     names = field_names(walk, cls)
     position = names.index(key) if key in names else None
-    flags = STORED | ONE_MAKER * (len(sites) > 2)
+    flags = STORED | ONE_MAKER * (len(sites) > 2) | ONCE * walk.models.says("loaded_once", cls.name)
     given = (
         via(parameters.argument(walk, site.arguments, key, position), site.arguments.step.flagged(flags))
         for site in sites

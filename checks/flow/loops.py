@@ -6,7 +6,7 @@ from . import causes, histories, members, sequences
 from .frames import Frame
 from .ir import NONE, Node
 from .project import Routine
-from .syntax import last_name, loops, unwrap
+from .syntax import last_name, loops, unwrap, words_in
 from .trails import ELEMENT, ITERATED
 from .values import (
     NOTHING,
@@ -47,7 +47,8 @@ def element(frame: Frame, index: int, node: Node) -> Value:
     value = via(tuple(option for option in value if not is_shuffle(option[0])), routine.step(guard, "", ELEMENT))
     iterable = routine.nodes[unwrap(routine, guard.args[0])]
     if frame.main is frame and iterable.op == "call" and last_name(routine, iterable.args[0]) in _COUNTING:
-        return value + _turn(frame, iterable, node.args[0])
+        is_retry = any(frame.walk.models.says("retries", word) for word in words_in(routine, guard.args[0]))
+        return value if is_retry else value + _turn(frame, iterable, node.args[0])
     return value
 
 

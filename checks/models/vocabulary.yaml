@@ -71,7 +71,7 @@ vocabulary:
   schema: (\w+_)?schema|parameters
   retries: (\w+_)?(attempts?|retry|retries|tries)(_\w+)?
   # Owners whose `user` is an account on a machine, and not the person who is served.
-  machine: (\w+_)?(container|docker|host|machine|os|system|platform|env|environ|environment|db|database|url|proxy)(_\w+)?
+  machine: (\w+_)?(container|docker|host|machine|os|sys|system|platform|env|environ|environment|db|database|url|proxy)(_\w+)?
   # Owners whose members describe fields, and hold no values.
   declares: properties|shape|model_fields|(\w+_)?schema
   key: (\w+_)?(id|uuid|key)
@@ -128,7 +128,9 @@ vocabulary:
   overflow: \w*(token|budget|overflow|exceed|too_long|too_large|context_(length|window|limit|size)|should_|needs?_)\w*
   selects: \w*(select|filter|retriev|search|relevant|allowed|permitted|_for|for_|pick|choose|route|tools)\w*
   # Calls that pick what suits a query, and those among them that search an agent's memory.
-  retrieves: (\w+_|a)?(search|retriev|recall|relevan|similar|select|matching|(re)?rank|memor)\w*|a?query|top(_\w+)?
+  retrieves: |
+    (?!_?(refresh|update|save|store|add|write)_)
+    (\w+_|a)?(search|retriev|recall|relevan|similar|select|matching|(re)?rank|memor)\w*|a?query|top(_\w+)?
   pattern: re|regex|\w*(pattern|regexp?|_re|_rx)|compile
   counts_tokens: \w*(count|estimate|num)\w*_tokens\w*|\w*token_count\w*
   # Counts that grow while data is loaded, and not with the turns.
@@ -141,6 +143,8 @@ vocabulary:
   tool_text: name|description|input_schema|parameters|schema|inputs|args_schema|function|tool_spec|function_declarations
   not_sent: metadata|meta|headers|extra_headers|additional_kwargs|timestamp|\w+_at|(message_|uu)?id|execute|handler|func|cache_control
   setting: (\w+_)?(config|cfg|settings|options|opts|args|kwargs|params|model|client|llm|provider|endpoint|api_key|stream|tool_choice)
+  # Classes whose objects are made when the program starts.
+  loaded_once: (?!\w*(request|run|call|turn|generat))\w*(config|settings)
   identifies: id|uuid|name|(first|last|full|display|user)_?name|email|login|handle|phone
   memoises: cache|lru_cache|cached_property|alru_cache|cached|memoize
   looks_up: |

@@ -24,6 +24,7 @@ from ..flow.trails import (
     has_flag,
     until,
 )
+from ..models import Models
 from .layout import MODELLED, NAMED, Prompt
 from .occasions import is_in_compaction, is_in_harness
 from .printing import doubt_about_printing
@@ -84,7 +85,7 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
         return "a stored summary changes only when the history is compacted"
     if tier == "cache key" and any(_is_in_method(step, CONSTRUCTOR) for step in steps):
         return "it is made once for an object, which may last for the whole session"
-    if tier == "cache key" and not prompt.is_request and any(models.says("session", each) for each in _held_in(steps)):
+    if tier == "cache key" and not prompt.is_request and is_session_id(models, steps):
         return "it is a session's id, which may last for the whole session"
     if not is_in_harness(models, written) and any(is_in_harness(models, step.place) for step in early):
         return "it comes this way only in a smoke test, an evaluation or a benchmark"
@@ -135,6 +136,10 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
 def doubt_about_message(flow: Flow) -> str:
     steps = flow.trail.steps()
     return _ROUNDABOUT if functions_in(steps) > _MOST_TO_MESSAGE else doubt_about_printing(flow, steps, "messages")
+
+
+def is_session_id(models: Models, steps: list[Step]) -> bool:
+    return any(models.says("session", each) for each in _held_in(steps))
 
 
 def _is_looked_up(steps: list[Step]) -> bool:

@@ -227,7 +227,8 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
         # A store is told whose prompt it is first.
         text = next((given for given in node.args[1:] if not says("key", last_name(routine, given))), node.args[-1])
         prompt = Prompt(frame, step, WRITTEN, blocks=content_blocks(walk, frame[text], "system"), is_conversation=True)
-        if says("adds_notice", callee) and not _opens_conversation(frame, text, [routine.name]):
+        names = [] if says("adds_notice", routine.name) else [routine.name]  # one that hands a notice on says no more
+        if says("adds_notice", callee) and not _opens_conversation(frame, text, names):
             prompt.doubt = _APPENDED
         yield prompt
         return

@@ -8,6 +8,7 @@ from ..flow.ir import LEAVES_EARLY, LOOPS, NONE, RECEIVERS, SPREAD, Node
 from ..flow.project import Routine
 from ..flow.syntax import constant, guards, ingredients, last_name, spelling, unwrap, words_in
 from ..flow.trails import Step
+from .windows import from_end
 
 _MAX_CALLERS_UP = 3
 _HOLDS = ("record", "list", "bind", "typed", "choice")
@@ -138,11 +139,19 @@ def _is_selective(frame: Frame, deciders: list[int], loop: int) -> bool:
             return True
         if node.op == "name" and frame.walk.models.says("marker", str(node.value)):  # the element is itself a marker
             return True
+        if node.op == "bind" and "cache" in str(node.value).lower() and _is_unpacked(routine, index):
+            return True
         if node.op in ("get", "const") and isinstance(node.value, str):
             is_own_flag = "cache" in node.value.lower() and (node.op == "const" or _is_of_element(routine, node))
             if is_own_flag or node.value.lower() in ("system", "developer"):
                 return True
     return False
+
+
+def _is_unpacked(routine: Routine, index: int) -> bool:
+    """`for text, cacheable in sections`"""
+    part = routine.nodes[unwrap(routine, index)]
+    return part.op in ("index", "get") and routine.nodes[unwrap(routine, part.args[0])].op == "element"
 
 
 def _singles_out(routine: Routine, comparison: Node) -> bool:
@@ -215,10 +224,18 @@ def _is_short(frame: Frame, loop: Node, limit: int) -> bool:
             return True  # filled until there are enough
         elif node.op == "choice" and node.args[0] != NONE and {"len", "length"} & set(words_in(routine, node.args[0])):
             pending += _new_sides(routine, node, pending)  # cut only if it is too long
-        elif node.op == "slice" or (node.op == "call" and last_name(routine, node.args[0]) == "slice"):
+        elif _is_slice(frame, node):
             return True
     items = sequences.listing(frame.walk, histories.collection(frame.walk.near(routine), loop.args[0])).items
     return sum(item.repeats for item in items) <= limit
+
+
+def _is_slice(frame: Frame, node: Node) -> bool:
+    """`range(len(messages) - 2, len(messages))` is one too, but not `range(len(messages) - 1, -1, -1)`."""
+    callee = last_name(frame.routine, node.args[0]) if node.op == "call" else ""
+    if callee == "range":
+        return len(node.args) == 3 and from_end(frame, node.args[1]) is not None
+    return "slice" in (node.op, callee)
 
 
 def _versions(routine: Routine, index: int) -> Iterator[Node]:

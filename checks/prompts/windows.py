@@ -34,7 +34,7 @@ def windows_in(frame: Frame) -> Iterator[Window]:
     for index, node in enumerate(routine.nodes):
         if (parts := _as_slice(routine, node)) and (_is_history(frame, parts[0]) or _is_sent(routine, index)):
             _, start, end = parts
-            kept = _from_end(frame, start) if end == NONE else None
+            kept = from_end(frame, start) if end == NONE else None
             if (
                 kept is not None
                 and not _is_one(frame, kept)
@@ -53,7 +53,7 @@ def windows_in(frame: Frame) -> Iterator[Window]:
 def is_cut_again(frame: Frame, window: Window, later: Frame, index: int) -> bool:
     """Whether a later node keeps a tail that may be as short, which hides the first cut."""
     parts = _as_slice(later.routine, later.routine.nodes[index])
-    kept = _from_end(later, parts[1]) if parts and parts[2] == NONE else None
+    kept = from_end(later, parts[1]) if parts and parts[2] == NONE else None
     if kept is None or window.is_edit:
         return False
     first, second = _count(frame, window.kept), _count(later, kept)
@@ -125,7 +125,7 @@ def _is_length(routine: Routine, index: int) -> bool:
     )
 
 
-def _from_end(frame: Frame, index: int, depth: int = 0) -> int | None:
+def from_end(frame: Frame, index: int, depth: int = 0) -> int | None:
     """If a position is counted from the end, the node of the count (NONE when it lies in another function)."""
     routine = frame.routine
     if index == NONE or (index := unwrap(routine, index)) == NONE or depth > 4:
@@ -135,7 +135,7 @@ def _from_end(frame: Frame, index: int, depth: int = 0) -> int | None:
         return index if isinstance(node.value, int) and node.value < 0 else None
     if node.op == "operator" and node.value == "negate":
         return node.args[0]
-    if node.op == "operator" and node.value == "*" and _from_end(frame, node.args[0], depth + 1) is not None:
+    if node.op == "operator" and node.value == "*" and from_end(frame, node.args[0], depth + 1) is not None:
         return index  # two messages for each turn
     if node.op == "operator" and node.value == "-" and _is_length(routine, node.args[0]):
         # A count that is itself measured, or rounded to a step, does not slide one by one.
@@ -145,10 +145,10 @@ def _from_end(frame: Frame, index: int, depth: int = 0) -> int | None:
         )
         return node.args[1] if is_plain else None
     if node.op == "choice" or (node.op == "call" and last_name(routine, node.args[0]) == "max"):
-        return next((kept for part in node.args[1:] if (kept := _from_end(frame, part, depth + 1)) is not None), None)
+        return next((kept for part in node.args[1:] if (kept := from_end(frame, part, depth + 1)) is not None), None)
     if node.op == "call":
         for function in calls.functions_behind(frame, node.args[0]):
-            if _from_end(frame.walk.aside(function.routine), function.routine.function.result, depth + 1) is not None:
+            if from_end(frame.walk.aside(function.routine), function.routine.function.result, depth + 1) is not None:
                 return NONE
     return None
 
@@ -157,7 +157,7 @@ def _is_partitioned(frame: Frame, subject: int) -> bool:
     """The older part is taken too, to be summarised or kept, so this is no plain window."""
     routine, name = frame.routine, spelling(frame.routine, subject)
     slices = filter(None, (_as_slice(routine, node) for node in routine.nodes))
-    return any(spelling(routine, other) == name and _from_end(frame, end) is not None for other, _, end in slices)
+    return any(spelling(routine, other) == name and from_end(frame, end) is not None for other, _, end in slices)
 
 
 def _drops_oldest(frame: Frame, call: Node) -> bool:
@@ -242,15 +242,15 @@ def _older_part(frame: Frame, guard: Node) -> tuple[int, int | None]:
     for index in ingredients(routine, guard.args[0])[:8]:
         node = routine.nodes[index]
         if guard.value == "for" and (parts := _as_slice(routine, node)):
-            return index, _from_end(frame, parts[2])
+            return index, from_end(frame, parts[2])
         if guard.value == "for" and node.op == "call" and last_name(routine, node.args[0]) == "range":
-            return index, _from_end(frame, node.args[-1])
+            return index, from_end(frame, node.args[-1])
         if node.op == "operator" and node.value == _AMONG.get(guard.value, ""):  # `position in positions[:-keep]`
             for part in ingredients(routine, node.args[1])[:6]:
                 if parts := _as_slice(routine, routine.nodes[part]):
-                    return part, _from_end(frame, parts[2])
+                    return part, from_end(frame, parts[2])
         if node.op == "operator" and node.value in _PAST.get(guard.value, ()) and _counts_back(frame, node.args[0]):
             return index, node.args[1]
         if node.op == "operator" and node.value in _BEFORE.get(guard.value, ()):
-            return index, _from_end(frame, node.args[1]) if routine.nodes[node.args[1]].op != "const" else None
+            return index, from_end(frame, node.args[1]) if routine.nodes[node.args[1]].op != "const" else None
     return NONE, None

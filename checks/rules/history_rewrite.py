@@ -6,7 +6,8 @@ from ..flow.frames import Frame
 from ..flow.ir import NONE
 from ..flow.parameters import argument, declaration
 from ..flow.project import Routine
-from ..flow.syntax import constant, guards, is_in_handler, taker, words_in
+from ..flow.syntax import guards, is_in_handler, taker, words_in
+from ..flow.values import NOTHING, constants
 from ..prompts import seeds
 from ..prompts.destinations import Stop, route_to_request
 from ..prompts.occasions import is_in_compaction
@@ -56,16 +57,16 @@ def _is_compacted_once(frame: Frame, window: Window, route: list[Stop]) -> bool:
 
 
 def _is_given_no_limit(analysis: Analysis, window: Window, route: list[Stop]) -> bool:
-    """`get_messages(limit=None)` cuts nothing for the caller that leaves the limit out."""
+    """`get_messages(limit)` cuts nothing for a caller whose limit, given or left out, is None or 0."""
     routine, walk = route[0].routine, analysis.walk
     if window.kept == NONE or routine.nodes[window.kept].op != "param":
         return False
     declared, position = declaration(routine, window.kept)
-    if declared.default == NONE or routine.nodes[declared.default].op != "const" or constant(routine, declared.default):
-        return False
+    default = walk.aside(routine)[declared.default] if declared.default != NONE else NOTHING
     sites = callers.callers_of(walk, routine)
     is_on_route = any(Stop(site.frame.routine, site.index) in route for site in sites)
-    limited = [site for site in sites if argument(walk, site.arguments, declared.name, position)]
+    limits = (constants(argument(walk, site.arguments, declared.name, position) or default) for site in sites)
+    limited = [site for site, limit in zip(sites, limits, strict=True) if limit is None or any(limit)]
     return is_on_route and not any(route_to_request(walk, site.frame.routine, [site.index]) for site in limited)
 
 

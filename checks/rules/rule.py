@@ -8,7 +8,8 @@ from prefixlint.core.findings import RuleHelp, Severity
 
 from ..analysis import Analysis
 from ..flow.ir import CONSTRUCTOR
-from ..flow.trails import ITERATED, JOINED, ONCE, SERIALISED, Step
+from ..flow.trails import ITERATED, JOINED, ONCE, SERIALISED, STORED, Step
+from ..prompts.doubts import is_session_id
 from ..prompts.exposures import Exposure
 
 TIER_NAMES = {"tools": "the tool definitions", "system": "the system prompt", "messages": "a replayed message"}
@@ -55,7 +56,9 @@ def is_once(exposure: Exposure) -> bool:
     routine = prompt.frame.routine
     runs_once = routine.function.kind == "statement" or routine.name == CONSTRUCTOR
     is_set_up = runs_once and not prompt.loops and not prompt.has_callback
-    return bool(exposure.flow.trail.flags & ONCE) or is_set_up or prompt.per_session
+    trail = exposure.flow.trail
+    is_kept_id = bool(trail.flags & STORED) and is_session_id(prompt.frame.walk.models, trail.steps())
+    return bool(trail.flags & ONCE) or is_set_up or prompt.per_session or is_kept_id
 
 
 def fetched_per_turn(analysis: Analysis) -> list[Exposure]:
