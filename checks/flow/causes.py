@@ -151,7 +151,10 @@ def _is_given_literal(frame: Frame, index: int) -> bool:
     if frame.arguments is None:
         return False
     given = frame.arguments.given(declared.name, position)
-    return given is None or (isinstance(given, Ref) and given.frame.routine.nodes[given.node].op == "const")
+    if not isinstance(given, Ref):
+        return given is None
+    op = given.frame.routine.nodes[given.node].op
+    return op == "const" or (op == "param" and _is_given_literal(given.frame, given.node))
 
 
 def _through_parameter(frame: Frame, index: int, hops: int, distance: int) -> Iterator[Cause]:

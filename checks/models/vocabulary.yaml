@@ -65,7 +65,9 @@ vocabulary:
   adds_notice: (add|append)_system(_message)?
   takes_system: (?!add_system$)(set|update|add|append|with|extend)_(system(_prompt|_message|_instructions?)?|instructions)
   # Functions in which a lone system message is the opening one, not an appended notice.
-  opens_conversation: (?!\w*_(note|notice|event|reminder|notification)s?$)\w*(prompt|system|instruction|preamble|persona)\w*
+  opens_conversation: |
+    (?!_?(show|display|print|post)_)
+    (?!\w*_(note|notice|event|reminder|notification)s?$)\w*(prompt|system|instruction|preamble|persona)\w*
   # Functions and variables that make or hold a part of a prompt.
   section: \w*(prompt|system|instruction|preamble|persona|section|guid(e|ance)|rules|description)\w*
   schema: (\w+_)?schema|parameters

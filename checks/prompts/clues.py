@@ -61,6 +61,19 @@ def is_answer_to_client(frame: Frame, record: int) -> bool:
     return any(frame.walk.models.says("answers_client", taker(routine, each)) for each in (record, *around))
 
 
+def is_logged(frame: Frame, record: int) -> bool:
+    """It is written, alone or inside other records, as an argument of a call that keeps a log."""
+    routine = frame.routine
+    for index in routine.users.get(record, ()):
+        user = routine.nodes[index]
+        if user.op == "record" and is_logged(frame, index):
+            return True
+        names = spelling(routine, user.args[0]).split(".")[-2:] if user.op == "call" else ()
+        if any(frame.walk.models.says("records", name) for name in names):
+            return True
+    return False
+
+
 def is_overwritten(routine: Routine, index: int, key: str) -> bool:
     guard = routine.nodes[index].guard
     later = (node for node in routine.nodes[index + 1 :] if node.op == "put" and node.guard in (NONE, guard))

@@ -249,6 +249,8 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
         return
     if says("counts_tokens", callee) or (node.op == "record" and clues.is_answer_to_client(frame, index)):
         return
+    if node.op == "record" and clues.is_logged(frame, index):
+        return
     is_agent = says("agent", callee)
     if callee == CONSTRUCTOR and routine.cls:
         is_agent = any(says("agent", base.rpartition(".")[2]) for base in routine.cls.outline.bases)
