@@ -19,6 +19,7 @@ from .values import (
 from .walk import Walk
 
 ISO = "%Y-%m-%dT%H:%M:%S.%f"
+_SECONDS_AN_HOUR = 3600
 _SECONDS_A_DAY = 86_400
 _DIRECTIVE = re.compile(r"%[-_0^#:EO]*.|.", re.S)
 _FINE = "HIMSfpPcXTRrsklLN+"
@@ -75,23 +76,20 @@ def split(clock: Taint, separator: str) -> list[Value]:
 
 
 def calculated(symbol: str, operands: list[Value]) -> Value:
-    """Arithmetic keeps a clock's resolution, unless it divides by a day."""
+    """Arithmetic keeps a clock's resolution, unless it divides by a day. Hours may outlast any cache."""
     divisors = [(constants(operand) or [1])[0] for operand in operands[1:]]
     divisor = 1.0
     for number in divisors:
         divisor *= number if isinstance(number, int | float) else 1
-    is_daily = symbol in ("//", "/") and divisor % _SECONDS_A_DAY == 0 and divisor > 0
-    return (
-        union(
-            via(daily(atom), trail)
-            if is_daily and isinstance(atom, Taint) and atom.kind in CLOCK_KINDS
-            else one(atom, trail)
-            for operand in operands
-            for atom, trail in operand
-            if isinstance(atom, Taint)
-        )
-        or NUMBER
-    )
+    is_divided = symbol in ("//", "/") and divisor > 0
+
+    def coarsened(taint: Taint) -> Value:
+        if taint.kind not in CLOCK_KINDS or not is_divided or divisor % _SECONDS_AN_HOUR:
+            return one(taint)
+        return one(taint, taint.step.flagged(UNPROVEN)) if divisor % _SECONDS_A_DAY else daily(taint)
+
+    options = (option for operand in operands for option in operand)
+    return union(via(coarsened(atom), trail) for atom, trail in options if isinstance(atom, Taint)) or NUMBER
 
 
 def all_daily(read: Thunk) -> Value:

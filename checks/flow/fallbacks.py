@@ -4,7 +4,7 @@ from .frames import Frame
 from .ir import NONE, RECEIVERS, Node
 from .syntax import constant, ingredients, last_name, member_read, unwrap, words_in
 from .trails import UNPROVEN
-from .values import Taint, Unknown, Value, atoms, has, union, via
+from .values import Taint, Text, Unknown, Value, atoms, has, union, via
 from .walk import Walk
 
 _NEARBY_NODES = 12
@@ -12,7 +12,7 @@ _ABSENT = ("not", "not in", "is")
 
 
 def is_stamp(walk: Walk, owner: str, key: object) -> bool:
-    """Whether a member is a record's own id or time, and not an option that callers may leave out."""
+    """Whether a member is a record's own id, name or time, and not an option that callers may leave out."""
     says = walk.models.says
     return says("stamp", str(key)) and owner not in RECEIVERS and not says("setting", owner)
 
@@ -24,17 +24,20 @@ def first_present(frame: Frame, node: Node, found: list[Value]) -> Value:
     given = routine.nodes[first]
     is_derived = given.op == "call" and len(given.args) > 1 and member_read(routine, given)[0] == NONE
     is_named = last_name(routine, first) == "name" and has(found[0], Unknown)
-    if default and (_stamp_read(frame, first) or is_named or (is_derived and _holds(default, "random"))):
+    is_own = any(_stamp_read(frame, unwrap(routine, operand)) for operand in node.args[:-1])
+    if default and (is_own or is_named or (is_derived and _holds(default, "random"))):
         return union([found[0], via(default, routine.step(node, "", UNPROVEN))])
     return union(found)
 
 
 def either(frame: Frame, choice: Node, sides: tuple[Value, Value]) -> tuple[Value, Value]:
     """`parse(row["created_at"]) if "created_at" in row else now()`"""
+    routine, (condition, then, otherwise) = frame.routine, choice.args
     is_first, is_second = (_holds(side, "time", "random") for side in sides)
+    if is_first == is_second and has(sides[1], Text) and _stamp_read(frame, unwrap(routine, then)):
+        is_first, is_second = False, True  # the source may lie inside the text
     if is_first == is_second:
         return sides
-    routine, (condition, then, otherwise) = frame.routine, choice.args
     stored = ingredients(routine, otherwise if is_first else then, _NEARBY_NODES)
     if {_stamp_read(frame, part) for part in stored}.isdisjoint(words_in(routine, condition)[:_NEARBY_NODES]):
         return sides
@@ -50,6 +53,22 @@ def fills_gap(frame: Frame, store: Node) -> bool:
         return False
     test = routine.nodes[unwrap(routine, guard.args[0])]
     return test.op == "operator" and test.value in _ABSENT and key in words_in(routine, guard.args[0])[:_NEARBY_NODES]
+
+
+def is_made_up_name(frame: Frame, text: Node, parts: tuple[Value, ...]) -> bool:
+    """`if not tool_name: tool_name = f"tool_{new_id()}"`"""
+    routine = frame.routine
+    guard = routine.nodes[text.guard] if text.guard != NONE else None
+    if guard is None or guard.value not in ("if", "unless"):
+        return False
+    printed = (inner for part in parts for atom in atoms(part, Text) for inner in atom.parts)  # as by `str()`
+    if not any(_holds(part, "random") for part in (*parts, *printed)):
+        return False
+    test, holds = guard.args[0], guard.value == "if"
+    while (node := routine.nodes[test]).op == "operator" and node.value in ("test", "not", "or" if holds else "and"):
+        test, holds = node.args[0], holds != (node.value == "not")
+    is_missing = not holds and frame.walk.models.says("names_thing", last_name(routine, test))
+    return is_missing and has(frame[test], Unknown)
 
 
 def _holds(value: Value, *kinds: str) -> bool:

@@ -3,7 +3,7 @@
 from . import sequences
 from .frames import Frame
 from .syntax import unwrap
-from .trails import ELEMENT, Place, Step
+from .trails import ELEMENT, UNPROVEN, Place, Step
 from .values import UNKNOWN, Func, Instance, Taint, Unknown, Value, has, one, union, via, without
 from .walk import Walk
 
@@ -27,7 +27,9 @@ def by_name(walk: Walk, place: Place, value: Value, name: str, owner: str = "") 
     if not has(value, (Unknown, Instance)) and not (kind == "state" and sequences.is_open_ended(walk, value)):
         return value
     written = f"{owner}.{name}" if owner and owner != "?" else name
-    return value + one(Taint(kind, Step(place, f"`{written}` is read here")))
+    step = Step(place, f"`{written}` is read here")
+    is_of_process = kind == "identity" and walk.models.says("own_user", f"{owner}_{name}")
+    return value + one(Taint(kind, step), step.flagged(UNPROVEN) if is_of_process else None)
 
 
 def read_from(frame: Frame, owner: int, read: Step, value: Value) -> Value:

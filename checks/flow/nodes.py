@@ -75,9 +75,11 @@ def _index(frame: Frame, index: int, node: Node) -> Value:
 
 def _text(frame: Frame, index: int, node: Node) -> Value:
     steps = tuple(sequences.step_of(frame, part, node) for part in node.args)
-    parts = (texts.printed(frame.walk, frame[part], step) for part, step in zip(node.args, steps, strict=True))
-    is_fallback = node.guard != NONE and is_in_handler(frame.routine, node)
-    return one(Text(tuple(parts), steps), frame.routine.step(node, "", UNPROVEN) if is_fallback else None)
+    parts = tuple(texts.printed(frame.walk, frame[part], step) for part, step in zip(node.args, steps, strict=True))
+    is_fallback = node.guard != NONE and (
+        is_in_handler(frame.routine, node) or fallbacks.is_made_up_name(frame, node, parts)
+    )
+    return one(Text(parts, steps), frame.routine.step(node, "", UNPROVEN) if is_fallback else None)
 
 
 def _list(frame: Frame, index: int, node: Node) -> Value:

@@ -80,7 +80,7 @@ vocabulary:
   # Lists that refer to stored things, and define none.
   keys: (\w+_)?(ids|uuids)
   # Fields that a record is given when it is made, so that a default for one is seldom used.
-  stamp: (\w+_)?(id|uuid)|timestamp|ts|\w+_at|created|updated
+  stamp: (\w+_)?(id|uuid)|name|timestamp|ts|\w+_at|created|updated
   # Methods that unrelated classes share, so that one class's result says little of the others'.
   dispatches: (a|async_)?(execute|run|invoke|call|handle)
   session: \w*(session|conversation|chat)_(id|uuid|key)
@@ -147,6 +147,9 @@ vocabulary:
   setting: (\w+_)?(config|cfg|settings|options|opts|args|kwargs|params|model|client|llm|provider|endpoint|api_key|stream|tool_choice)
   # Classes whose objects are made when the program starts.
   loaded_once: (?!\w*(request|run|call|turn|generat))\w*(config|settings)
+  # The one user whom a process is set up to serve.
+  own_user: ((app|plugin)_)?(cfg|config|settings)_user_?(id|name)
+  names_thing: (\w+_)?name
   identifies: id|uuid|name|(first|last|full|display|user)_?name|email|login|handle|phone
   memoises: cache|lru_cache|cached_property|alru_cache|cached|memoize
   looks_up: |
