@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..flow import callers
+from ..flow import callers, calls, sequences
 from ..flow.frames import Frame
 from ..flow.ir import CONSTRUCTOR, NONE, SPREAD_KEYS, Node
 from ..flow.project import Routine
@@ -21,7 +21,7 @@ from ..flow.syntax import (
     unwrap,
     words_in,
 )
-from ..flow.values import Func, Rec, Seq, Value, has
+from ..flow.values import Atom, Func, Rec, Seq, Value, atoms, has, shapes
 from ..flow.walk import Walk, remembered
 from . import clues, tools
 from .layout import (
@@ -44,6 +44,7 @@ _WEB_PAGE = re.compile(rb"<(?:div|span|pre|section|details) (?:class|style|id)")
 """A function that writes this shows the prompt to people."""
 _APPENDED = "this system message may be appended to the conversation, where it costs nothing"
 _CARRIERS = ("bind", "typed", "choice", "looped", "carried", "list")
+_MAKES_LIST = ("list", "touch", "put", "operator", "call")
 
 
 def prompts_in(frame: Frame, modelled: set[int]) -> Iterator[Prompt]:
@@ -111,7 +112,7 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
         return None
     prompt = Prompt(frame, routine.step(routine.nodes[index], ""), WRITTEN)
     consumers = [routine.nodes[user] for user in users if routine.nodes[user].op == "call"]
-    lists = [carrier for carrier in carriers[1:] if routine.nodes[carrier].op in ("list", "touch", "put", "operator")]
+    lists = [carrier for carrier in carriers[1:] if routine.nodes[carrier].op in _MAKES_LIST]
     if lists and not clues.is_built_backwards(routine, lists):
         prompt.blocks = message_blocks(frame, frame[max(carriers)])
         if not _has_system(prompt.blocks):
@@ -156,8 +157,8 @@ def _has_system(blocks: list[Block]) -> bool:
 def _grows_after_sending(frame: Frame, carriers: list[int], users: list[int]) -> bool:
     """An agent's loop: the opening messages are built once, and all history is what their answers add."""
     routine, says = frame.routine, frame.walk.models.says
-    calls = (user for user in users if user > carriers[0] and routine.nodes[user].op == "call")
-    sent = min((call for call in calls if says("takes_turn", last_name(routine, call))), default=None)
+    later = (user for user in users if user > carriers[0] and routine.nodes[user].op == "call")
+    sent = min((call for call in later if says("takes_turn", last_name(routine, call))), default=None)
     if sent is None:
         return False
     turns = set(loops(routine, routine.nodes[sent])) - set(loops(routine, routine.nodes[carriers[0]]))
@@ -198,6 +199,8 @@ def _carriers(frame: Frame, message: int) -> list[int]:
                 reached = [
                     touch for touch in touches if routine.nodes[touch].op == "touch" and routine.nodes[touch].value == 0
                 ]
+                if not is_added and _is_put_in_list(frame, message, current, index):
+                    reached = [index]
             elif user.op == "put":
                 reached = [index] if user.args[0] == current or constant(routine, user.args[1]) == 0 else []
             elif user.op == "touch":
@@ -206,6 +209,16 @@ def _carriers(frame: Frame, message: int) -> list[int]:
                 reached = []
             found += [node for node in reached if node not in found]
     return found
+
+
+def _is_put_in_list(frame: Frame, message: int, given: int, call: int) -> bool:
+    """`sent = with_opening(opening, sent)`: a helper of the project takes the lone message, and returns its list."""
+    routine = frame.routine
+    if unwrap(routine, given) != message or not calls.functions_behind(frame, routine.nodes[call].args[0]):
+        return False
+    own = set(atoms(shapes(frame[message]), Atom))
+    items = sequences.listing(frame.walk, frame[call]).items if has(frame[call], Seq) else ()
+    return any(not own.isdisjoint(atoms(item.value(), Atom)) for item in items)
 
 
 def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
