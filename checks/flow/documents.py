@@ -2,7 +2,9 @@
 
 import json
 from functools import cache
-from posixpath import commonprefix, normpath
+from posixpath import normpath
+
+from prefixlint.core.files import nearest_path
 
 from . import members, sequences
 from .frames import Behaviour, Call, Ref
@@ -72,7 +74,7 @@ def content(walk: Walk, reader: File, path: Value) -> Value:
     for spelling in spellings(path):
         tail = normpath("/" + spelling.rpartition(_GAP)[2].replace("\\", "/").lstrip("/"))
         paths = [path for path in (_by_name(walk) or {}).get(tail.rpartition("/")[2], ()) if f"/{path}".endswith(tail)]
-        nearest = max(paths, key=lambda path: len(commonprefix([path, reader.path])), default=None)
+        nearest = nearest_path(paths, reader.path)
         file = walk.project.text_file(nearest) if nearest else None
         found.append(one(Const(file.source.decode(), Step(Place(file, 0, 0), ""))) if file else one(Unknown()))
     return union(found)

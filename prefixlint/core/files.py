@@ -2,7 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import takewhile
 from pathlib import Path
 
 
@@ -14,6 +15,15 @@ def is_sidecar(name: str) -> bool:
 def files_below(directory: Path, *endings: str) -> list[Path]:
     found = (Path(folder, name) for folder, _, names in os.walk(directory) for name in names)
     return sorted(path for path in found if path.name.endswith(endings) and not is_sidecar(path.name))
+
+
+def nearest_path(paths: Iterable[str], origin: str) -> str | None:
+    """The first of the paths that start most like `origin`."""
+
+    def shared_length(path: str) -> int:
+        return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(path, origin, strict=False))))
+
+    return max(paths, key=shared_length, default=None)
 
 
 def replace_file(path: Path, content: bytes, last_check: Callable[[], None] = lambda: None) -> None:

@@ -16,7 +16,7 @@ SAVED = {
     "no last line end": lambda text: text.rstrip().encode(),
     "blank lines": lambda text: ("\n" + text.replace("\n", "\n \n")).encode(),
 }
-DEEP = b"[" * 20_000 + b"]" * 20_000
+DEEP = b"[" * 1_000_000 + b"]" * 1_000_000  # the newest Pythons parse tens of thousands of levels
 BAD_LINES = [b'{"type": "assistant", "message": {"id', b"\0\0\0\0", b"\xff\xfe?", b"42", b'{"deep": ' + DEEP + b"}"]
 
 

@@ -70,7 +70,7 @@ def test_an_override_keeps_the_facts_that_it_does_not_name(project):
         ({"models": {"m": {"prices": {**PRICES, "read": "0,1"}}}}, "prices.read"),
         ([], "expected an object"),
         (b'{"models": {', "not valid JSON"),
-        (b"[" * 20_000, "nested too deeply"),
+        (b"[" * 1_000_000, "nested too deeply"),
     ],
     ids=range(8),
 )

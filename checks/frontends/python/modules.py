@@ -3,7 +3,9 @@
 import sys
 from collections import defaultdict
 from collections.abc import Callable
-from posixpath import commonprefix, dirname
+from posixpath import dirname
+
+from prefixlint.core.files import nearest_path
 
 from .. import Resolver
 
@@ -44,6 +46,6 @@ def resolver(root_name: str, paths: frozenset[str], read: Callable[[str], str | 
         ]
         if not found and name.partition(".")[0] == root_name:  # the root is itself the package
             return at(tail.removeprefix(f"/{root_name}"))
-        return max(found, key=lambda path: len(commonprefix([path, importer])), default=None)
+        return nearest_path(found, importer)
 
     return resolve
