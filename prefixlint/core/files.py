@@ -3,8 +3,9 @@
 import os
 import shutil
 from collections.abc import Callable, Iterable
-from itertools import takewhile
 from pathlib import Path
+
+from prefixlint.core.prefixes import common_length
 
 
 def is_sidecar(name: str) -> bool:
@@ -19,11 +20,7 @@ def files_below(directory: Path, *endings: str) -> list[Path]:
 
 def nearest_path(paths: Iterable[str], origin: str) -> str | None:
     """The first of the paths that start most like `origin`."""
-
-    def shared_length(path: str) -> int:
-        return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(path, origin, strict=False))))
-
-    return max(paths, key=shared_length, default=None)
+    return max(paths, key=lambda path: common_length(path, origin), default=None)
 
 
 def replace_file(path: Path, content: bytes, last_check: Callable[[], None] = lambda: None) -> None:

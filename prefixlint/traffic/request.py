@@ -1,11 +1,11 @@
 """A request as a cache sees it, whatever its format and whether or not its text is known."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import blake2b
 from typing import Literal
 
+from prefixlint.core.prefixes import common_length as common_length
 from prefixlint.core.providers import Model
 
 Api = Literal["anthropic", "openai-chat", "openai-responses", "bedrock", "gemini"]
@@ -24,11 +24,6 @@ class NotARequest(ValueError):
 
 def digest(text: str, key: bytes = b"") -> str:
     return blake2b(text.encode(errors="surrogatepass"), key=key, digest_size=10).hexdigest()
-
-
-def common_length(one: Sequence[str], other: Sequence[str]) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
 @dataclass(slots=True)
