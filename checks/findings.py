@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain, takewhile
 
 from prefixlint.core.findings import SEVERITIES, Finding
 from prefixlint.core.findings import Step as Line
@@ -81,7 +82,7 @@ def collect(surveys: list[Survey], project: Project, suppressions: Suppressions)
         by_cause.setdefault(cause, []).append(finding)
         if candidate.is_fixable:
             fixable.add(finding)
-    findings = _once_per_function([_merged(by_cause[cause]) for cause in sorted(by_cause)])
+    findings = _once_per_function(_once_per_way([_merged(by_cause[cause]) for cause in sorted(by_cause)]))
     return Collected(findings, list(fixable), len(hidden - by_cause.keys()))
 
 
@@ -91,12 +92,34 @@ def _once_per_function(findings: list[Finding]) -> list[Finding]:
     for finding in findings:
         scope = finding.identity.partition(":")[0]
         cause = (finding.rule, finding.path, scope, finding.trace[0], finding.severity)
-        key = cause if finding.rule in ("volatile-state", "conditional-prefix") else finding
-        if first := kept.get(key):
-            also = Line(finding.path, finding.line, "also goes into the prompt here")
-            finding = replace(first, trace=(*first.trace[:-1], also, first.trace[-1]))
-        kept[key] = finding
+        key = cause if finding.rule in ("volatile-state", "conditional-prefix", "dynamic-tools") else finding
+        kept[key] = _with_place_of(kept[key], finding) if key in kept else finding
     return list(kept.values())
+
+
+def _once_per_way(findings: list[Finding]) -> list[Finding]:
+    """Where a value passes a line that is reported already, mending that line mends the later one too."""
+    kept: dict[object, list[Finding]] = {}
+    for finding in sorted(findings, key=lambda finding: len(_way_to_place(finding))):
+        alike = kept.setdefault((finding.rule, finding.severity, finding.trace[0]), [])
+        way = _way_to_place(finding)[1:]  # a finding at the source itself has other ways beside this one
+        if (at := next((at for at, first in enumerate(alike) if (first.path, first.line) in way), None)) is None:
+            alike.append(finding)
+        else:
+            alike[at] = _with_place_of(alike[at], finding)
+    return sorted(chain.from_iterable(kept.values()), key=lambda finding: (finding.path, finding.line, finding.rule))
+
+
+def _way_to_place(finding: Finding) -> list[tuple[str, int]]:
+    lines = ((line.path, line.line) for line in finding.trace)
+    return list(takewhile(lambda line: line != (finding.path, finding.line), lines))
+
+
+def _with_place_of(first: Finding, other: Finding) -> Finding:
+    if any((line.path, line.line) == (other.path, other.line) for line in first.trace):
+        return first
+    also = Line(other.path, other.line, "also goes into the prompt here")
+    return replace(first, trace=(*first.trace[:-1], also, first.trace[-1]))
 
 
 def _finding(rule: str, alarm: Alarm, settings: Settings) -> Finding:

@@ -175,6 +175,10 @@ def _from_outside(walk: Walk, value: Value, depth: int) -> Unknown | None:
     """The mapping, or one that it directly holds, if a call brought it in."""
     if members.class_of(value):
         return None
+    if has(value, Seq) and constants(
+        sequences.element(walk, tuple(each for each in value if isinstance(each[0], Seq)))
+    ):
+        return None  # its default is a list of plain values, which has no keys
     for atom in atoms(value, Unknown):
         if not atom.origin or "json" in atom.clears or atom.name in ("int", "bool"):
             continue

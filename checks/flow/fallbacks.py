@@ -1,7 +1,8 @@
 """A clock or a fresh id that only stands in for a value that is missing, and so is seldom what gets sent."""
 
 from .frames import Frame
-from .ir import NONE, RECEIVERS, Node
+from .ir import NONE, OR_DEFAULT, RECEIVERS, Node
+from .project import Routine
 from .syntax import constant, ingredients, last_name, member_read, unwrap, words_in
 from .trails import UNPROVEN
 from .values import Taint, Text, Unknown, Value, atoms, has, union, via
@@ -24,7 +25,7 @@ def first_present(frame: Frame, node: Node, found: list[Value]) -> Value:
     given = routine.nodes[first]
     is_derived = given.op == "call" and len(given.args) > 1 and member_read(routine, given)[0] == NONE
     is_named = last_name(routine, first) == "name" and has(found[0], Unknown)
-    is_own = any(_stamp_read(frame, unwrap(routine, operand)) for operand in node.args[:-1])
+    is_own = any(_stamp_read(frame, _untidied(routine, operand)) for operand in node.args[:-1])
     if default and (is_own or is_named or (is_derived and _holds(default, "random"))):
         return union([found[0], via(default, routine.step(node, "", UNPROVEN))])
     return union(found)
@@ -69,6 +70,20 @@ def is_made_up_name(frame: Frame, text: Node, parts: tuple[Value, ...]) -> bool:
         test, holds = node.args[0], holds != (node.value == "not")
     is_missing = not holds and frame.walk.models.says("names_thing", last_name(routine, test))
     return is_missing and has(frame[test], Unknown)
+
+
+def _untidied(routine: Routine, index: int) -> int:
+    """The node inside `str(...).strip()`, or before an `or ""`."""
+    node = routine.nodes[index := unwrap(routine, index)]
+    name = last_name(routine, node.args[0]) if node.op == "call" else ""
+    if name in ("strip", "trim") and (method := routine.nodes[node.args[0]]).op == "get":
+        return _untidied(routine, method.args[0])
+    if name in ("str", "String") and len(node.args) == 2:
+        return _untidied(routine, node.args[1])
+    is_blank_default = (
+        node.op == "operator" and node.value in ("or", OR_DEFAULT) and constant(routine, node.args[-1]) == ""
+    )
+    return _untidied(routine, node.args[0]) if is_blank_default else index
 
 
 def _holds(value: Value, *kinds: str) -> bool:

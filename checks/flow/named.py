@@ -29,7 +29,8 @@ def by_name(walk: Walk, place: Place, value: Value, name: str, owner: str = "") 
     written = f"{owner}.{name}" if owner and owner != "?" else name
     step = Step(place, f"`{written}` is read here")
     is_of_process = kind == "identity" and walk.models.says("own_user", f"{owner}_{name}")
-    return value + one(Taint(kind, step), step.flagged(UNPROVEN) if is_of_process else None)
+    is_of_data = kind == "user" and bool(owner) and not walk.models.says("serves", owner)
+    return value + one(Taint(kind, step), step.flagged(UNPROVEN) if is_of_process or is_of_data else None)
 
 
 def read_from(frame: Frame, owner: int, read: Step, value: Value) -> Value:

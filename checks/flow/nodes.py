@@ -10,6 +10,7 @@ from . import (
     fallbacks,
     hints,
     histories,
+    keyed,
     loops,
     members,
     mutations,
@@ -70,6 +71,8 @@ def _get(frame: Frame, index: int, node: Node) -> Value:
 
 
 def _index(frame: Frame, index: int, node: Node) -> Value:
+    if (entries := keyed.admitted(frame, node)) is not None:
+        return entries or UNKNOWN
     return members.subscript(frame.walk, frame[node.args[0]], Ref(frame, node.args[1]), frame.routine.step(node, ""))
 
 

@@ -74,6 +74,9 @@ vocabulary:
   retries: (\w+_)?(attempts?|retry|retries|tries)(_\w+)?
   # Owners whose `user` is an account on a machine, and not the person who is served.
   machine: (\w+_)?(container|docker|host|machine|os|sys|system|platform|env|environ|environment|db|database|url|proxy)(_\w+)?
+  # Owners whose `user` is surely the person who is served. Elsewhere it is as often a login or a line of a dialogue.
+  serves: |
+    self|this|g|locals|scope | (\w+_)?(request|req|ctx|context|deps|session|state|auth|event|message|update|interaction)
   # Owners whose members describe fields, and hold no values.
   declares: properties|shape|model_fields|(\w+_)?schema
   key: (\w+_)?(id|uuid|key)
@@ -135,8 +138,8 @@ vocabulary:
     (\w+_|a)?(search|retriev|recall|relevan|similar|select|matching|(re)?rank|memor)\w*|a?query|top(_\w+)?
   pattern: re|regex|\w*(pattern|regexp?|_re|_rx)|compile
   counts_tokens: \w*(count|estimate|num)\w*_tokens\w*|\w*token_count\w*
-  # Counts that grow while data is loaded, and not with the turns.
-  measures_data: (\w+_)?(file|line|byte|char|row|document|page)(s|_count)
+  # Counts that grow when data is loaded or edited, and not with the turns.
+  measures_data: (\w+_)?((file|line|byte|char|row|document|page)(s|_count)|size|version|revision)
   remembers: \w*(memor|recall)\w*
   # Classes that keep a history, and what they may call the list.
   keeps_history: \w*(memory|history|conversation|chat|session|context)(_buffer|_store|_manager|_window)?

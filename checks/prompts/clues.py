@@ -25,13 +25,17 @@ def is_first_message(frame: Frame, index: int) -> bool:
 
 def is_under_system_test(routine: Routine, store: Node) -> bool:
     """`if message["role"] == "system": message["content"] = ...`"""
-    message = last_name(routine, store.args[0])
-    for _, guard in guards(routine, store):
+    return is_in_system_branch(routine, store, last_name(routine, store.args[0]))
+
+
+def is_in_system_branch(routine: Routine, inside: Node, message: str = "") -> bool:
+    """Whether a node runs only for a system message: the one of this name, if a name is given."""
+    for _, guard in guards(routine, inside):
         for test in ingredients(routine, guard.args[0])[:8] if guard.value in ("if", "unless") else ():
             node = routine.nodes[test]
             is_equal = node.op == "operator" and node.value == ("==" if guard.value == "if" else "!=")
             is_instance = node.op == "call" and guard.value == "if" and last_name(routine, test) == "isinstance"
-            if not (is_equal or is_instance) or message not in words_in(routine, test):
+            if not (is_equal or is_instance) or (message and message not in words_in(routine, test)):
                 continue
             if is_system_role(routine, node.args[-1]) or last_name(routine, node.args[-1]) == "SystemMessage":
                 return True

@@ -2,7 +2,7 @@
 
 import re
 
-from ..flow.ir import CONSTRUCTOR, IN_PLACE
+from ..flow.ir import CONSTRUCTOR, IN_PLACE, NONE
 from ..flow.render import Flow
 from ..flow.trails import (
     ANY_OBJECT,
@@ -81,6 +81,8 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
         return "an object that is kept is more likely compared than printed"
     if kind in _NAMED_KINDS and (has_flag(early, ELEMENT) or _is_looked_up(early)):
         return "it may only be a key to other data"
+    if kind in ("condition", *_NAMED_KINDS) and any(map(_is_kept_at_import, steps[len(early) :])):
+        return "it is settled once, at import"
     if kind == "state" and has_flag(steps, STORED) and any("summar" in step.note.lower() for step in steps):
         return "a stored summary changes only when the history is compacted"
     if tier == "cache key" and any(_is_in_method(step, CONSTRUCTOR) for step in steps):
@@ -167,6 +169,13 @@ def _names_file(steps: list[Step]) -> bool:
 
 def _held_in(steps: list[Step]) -> list[str]:
     return [found[1] for step in steps if (found := _VARIABLE.fullmatch(step.note))]
+
+
+def _is_kept_at_import(step: Step) -> bool:
+    file, start, _ = step.place
+    return (
+        bool(step.flags & ONCE) and (unit := file.unit_at(start)) != NONE and not file.outline.units[unit].is_function
+    )
 
 
 def _is_in_method(step: Step, name: str) -> bool:

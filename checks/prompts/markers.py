@@ -42,6 +42,8 @@ _CACHE_KEY = "prompt_cache_key"
 _PERSONA = re.compile(rb"""["'`]\s*You(?: are|'re) (?:an? |the |[A-Z{$])""")
 _WEB_PAGE = re.compile(rb"<(?:div|span|pre|section|details) (?:class|style|id)")
 """A function that writes this shows the prompt to people."""
+_MOST_OPTIONS = 6
+"""Unknown keys beside a model and its tools. A mapping with more, and no messages, is a report about them."""
 _APPENDED = "this system message may be appended to the conversation, where it costs nothing"
 _CARRIERS = ("bind", "typed", "choice", "looped", "carried", "list")
 _MAKES_LIST = ("list", "touch", "put", "operator", "call")
@@ -273,9 +275,8 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
         for name in node.names
         if says("system_text", name) or (says("agent_text", name) and (is_agent or (name == "system" and fields > 1)))
     ]
-    has_tools = "tools" in node.names and (
-        is_agent or system or says("sends", callee) or not {"messages", "model"}.isdisjoint(node.names)
-    )
+    is_request_body = "messages" in node.names or ("model" in node.names and len(node.names) <= fields + _MOST_OPTIONS)
+    has_tools = "tools" in node.names and (is_agent or system or says("sends", callee) or is_request_body)
     has_tools = has_tools and not says("keys", last_name(routine, keyword(node, "tools")))
     if not system and (not has_tools or (not is_agent and _is_filed_away(frame, index))):
         return

@@ -8,6 +8,7 @@ from ..flow.ir import LEAVES_EARLY, LOOPS, NONE, RECEIVERS, SPREAD, Node
 from ..flow.project import Routine
 from ..flow.syntax import constant, guards, ingredients, last_name, spelling, unwrap, words_in
 from ..flow.trails import Step
+from .clues import is_in_system_branch
 from .windows import from_end
 
 _MAX_CALLERS_UP = 3
@@ -33,7 +34,7 @@ def unbounded_markings(frame: Frame, limit: int) -> Iterator[list[Step]]:
             ]
         else:
             continue
-        values = [value for value in values if not _is_text(routine, value)]
+        values = [value for value in values if not _is_text(routine, value) and not _is_test(routine, value)]
         if values and conditions.truth(frame, values[0]) is not False and not _is_request_option(frame, node):
             steps = [routine.step(node, "a breakpoint is set here")]
             yield from _climb(frame, index, values, steps, limit, marker=values[0])
@@ -45,6 +46,12 @@ def _is_text(routine: Routine, index: int) -> bool:
     return any(node.op == "text" or (node.op == "const" and isinstance(node.value, str)) for node in versions)
 
 
+def _is_test(routine: Routine, index: int) -> bool:
+    """`cache_control=part.tier in CACHED` says which elements are marked."""
+    node = routine.nodes[unwrap(routine, index)]
+    return node.op == "operator" and node.value in ("in", "not in", "==", "!=")
+
+
 def _is_request_option(frame: Frame, node: Node) -> bool:
     """A marker beside `model` or `messages` belongs to a whole request, and a loop makes many of those."""
     return any(frame.walk.models.says("request_field", name) for name in node.names)
@@ -54,6 +61,8 @@ def _climb(
     frame: Frame, index: int, deciders: list[int], steps: list[Step], limit: int, *, marker: int
 ) -> Iterator[list[Step]]:
     routine, node = frame.routine, frame.routine.nodes[index]
+    if is_in_system_branch(routine, node):  # a request has few system messages
+        return
     for guard_index, guard in guards(routine, node):
         if guard.value not in LOOPS:
             deciders = [*deciders, guard.args[0]]
@@ -180,10 +189,11 @@ def _counts(routine: Routine, element: Node) -> bool:
 
 def _lists_positions(routine: Routine, loop: int) -> bool:
     """`for at in picked: mark(messages[at])`, where other code did the picking."""
+    keys = [routine.nodes[unwrap(routine, node.args[1])] for node in routine.nodes if node.op == "index"]
+    paired = [routine.nodes[unwrap(routine, key.args[0])] for key in keys if key.op == "index"]  # `for at, why in`
     if any(version.op in ("looped", "slice") for version in _versions(routine, routine.nodes[loop].args[0])):
-        return False
-    keys = (routine.nodes[unwrap(routine, node.args[1])] for node in routine.nodes if node.op == "index")
-    return any(key.op == "element" and key.args[0] == loop and not _counts(routine, key) for key in keys)
+        return any(pair.op == "element" and pair.args[0] == loop for pair in paired)
+    return any(key.op == "element" and key.args[0] == loop and not _counts(routine, key) for key in (*paired, *keys))
 
 
 def _position_is_read(routine: Routine, element: int, deciders: list[int]) -> bool:

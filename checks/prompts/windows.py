@@ -40,6 +40,8 @@ def windows_in(frame: Frame) -> Iterator[Window]:
                 and not _is_one(frame, kept)
                 and not _is_partitioned(frame, parts[0])
                 and not _holds_positions(frame, parts[0])
+                and not _gives_positions(routine, index)
+                and not _is_share(routine, kept)
             ):
                 yield Window(index, [index], kept)
         elif node.op == "call" and last_name(routine, node.args[0]) == "deque" and "maxlen" in node.names:
@@ -105,6 +107,20 @@ def _holds_positions(frame: Frame, index: int) -> bool:
         return False
     items = sequences.listing(frame.walk, frame[index]).items if last_name(routine, iterable) == "enumerate" else ()
     return bool(items) and all(isinstance(item.value, Ref) and _is_first_of_pair(item.value) for item in items)
+
+
+def _gives_positions(routine: Routine, cut: int) -> bool:
+    """`for at in marked[-3:]: messages[at]`"""
+    keys = (routine.nodes[unwrap(routine, node.args[1])] for node in routine.nodes if node.op == "index")
+    return any(key.op == "element" and unwrap(routine, routine.nodes[key.args[0]].args[0]) == cut for key in keys)
+
+
+def _is_share(routine: Routine, kept: int) -> bool:
+    """Half of the history is no fixed count. It is what is left after a cut in one step."""
+    nodes = (routine.nodes[part] for part in ingredients(routine, kept, 12))
+    return any(
+        node.op == "operator" and node.value in ("/", "//") and _is_length(routine, node.args[0]) for node in nodes
+    )
 
 
 def _is_first_of_pair(value: Ref) -> bool:
