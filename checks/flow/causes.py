@@ -18,6 +18,7 @@ _MAX_CALLS = 2
 """Past this, a result is more likely to depend on something else that it was computed from."""
 _UNRELATED = 1000
 _LOOKS = ("len", "bool", "str", "any", "all", "String", "Boolean")
+_ASKS_IF_THERE = ("len", "isinstance", "bool", "Boolean")
 _TRUTH = ("test", "not", "and", "is", "is not")
 _COUNTING = ("range", "count", "enumerate")
 Cause = tuple[Taint, Trail]
@@ -46,6 +47,8 @@ def causes_of(frame: Frame, index: int, hops: int = _MAX_HOPS, calls: int = 0) -
             if node.op != "param" or not _is_given_literal(frame, part):
                 if kind == "identity" and models.says("session", f"{owner}_{name}"):
                     kind = "state"  # what is kept under a session's id seldom changes within it
+                if kind in ("identity", "user") and distance and _compares_amounts(routine, index):
+                    kind = "state"  # so is a count or a score that is looked up for a user
                 counted = (routine, node.args[0]) if kind == "turn" else None
                 note = f"`{name}` comes with the request" if name else "this differs between requests"
                 is_mode = kind == "identity" and node.op == "get" and _is_only_there_or_not(routine, part)
@@ -74,8 +77,9 @@ def _distances(frame: Frame, index: int, calls: int) -> Iterator[tuple[int, int]
         elif _looks_inside_result(routine, node):
             distance += 1
         if node.op == "call":  # a method of the value itself, such as `lower`, only looks at it
-            distances.setdefault(node.args[0], distance)
             given = [argument for argument in node.args[1:] if routine.nodes[argument].op != "const"]
+            is_asked = any(routine.nodes[argument].op == "param" for argument in given)  # as a store is
+            distances.setdefault(node.args[0], distance + is_asked)
             distance += 0 if last_name(routine, part) in _LOOKS else max(len(given), 1)
         elif node.op == "choice" and not _picks_literal(routine, node):
             # An object that one branch touched is merged too, and owes nothing to that branch's test.
@@ -102,6 +106,11 @@ def _looks_inside_result(routine: Routine, node: Node) -> bool:
     whole = node.args[-1] if is_search else node.args[0] if node.op in ("get", "index") else NONE
     made = routine.nodes[unwrap(routine, whole)] if whole != NONE else node
     return whole != NONE and made.op == "call" and len(made.args) > 1
+
+
+def _compares_amounts(routine: Routine, condition: int) -> bool:
+    nodes = (routine.nodes[part] for part in ingredients(routine, condition, 6))
+    return any(node.op == "operator" and node.value in ("<", "<=", ">", ">=") for node in nodes)
 
 
 def _is_callee(routine: Routine, index: int) -> bool:
@@ -197,8 +206,11 @@ def is_presence_test(frame: Frame, condition: int, section: list[int]) -> bool:
         )
         is_sentinel = node.value in ("is", "is not") and last_name(routine, node.args[-1]).isupper()
         return (is_empty or is_sentinel) and is_presence_test(frame, node.args[0], section)
-    if node.op == "call" and last_name(routine, node.args[0]) in ("len", "isinstance") and len(node.args) > 1:
+    if node.op == "call" and last_name(routine, node.args[0]) in _ASKS_IF_THERE and len(node.args) > 1:
         return is_presence_test(frame, node.args[1], section)
+    held = routine.nodes[node.args[0]] if node.op == "bind" and node.args[0] != NONE else node
+    if held.op == "operator" and held.value == "and" and is_presence_test(frame, node.args[0], section):
+        return True
     if node.op == "call" and (method := routine.nodes[node.args[0]]).op == "get" and method.value in ("strip", "trim"):
         return is_presence_test(frame, method.args[0], section)
     if node.op == "get" and node.value == "length":

@@ -112,6 +112,7 @@ vocabulary:
   branches_off: |
     (\w+_)?(child|fork|forked|parent)(_\w+)? | (re)?connect | (resume|restore|seed)(_\w+)?
     | (cmd|command|manual|force)_\w*compact\w* | compact_(now|command)
+  puts_summary: (apply|replace|set|insert|inject)_(\w+_)?summary
   compacted: \w*(compacted|summari[sz]ed)\w*
   history: |
     (\w+_)?(messages|msgs|history|histories|conversations?|turns|transcript)(_list|_for_\w+)? | contents | chat_log
@@ -130,7 +131,9 @@ vocabulary:
   # Mappings that hold a history in order to show or to save it.
   snapshot: (\w+_)?(state|snapshot|status|export|save|persist|dump|serialize|to_dict|to_json|record|row|info|summary)(_\w+)?
   # Conditions under which history is cut once, because it no longer fits.
-  overflow: \w*(token|budget|overflow|exceed|too_long|too_large|context_(length|window|limit|size)|should_|needs?_)\w*
+  overflow: |
+    \w*(token|budget|overflow|exceed|too_long|too_large|context_(length|win|limit|size)|should_|needs?_)\w*
+    | (\w+_)?(chars|bytes|(char|byte)_(limit|count)) | sum | reduce
   selects: \w*(select|filter|retriev|search|relevant|allowed|permitted|_for|for_|pick|choose|route|tools)\w*
   # Calls that pick what suits a query, and those among them that search an agent's memory.
   retrieves: |

@@ -47,6 +47,7 @@ _MOST_AFTER_WORDING = 7
 _MOST_AFTER_GUESS = 5
 """The same, where only a name says that the source or the sink is one, or the source is as common as an id."""
 _MOST_WHEN_BARE = 3
+_MOST_FOR_STAMP = 3
 _MOST_TO_MESSAGE = 4
 """Less, as its place in a list must survive the way too."""
 _MOST_TO_SINK = 11
@@ -67,12 +68,14 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
     entry, models = flow.trail.entry, prompt.frame.walk.models
     written = (entry or prompt.step).place
     early = steps[: steps.index(entry) + 1] if entry else steps
-    is_stamp = has_flag(early, STORED | FACTORY)
+    is_stamp = has_flag(early, STORED | FACTORY | ONCE)
     is_of_record = has_flag(early, ELEMENT) or (has_flag(early, ANY_OBJECT) and has_flag(early, IN_RECORD))
     if ((kind in ("time", "random") and is_stamp) or flow.taint.cause == IN_PLACE) and is_of_record:
         return "it is stamped once on a stored record"
     if kind in ("time", "random") and has_flag(early, FACTORY) and has_flag(early, ANY_OBJECT | LOADED):
         return "it is a field's default, and the object may be loaded with a value of its own"
+    if kind == "time" and is_stamp and functions_in(early) > _MOST_FOR_STAMP:
+        return "it is stamped on an object, which may be loaded with a time of its own"
     if kind == "retrieved" and flow.taint.cause in _RUN_COMMANDS and has_flag(steps, STORED):
         return "it is kept, and may be read only once for a session"
     if kind in (*_CHANGING_KINDS, *_NAMED_KINDS) and is_in_compaction(models, written, is_count=kind == "state"):

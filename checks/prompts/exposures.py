@@ -145,7 +145,8 @@ def _is_long_history(block: Block) -> bool:
 def _doubt_in_messages(prompt: Prompt, block: Block, earlier: list[Block], later: list[Block], flow: Flow) -> str:
     """A message is harmless when it is the newest, or is replayed as it was first sent."""
     is_stored = flow.trail.flags & STORED and flow.taint.kind != "order"  # a kept set is listed anew each time
-    if block.item.is_kept or flow.taint.kind in _SHARED_KINDS or is_stored or caches_nothing(prompt):
+    is_kept = block.item.is_kept or (block.role == "tool" and flow.taint.kind != "order")  # a tool runs once
+    if is_kept or flow.taint.kind in _SHARED_KINDS or is_stored or caches_nothing(prompt):
         return HARMLESS
     if any(map(_is_long_history, later)):
         return "history comes before it too, so it may be near the end" if any(map(_is_long_history, earlier)) else ""

@@ -1,10 +1,15 @@
-"""Code whose name says that it is no part of an ordinary turn."""
+"""Code whose name or condition says that it is no part of an ordinary turn."""
 
+import re
 from posixpath import basename
 
-from ..flow.ir import NONE
+from ..flow.ir import NONE, Node
+from ..flow.project import Routine
+from ..flow.syntax import guards, ingredients
 from ..flow.trails import Place
 from ..models import Models
+
+_COMMAND = re.compile(r"/(compact|compress|trim|truncate|prune|summar|clear|reset|new|load|resume|undo)\w* ?")
 
 
 def is_in_compaction(models: Models, place: Place, *, is_count: bool = False) -> bool:
@@ -15,6 +20,13 @@ def is_in_compaction(models: Models, place: Place, *, is_count: bool = False) ->
         unit = outline.units[index]
         names += [*unit.binds[:1], *([outline.classes[unit.owner].name] if unit.owner != NONE else [])]
     return any(models.says("compacts", name) or (is_count and models.says("trims", name)) for name in names)
+
+
+def is_under_command(routine: Routine, node: Node) -> bool:
+    """`if line == "/compact":` runs when the user asks."""
+    tests = (guard.args[0] for _, guard in guards(routine, node) if guard.value == "if")
+    nodes = (routine.nodes[part] for test in tests for part in ingredients(routine, test, 6))
+    return any(node.op == "const" and _COMMAND.fullmatch(str(node.value)) for node in nodes)
 
 
 def is_in_harness(models: Models, place: Place) -> bool:

@@ -6,11 +6,11 @@ from ..flow.frames import Frame
 from ..flow.ir import NONE
 from ..flow.parameters import argument, declaration
 from ..flow.project import Routine
-from ..flow.syntax import guards, is_in_handler, taker, words_in
+from ..flow.syntax import guards, is_in_handler, last_name, taker, words_in
 from ..flow.values import NOTHING, constants
 from ..prompts import seeds
 from ..prompts.destinations import Stop, route_to_request
-from ..prompts.occasions import is_in_compaction
+from ..prompts.occasions import is_in_compaction, is_under_command
 from ..prompts.windows import Window, count_limit, is_cut_again, is_same_count, windows_in
 from .rule import Alarm, Rule
 
@@ -73,9 +73,13 @@ def _is_given_no_limit(analysis: Analysis, window: Window, route: list[Stop]) ->
 def _is_one_off(frame: Frame, window: Window) -> bool:
     """An edit of old messages is the exception: under any name, it is usually made for each request."""
     routine, models, node = frame.routine, frame.walk.models, frame.routine.nodes[window.index]
-    if is_in_handler(routine, node) or models.says("branches_off", routine.name):
+    names = [routine.name, *([last_name(routine, window.kept)] if window.kept != NONE else [])]
+    if is_in_handler(routine, node) or any(models.says("branches_off", name) for name in names):
         return True
-    return not window.is_edit and is_in_compaction(models, routine.place(node.at))
+    if is_under_command(routine, node):
+        return True
+    is_compaction = is_in_compaction(models, routine.place(node.at)) or models.says("puts_summary", routine.name)
+    return not window.is_edit and is_compaction
 
 
 def _is_hidden(analysis: Analysis, frame: Frame, window: Window, route: list[Stop]) -> bool:
@@ -102,12 +106,10 @@ def _is_called_on_overflow(analysis: Analysis, routine: Routine, hops: int) -> b
 
 
 def _is_under_overflow(analysis: Analysis, stop: Stop) -> bool:
-    return any(
-        analysis.walk.models.says("overflow", word)
-        for _, guard in guards(stop.routine, stop.node)
-        if guard.args[0] != NONE and guard.value != "for"
-        for word in words_in(stop.routine, guard.args[0])[:12]
-    )
+    routine = stop.routine
+    tests = [guard.args[0] for _, guard in guards(routine, stop.node) if guard.args[0] != NONE and guard.value != "for"]
+    words = (word for test in tests for word in words_in(routine, test)[:12])
+    return any(analysis.walk.models.says("overflow", word) for word in words)
 
 
 def _holders(stop: Stop) -> list[int]:
