@@ -19,6 +19,8 @@ from .rules.rule import Alarm
 from .settings import Settings
 from .suppressions import Suppressions
 
+_BY_FUNCTION = ("volatile-state", "conditional-prefix", "dynamic-tools", "identity-in-prefix")
+
 
 @dataclass
 class Collected:
@@ -92,7 +94,7 @@ def _once_per_function(findings: list[Finding]) -> list[Finding]:
     for finding in findings:
         scope = finding.identity.partition(":")[0]
         cause = (finding.rule, finding.path, scope, finding.trace[0], finding.severity)
-        key = cause if finding.rule in ("volatile-state", "conditional-prefix", "dynamic-tools") else finding
+        key = cause if finding.rule in _BY_FUNCTION else finding
         kept[key] = _with_place_of(kept[key], finding) if key in kept else finding
     return list(kept.values())
 

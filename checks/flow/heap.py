@@ -190,6 +190,8 @@ def _loops_sharing_receiver(site: callers.CallSite) -> Iterator[Node]:
     routine, callee = site.frame.routine, site.frame.routine.nodes[site.node.args[0]]
     receiver = routine.nodes[unwrap(routine, callee.args[0])] if callee.op == "get" else callee
     is_made = receiver.op == "call" and last_name(routine, receiver.args[0])[:1].isupper()
+    if receiver.op == "index":  # `for name, client in clients.items()`
+        receiver = routine.nodes[unwrap(routine, receiver.args[0])]
     own = loops_around(routine, receiver) if is_made or receiver.op == "element" else ()
     return (routine.nodes[loop] for loop in loops_around(routine, site.node) if loop not in own)
 
@@ -198,7 +200,7 @@ def _race(walk: Walk, writer: Routine) -> Value:
     """Tasks that are started together, and wait for something before they write, write as they finish."""
     for site in callers.callers_of(walk, writer) if b"await " in writer.text and b"yield" not in writer.text else ():
         caller = site.frame.routine
-        if loops_around(caller, site.node) and not _is_waited_for(site) and _STARTS_TASKS.search(caller.text):
+        if any(_loops_sharing_receiver(site)) and not _is_waited_for(site) and _STARTS_TASKS.search(caller.text):
             step = caller.step(site.node, "these tasks finish in no fixed order")
             return one(Taint("order", step), step.flagged(ITERATED))
     return NOTHING

@@ -2,7 +2,9 @@
 
 from . import sequences
 from .frames import Frame
-from .syntax import unwrap
+from .ir import NONE, Node
+from .project import Routine
+from .syntax import member_read, unwrap
 from .trails import ELEMENT, UNPROVEN, Place, Step
 from .values import UNKNOWN, Func, Instance, Taint, Unknown, Value, has, one, union, via, without
 from .walk import Walk
@@ -38,7 +40,7 @@ def read_from(frame: Frame, owner: int, read: Step, value: Value) -> Value:
     if not has(value, Taint):
         return value
     routine = frame.routine
-    made = routine.nodes[unwrap(routine, owner)].op
+    made = _root_of(routine, owner).op
     is_callback = routine.parent is not None and frame.arguments is not None and routine.name == "lambda"
     if made != "element" and not (made == "param" and is_callback):
         return value
@@ -46,6 +48,14 @@ def read_from(frame: Frame, owner: int, read: Step, value: Value) -> Value:
         via(((atom, trail),), read.flagged(ELEMENT) if _is_identity_at(atom, read.place) else None)
         for atom, trail in value
     )
+
+
+def _root_of(routine: Routine, index: int) -> Node:
+    """The `hit` of `hit["metadata"]`, or the pair that a loop unpacks."""
+    node = routine.nodes[unwrap(routine, index)]
+    owner = node.args[0] if node.op == "index" else member_read(routine, node)[0]
+    root = _root_of(routine, owner) if owner != NONE else node
+    return root if root.op == "element" else node
 
 
 def _is_identity_at(atom: object, place: Place) -> bool:

@@ -2,9 +2,11 @@
 
 import re
 
+from ..models import Models
 from .causes import contents
 from .ir import NONE
-from .syntax import last_name, member_read, unwrap
+from .project import Routine
+from .syntax import ingredients, last_name, member_read, unwrap
 from .values import Choice
 
 _PROSE = re.compile(r"[^\W\d_]{2},? [^\W\d_]|[^\x00-\u2e7f]{4}")  # two words, or a script that has no spaces
@@ -27,11 +29,17 @@ def picks_section(choice: Choice) -> bool:
     return False
 
 
+def is_command(models: Models, routine: Routine, condition: int) -> bool:
+    """`line == "/reset"`, which starts the conversation afresh whatever the prompt then says."""
+    nodes = (routine.nodes[part] for part in ingredients(routine, condition, 6))
+    return any(node.op == "const" and models.says("command", str(node.value)) for node in nodes)
+
+
 def tests_shape(choice: Choice, condition: int) -> bool:
     """Code that asks what sort of thing it holds is converting data, not deciding on a request."""
     routine, models = choice.condition.frame.routine, choice.condition.frame.walk.models
     node = routine.nodes[unwrap(routine, condition)]
-    if models.says("sort_of_chat", last_name(routine, condition)):
+    if models.says("sort_of_chat", last_name(routine, condition)) or is_command(models, routine, condition):
         return True
     holder, key = member_read(routine, node)
     if key in ("type", "kind"):

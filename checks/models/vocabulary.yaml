@@ -14,7 +14,7 @@ sources:
   - {kind: state, name: "(current_|open_|pending_)?(todos|todo_list|todo_items)|agent_scratchpad|(retrieved|relevant|recalled)_memories"}
   - kind: state
     name: |
-      (?!(max|min|default|keep|target)_)(\w+_)?(message|turn|iteration)_count | num_(messages|turns)
+      (?!(max|min|default|keep|target|summary|compacted|dropped)_)(\w+_)?(message|turn|iteration)_count | num_(messages|turns)
       | current_(turn|iteration) | (turn|iteration)_(number|index)
   - kind: state
     about: memories are retrieved for this turn here
@@ -112,6 +112,8 @@ vocabulary:
   branches_off: |
     (\w+_)?(child|fork|forked|parent)(_\w+)? | (re)?connect | (resume|restore|seed)(_\w+)?
     | (cmd|command|manual|force)_\w*compact\w* | compact_(now|command)
+  # What a user types to have that done.
+  command: /(compact|compress|trim|truncate|prune|summar|clear|reset|new|load|resume|undo)\w*
   puts_summary: (apply|replace|set|insert|inject)_(\w+_)?summary
   compacted: \w*(compacted|summari[sz]ed)\w*
   history: |
@@ -128,8 +130,10 @@ vocabulary:
   sender: (\w+_)?(llm|model|provider)
   # What holds a `message` that is not the user's.
   reply: (\w+_)?(choices?|response|result|completion|chunk|delta|error|err|exc|exception|e)
-  # Mappings that hold a history in order to show or to save it.
-  snapshot: (\w+_)?(state|snapshot|status|export|save|persist|dump|serialize|to_dict|to_json|record|row|info|summary)(_\w+)?
+  # Mappings that hold a history in order to show, to save or to hash it.
+  snapshot: |
+    (\w+_)?(state|snapshot|status|export|save|persist|dump|serialize|to_dict|to_json|record|row|info|summary)(_\w+)?
+    | (\w+_)?(hash|digest|fingerprint|cache_key)
   # Conditions under which history is cut once, because it no longer fits.
   overflow: |
     \w*(token|budget|overflow|exceed|too_long|too_large|context_(length|win|limit|size)|should_|needs?_)\w*

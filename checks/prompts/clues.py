@@ -1,4 +1,4 @@
-"""What the surrounding code gives away about a value: that it is the system message, or a tool."""
+"""What the surrounding code gives away about a value: that it is the system message, a tool or a request."""
 
 import re
 
@@ -95,3 +95,15 @@ def is_tool(routine: Routine, name: str, key: str) -> bool:
 def is_tool_class(frame: Frame) -> bool:
     cls = frame.routine.cls
     return cls is not None and any(name.endswith(("Tool", "Signature")) for name in classes.base_names(frame.walk, cls))
+
+
+def sends_each_pass(frame: Frame, loop: int) -> bool:
+    routine = frame.routine
+    inside = (node for node in routine.nodes[loop:] if any(guard == loop for guard, _ in guards(routine, node)))
+    return any(is_request(frame, node) for node in inside)
+
+
+def is_request(frame: Frame, node: Node) -> bool:
+    if node.op == "call" and frame.walk.models.says("sends", last_name(frame.routine, node.args[0])):
+        return True
+    return node.op in ("call", "record") and "messages" in node.names

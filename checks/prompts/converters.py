@@ -11,11 +11,13 @@ from ..flow.frames import Arguments, Frame
 from ..flow.ir import LOOPS, NONE
 from ..flow.project import File, Routine
 from ..flow.render import Flow, render
-from ..flow.syntax import words_in
+from ..flow.syntax import ingredients, words_in
+from ..flow.syntax import loops as loops_around
 from ..flow.trails import ONCE, STORED
 from ..flow.values import NOTHING, UNKNOWN, Atom, Rec, Seq, Unknown, Value, has, ready, shapes
 from ..flow.walk import MAX_DEPTH, Walk, remembered
 from . import seeds
+from .clues import is_request, sends_each_pass
 from .destinations import route_to_request
 from .doubts import doubt_about_message
 from .exposures import Exposure
@@ -56,7 +58,7 @@ def _may_invent(walk: Walk, file: File, unit: int, hops: int = _MAX_HOPS) -> boo
 
 @remembered([])
 def _exposures(walk: Walk, routine: Routine) -> list[Exposure]:
-    loops = _loops_over_history(walk, routine)
+    loops = [loop for loop in _loops_over_history(walk, routine) if not _is_of_turn(walk.aside(routine), loop)]
     if not loops:
         return []
     result = routine.function.result
@@ -65,15 +67,19 @@ def _exposures(walk: Walk, routine: Routine) -> list[Exposure]:
     arguments = Arguments(routine.step(routine.nodes[loops[0]], ""), keywords=given)
     frame = Frame(walk, routine, arguments, closure=walk.aside(routine).closure, depth=_CONVERTER_DEPTH)
     sent_here = [start for start in built if route_to_request(walk, routine, [start], may_leave=False)]
+    inside = {
+        routine.place(node.at) for node in routine.nodes if not set(loops_around(routine, node)).isdisjoint(loops)
+    }
     seen: set[Atom] = set()
     found = []
     for start in sent_here or ([result] if result != NONE else []):
         flows = [
-            flow
+            (flow, doubt)
             for messages in _lists(walk, frame[start])
             for item in sequences.listing(walk, messages).items
             if item.repeats == inf
-            for flow in _invented(walk, item.read(), 0, seen)
+            for flow, doubt in _invented(walk, item.read(), 0, seen)
+            if any(step.place in inside for step in flow.trail.steps())  # and not in a message that is added later
         ]
         if route := flows and route_to_request(walk, routine, [start]):
             prompt = Prompt(frame, route[-1].routine.step(route[-1].node, ""), WRITTEN)
@@ -93,6 +99,13 @@ def _loops_over_history(walk: Walk, routine: Routine) -> list[int]:
         if node.op == "guard" and node.value in LOOPS and node.args[0] != NONE
         if not histories.isdisjoint(words_in(routine, node.args[0]))
     ]
+
+
+def _is_of_turn(frame: Frame, loop: int) -> bool:
+    """An agent's own loop, or one over the calls in a reply, adds new messages and rebuilds none."""
+    routine = frame.routine
+    made_from = (routine.nodes[part] for part in ingredients(routine, routine.nodes[loop].args[0]))
+    return sends_each_pass(frame, loop) or any(is_request(frame, node) for node in made_from if node.op == "call")
 
 
 def _lists(walk: Walk, result: Value) -> Iterator[Value]:

@@ -48,6 +48,7 @@ _MOST_AFTER_GUESS = 5
 """The same, where only a name says that the source or the sink is one, or the source is as common as an id."""
 _MOST_WHEN_BARE = 3
 _MOST_FOR_STAMP = 3
+_MOST_FOR_FILED = 5
 _MOST_TO_MESSAGE = 4
 """Less, as its place in a list must survive the way too."""
 _MOST_TO_SINK = 11
@@ -74,6 +75,9 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
         return "it is stamped once on a stored record"
     if kind in ("time", "random") and has_flag(early, FACTORY) and has_flag(early, ANY_OBJECT | LOADED):
         return "it is a field's default, and the object may be loaded with a value of its own"
+    is_filed = has_flag(steps, STORED) and has_flag(steps, ELEMENT) and functions_in(steps) > _MOST_FOR_FILED
+    if kind == "time" and is_filed:
+        return "it is written once into one of many stored records"
     if kind == "time" and is_stamp and functions_in(early) > _MOST_FOR_STAMP:
         return "it is stamped on an object, which may be loaded with a time of its own"
     if kind == "retrieved" and flow.taint.cause in _RUN_COMMANDS and has_flag(steps, STORED):

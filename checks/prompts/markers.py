@@ -45,6 +45,7 @@ _WEB_PAGE = re.compile(rb"<(?:div|span|pre|section|details) (?:class|style|id)")
 _MOST_OPTIONS = 6
 """Unknown keys beside a model and its tools. A mapping with more, and no messages, is a report about them."""
 _APPENDED = "this system message may be appended to the conversation, where it costs nothing"
+_NO_TEXT = ("int", "float", "bool", "number", "boolean")
 _CARRIERS = ("bind", "typed", "choice", "looped", "carried", "list")
 _MAKES_LIST = ("list", "touch", "put", "operator", "call")
 
@@ -363,7 +364,8 @@ def _of_names(frame: Frame) -> Iterator[Prompt]:
         result = routine.nodes[function.result]
         is_builder = routine.cls and says("system_builder", routine.cls.name) and says("gives_text", routine.name)
         if (is_builder or says("builds_system", routine.name)) and not _WEB_PAGE.search(routine.text):
-            yield _named(frame, result, without_plain_objects(frame.walk, frame[function.result]))
+            if function.result_annotation == NONE or last_name(routine, function.result_annotation) not in _NO_TEXT:
+                yield _named(frame, result, without_plain_objects(frame.walk, frame[function.result]))
         elif says("builds_tools", routine.name) and callers.is_uncalled(frame.walk, routine):  # a caller might sort
             listed = tools.list_flows(frame.walk, frame[function.result])
             unordered = Rendering(tuple(flow for flow in listed if flow.taint.kind == "order"))

@@ -8,7 +8,7 @@ from ..flow.ir import LEAVES_EARLY, LOOPS, NONE, RECEIVERS, SPREAD, Node
 from ..flow.project import Routine
 from ..flow.syntax import constant, guards, ingredients, last_name, spelling, unwrap, words_in
 from ..flow.trails import Step
-from .clues import is_in_system_branch
+from .clues import is_in_system_branch, is_request, sends_each_pass
 from .windows import from_end
 
 _MAX_CALLERS_UP = 3
@@ -72,14 +72,14 @@ def _climb(
             is_unbounded
             and not _is_selective(frame, deciders, guard_index)
             and not _lists_positions(routine, guard_index)
-            and not _sends_each_pass(frame, guard_index)
+            and not sends_each_pass(frame, guard_index)
             and not (len(steps) == 1 and _is_overwritten(routine, index))
         ):
             yield [*steps, routine.step(guard, "for every element of this loop")]
         return
     if len(steps) > _MAX_CALLERS_UP or _is_selective(frame, deciders, NONE) or _marks_one_of_many(routine, node):
         return
-    if any(_is_request(frame, other) for other in routine.nodes):  # each call of it makes a request of its own
+    if any(is_request(frame, other) for other in routine.nodes):  # each call of it makes a request of its own
         return
     for site in callers.callers_of(frame.walk, routine):
         step = site.frame.routine.step(site.node, "which runs from here")
@@ -199,7 +199,8 @@ def _lists_positions(routine: Routine, loop: int) -> bool:
 def _position_is_read(routine: Routine, element: int, deciders: list[int]) -> bool:
     """The counter is compared, rather than only used to fetch the element."""
     nodes = [routine.nodes[index] for decider in deciders if decider != NONE for index in ingredients(routine, decider)]
-    for operand in (unwrap(routine, operand) for node in nodes if node.op == "operator" for operand in node.args):
+    compared = (operand for node in nodes if node.op in ("operator", "list") for operand in node.args)
+    for operand in (unwrap(routine, operand) for operand in compared):
         part = routine.nodes[operand]
         if operand == element or (
             part.op == "index" and part.args[0] == element and constant(routine, part.args[1]) == 0
@@ -282,15 +283,3 @@ def _is_overwritten(routine: Routine, block: int) -> bool:
         is_carried |= any(routine.nodes[user].op in _BETWEEN_PASSES for user in users)
         holders += [user for user in users if routine.nodes[user].op not in _BETWEEN_PASSES]
     return is_carried
-
-
-def _sends_each_pass(frame: Frame, loop: int) -> bool:
-    routine = frame.routine
-    inside = (node for node in routine.nodes[loop:] if any(guard == loop for guard, _ in guards(routine, node)))
-    return any(_is_request(frame, node) for node in inside)
-
-
-def _is_request(frame: Frame, node: Node) -> bool:
-    if node.op == "call" and frame.walk.models.says("sends", last_name(frame.routine, node.args[0])):
-        return True
-    return node.op in ("call", "record") and "messages" in node.names

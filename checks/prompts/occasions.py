@@ -1,15 +1,13 @@
 """Code whose name or condition says that it is no part of an ordinary turn."""
 
-import re
 from posixpath import basename
 
 from ..flow.ir import NONE, Node
 from ..flow.project import Routine
-from ..flow.syntax import guards, ingredients
+from ..flow.sections import is_command
+from ..flow.syntax import guards
 from ..flow.trails import Place
 from ..models import Models
-
-_COMMAND = re.compile(r"/(compact|compress|trim|truncate|prune|summar|clear|reset|new|load|resume|undo)\w* ?")
 
 
 def is_in_compaction(models: Models, place: Place, *, is_count: bool = False) -> bool:
@@ -22,11 +20,10 @@ def is_in_compaction(models: Models, place: Place, *, is_count: bool = False) ->
     return any(models.says("compacts", name) or (is_count and models.says("trims", name)) for name in names)
 
 
-def is_under_command(routine: Routine, node: Node) -> bool:
+def is_under_command(models: Models, routine: Routine, node: Node) -> bool:
     """`if line == "/compact":` runs when the user asks."""
     tests = (guard.args[0] for _, guard in guards(routine, node) if guard.value == "if")
-    nodes = (routine.nodes[part] for test in tests for part in ingredients(routine, test, 6))
-    return any(node.op == "const" and _COMMAND.fullmatch(str(node.value)) for node in nodes)
+    return any(is_command(models, routine, test) for test in tests)
 
 
 def is_in_harness(models: Models, place: Place) -> bool:

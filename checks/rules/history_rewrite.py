@@ -32,7 +32,7 @@ def check(analysis: Analysis) -> Iterator[Alarm]:
             trace = [at, *(stop.routine.step(stop.node, "is carried here") for stop in carried)]
             trace.append(route[-1].routine.step(route[-1].node, "and is replayed in a request here"))
             message = f"{what}, so the old messages change on each turn"
-            if _is_one_off(frame, window):
+            if _is_one_off(frame, window) or _is_called_on_error(route):
                 yield Alarm("note", f"{message} (this code may run only once in many turns)", at, trace)
             elif _is_hidden(analysis, frame, window, route):
                 yield Alarm("note", f"{message} (a later cut may keep less, and is reported itself)", at, trace)
@@ -76,10 +76,15 @@ def _is_one_off(frame: Frame, window: Window) -> bool:
     names = [routine.name, *([last_name(routine, window.kept)] if window.kept != NONE else [])]
     if is_in_handler(routine, node) or any(models.says("branches_off", name) for name in names):
         return True
-    if is_under_command(routine, node):
+    if is_under_command(models, routine, node):
         return True
     is_compaction = is_in_compaction(models, routine.place(node.at)) or models.says("puts_summary", routine.name)
     return not window.is_edit and is_compaction
+
+
+def _is_called_on_error(route: list[Stop]) -> bool:
+    call = next((stop for stop in route if stop.routine is not route[0].routine), None)
+    return call is not None and call.node.op == "call" and is_in_handler(call.routine, call.node)
 
 
 def _is_hidden(analysis: Analysis, frame: Frame, window: Window, route: list[Stop]) -> bool:
