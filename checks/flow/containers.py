@@ -142,10 +142,14 @@ def _length(call: Call) -> Value:
     return counted(call.walk, call.step, name)
 
 
+LENGTH = "length"
+"""The cause of state that is the length of a list."""
+
+
 def counted(walk: Walk, step: Step, name: str) -> Value:
     if not walk.models.says("history", name) and walk.models.named_source(name) != "state":
         return NUMBER
-    return NUMBER + one(Taint("state", step.flagged(0, f"the length of `{name}` grows with each turn")))
+    return NUMBER + one(Taint("state", step.flagged(0, f"the length of `{name}` grows with each turn"), cause=LENGTH))
 
 
 def _number(call: Call) -> Value:

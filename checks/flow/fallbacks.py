@@ -1,14 +1,18 @@
 """A clock or a fresh id that only stands in for a value that is missing, and so is seldom what gets sent."""
 
+import re
+
 from .frames import Frame
 from .ir import NONE, OR_DEFAULT, RECEIVERS, Node
 from .project import Routine
-from .syntax import constant, ingredients, last_name, member_read, unwrap, words_in
-from .trails import UNPROVEN
+from .syntax import constant, guards, ingredients, last_name, member_read, unwrap, words_in
+from .trails import UNPROVEN, Step
 from .values import Taint, Text, Unknown, Value, atoms, has, union, via
 from .walk import Walk
 
 _NEARBY_NODES = 12
+_FILE_TESTS = ("exists", "is_file", "isfile", "existsSync")
+_TESTS_FILE = re.compile("|".join(rf"{name}\(" for name in _FILE_TESTS).encode())
 _ABSENT = ("not", "not in", "is")
 
 
@@ -70,6 +74,20 @@ def is_made_up_name(frame: Frame, text: Node, parts: tuple[Value, ...]) -> bool:
         test, holds = node.args[0], holds != (node.value == "not")
     is_missing = not holds and frame.walk.models.says("names_thing", last_name(routine, test))
     return is_missing and has(frame[test], Unknown)
+
+
+def stands_in_for_file(frame: Frame, made: Step) -> bool:
+    """`if not path.exists(): return State(id=new_id())`, and the same where reading it fails."""
+    routine = frame.routine
+    if _TESTS_FILE.search(routine.text) is None:
+        return False
+    call = next((node for node in routine.nodes if node.op == "call" and node.at == made.place.at), None)
+    for _, guard in guards(routine, call) if call else ():
+        tests = ingredients(routine, guard.args[0], 6) if guard.value == "if" else ()
+        negated = (routine.nodes[test] for test in tests if routine.nodes[test].value == "not")
+        if guard.value == "except" or any(last_name(routine, test.args[0]) in _FILE_TESTS for test in negated):
+            return True
+    return False
 
 
 def _untidied(routine: Routine, index: int) -> int:

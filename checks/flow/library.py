@@ -10,6 +10,7 @@ from . import (
     clocks,
     containers,
     documents,
+    fallbacks,
     invocations,
     javascript,
     jinja,
@@ -21,7 +22,7 @@ from . import (
 )
 from .frames import Arguments, Behaviour, Call, Frame, Ref
 from .project import Routine
-from .syntax import last_name
+from .syntax import constant, last_name
 from .trails import ONCE, OPAQUE, SERIALISED, UNPROVEN, Step
 from .values import (
     CLOCK_KINDS,
@@ -113,7 +114,11 @@ def qualified_name(routine: Routine) -> str:
 def wherever_defined(frame: Frame, written: str, arguments: Arguments) -> Value | None:
     """A source that its name gives away even where the project defines it, such as a search of memories."""
     source = frame.walk.models.source(f"?.{written}")
-    return from_source(Call(frame, written, arguments), source) if source and source.anywhere else None
+    if not source or not source.anywhere:
+        return None
+    first = arguments.positional[0] if arguments.positional else None
+    is_unasked = isinstance(first, Ref) and constant(first.frame.routine, first.node) == ""  # it only lists them
+    return None if is_unasked else from_source(Call(frame, written, arguments), source)
 
 
 def names_of(value: Value) -> list[str]:
@@ -165,7 +170,9 @@ def own_template(frame: Frame, receiver: Value, name: str, arguments: Arguments)
 
 
 def from_source(call: Call, source: Source) -> Value:
-    step = call.step.flagged(ONCE if source.per_process else 0, source.about or _WHAT_HAPPENS[source.kind])
+    flags = ONCE if source.per_process else 0
+    flags |= UNPROVEN * (source.kind in ("time", "random") and fallbacks.stands_in_for_file(call.frame, call.step))
+    step = call.step.flagged(flags, source.about or _WHAT_HAPPENS[source.kind])
     taint = Taint(source.kind, step, cause=call.name.partition(".")[0])
     if source.kind in CLOCK_KINDS:
         if source.unless_argument is not None and call.arguments.given(None, source.unless_argument):

@@ -1,5 +1,6 @@
 """Operators: text and lists are joined in order, and arithmetic passes on its operands."""
 
+from collections.abc import Iterator
 from functools import partial
 from math import inf
 
@@ -34,6 +35,7 @@ from .values import (
     via,
 )
 
+_DIVIDES = ("/", "//")
 _TESTS = ("not", "==", "!=", "is", "is not", "in", "not in", "<", "<=", ">", ">=", "matches")
 
 
@@ -144,7 +146,7 @@ def _arithmetic(frame: Frame, node: Node, operands: list[Value]) -> Value:
         return one(Const(product))
     readings = [[atom for atom in atoms(operand, Taint) if atom.kind in CLOCK_KINDS] for operand in operands]
     if any(readings):
-        return clocks.calculated(str(node.value), operands)
+        return clocks.calculated(str(node.value), [*operands, *_earlier_divisors(frame, node)])
     inputs = tuple(Ref(frame, operand) for operand in node.args)
     if node.value == "+" and not any(map(is_number, operands)):
         # Text, lists or numbers: which is not known, and either way both sides are in it.
@@ -155,6 +157,14 @@ def _arithmetic(frame: Frame, node: Node, operands: list[Value]) -> Value:
         return one(Unknown(inputs=inputs)) + union(map(riders, operands))
     draws = union((part,) for side in operands for part in side if _is_draw(part[0]))
     return one(Unknown("int", inputs, size=SHORT, clears=ORDER_KINDS)) + _counter(frame, node, operands) + draws
+
+
+def _earlier_divisors(frame: Frame, node: Node) -> Iterator[Value]:
+    """`hours = minutes / 60` divides by 3,600 if `minutes = seconds / 60`."""
+    while node.op == "operator" and node.value in _DIVIDES:
+        node = frame.routine.nodes[unwrap(frame.routine, node.args[0])]
+        if node.op == "operator" and node.value in _DIVIDES:
+            yield from (frame[divisor] for divisor in node.args[1:])
 
 
 def _is_draw(atom: object) -> bool:

@@ -3,7 +3,7 @@ sources:
     about: an MCP server lists its tools in no promised order
     call: ["*.list_tools", "*.listTools", "*.load_mcp_tools", "*.loadMcpTools", "*MultiServerMCPClient().get_tools",
            "*.list_tools_sync", "*.mcp_server_tools"]
-    unless_owner: (?!\w*mcp)(\w+_)?(registry|executor|catalog(ue)?|store|manager|service|(tool)?box|toolkit)
+    unless_owner: (?!\w*mcp)(\w+_)?(registry|executor|catalog(ue)?|store|manager|service|(tool)?box|toolkit)|\?
   - kind: order
     about: an MCP server lists its tools in no promised order
     command: tools/list$

@@ -49,6 +49,7 @@ vocabulary:
   # Functions whose result is system text, and methods that take it.
   builds_system: |
     (?!(set|update|add|append|print|log|show|display|save|write|count|test|handle|on|is|has|should|validate|strip|remove)_)
+    (?!(scan|detect|check|audit|analy[sz]e)_)
     (?!\w+_(event|length|tokens|path|hash)$)
     (?!\w+_(report|tokens?|size|length|hash|path|usage|stats|preview|version|key|id|name)$)
     (\w+_)?system_(prompt|instructions?)(_\w+)? | (async_|a)?get_instructions | (\w+_)?agent_instructions
@@ -108,9 +109,9 @@ vocabulary:
   harness: (\w+_)?(smoke|evals?|bench|benchmarks?)
   # A count that these write says how much was dropped, and stands until more is.
   trims: (\w+_)?(trim|truncate|prune|fold|folded)(_\w+)?
-  # Functions that cut a history once: to start an agent on it, or because the user asks.
+  # Functions that cut a history once: to start an agent on it, after a failure, or because the user asks.
   branches_off: |
-    (\w+_)?(child|fork|forked|parent)(_\w+)? | (re)?connect | (resume|restore|seed)(_\w+)?
+    (\w+_)?(child|fork|forked|parent|recovery)(_\w+)? | (re)?connect | (resume|restore|seed)(_\w+)?
     | (cmd|command|manual|force)_\w*compact\w* | compact_(now|command)
   # What a user types to have that done.
   command: /(compact|compress|trim|truncate|prune|summar|clear|reset|new|load|resume|undo)\w*

@@ -2,6 +2,7 @@
 
 import re
 
+from ..flow.containers import LENGTH
 from ..flow.ir import CONSTRUCTOR, IN_PLACE, NONE
 from ..flow.render import Flow
 from ..flow.trails import (
@@ -25,7 +26,7 @@ from ..flow.trails import (
     until,
 )
 from ..models import Models
-from .layout import MODELLED, NAMED, Prompt
+from .layout import MODELLED, NAMED, WRITTEN, Prompt
 from .occasions import is_in_compaction, is_in_harness
 from .printing import doubt_about_printing
 
@@ -47,6 +48,7 @@ _MOST_AFTER_WORDING = 7
 _MOST_AFTER_GUESS = 5
 """The same, where only a name says that the source or the sink is one, or the source is as common as an id."""
 _MOST_WHEN_BARE = 3
+_MOST_FOR_JSON = 4
 _MOST_FOR_STAMP = 3
 _MOST_FOR_FILED = 5
 _MOST_TO_MESSAGE = 4
@@ -90,6 +92,8 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
         return "it may only be a key to other data"
     if kind in ("condition", *_NAMED_KINDS) and any(map(_is_kept_at_import, steps[len(early) :])):
         return "it is settled once, at import"
+    if flow.taint.cause == LENGTH and prompt.rank == WRITTEN and not (prompt.is_request or prompt.is_conversation):
+        return "a count in a lone system message may tell of a cut, or of another conversation"
     if kind == "state" and has_flag(steps, STORED) and any("summar" in step.note.lower() for step in steps):
         return "a stored summary changes only when the history is compacted"
     if tier == "cache key" and any(_is_in_method(step, CONSTRUCTOR) for step in steps):
@@ -111,7 +115,8 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
     is_unworded = tier == "tools" and kind in ("random", "state", *_NAMED_KINDS) and not entry
     if is_unworded and functions_in(steps) > _MOST_WHEN_BARE:
         return _ROUNDABOUT
-    if prompt.is_lookalike and kind in ("random", "retrieved") and not flow.trail.flags & (ENTRY | JOINED):
+    is_worded = flow.trail.flags & (ENTRY | JOINED) and functions_in(steps) <= _MOST_OTHERWISE
+    if prompt.is_lookalike and kind in ("random", "retrieved") and not is_worded:
         return "the mapping is shaped like a tool, but is not seen to be sent as one"
     if tier == "system" and kind in ("time", "random", *_NAMED_KINDS) and _is_bare(flow, prompt):
         return "it would be the whole of the system text, so it may have gone astray"
@@ -119,6 +124,8 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
     is_allow_list = tier == "tools" and prompt.rank < MODELLED and not flow.trail.flags & (ITERATED | ENTRY | JOINED)
     if is_set and (is_allow_list or not _is_spelled_out(steps)):
         return "the set may only be used to look things up"
+    if kind == "json" and functions_in(steps) > _MOST_FOR_JSON:
+        return _ROUNDABOUT
     if kind == "json" and not flow.taint.cause:
         if functions_in(until(steps, ITERATED)) > 1:
             return "the call that makes the mapping may give it one order"

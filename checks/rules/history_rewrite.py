@@ -32,7 +32,7 @@ def check(analysis: Analysis) -> Iterator[Alarm]:
             trace = [at, *(stop.routine.step(stop.node, "is carried here") for stop in carried)]
             trace.append(route[-1].routine.step(route[-1].node, "and is replayed in a request here"))
             message = f"{what}, so the old messages change on each turn"
-            if _is_one_off(frame, window) or _is_called_on_error(route):
+            if _is_one_off(frame, window) or _is_called_on_error(route) or _asks_for_summary(frame, route[-1]):
                 yield Alarm("note", f"{message} (this code may run only once in many turns)", at, trace)
             elif _is_hidden(analysis, frame, window, route):
                 yield Alarm("note", f"{message} (a later cut may keep less, and is reported itself)", at, trace)
@@ -85,6 +85,12 @@ def _is_one_off(frame: Frame, window: Window) -> bool:
 def _is_called_on_error(route: list[Stop]) -> bool:
     call = next((stop for stop in route if stop.routine is not route[0].routine), None)
     return call is not None and call.node.op == "call" and is_in_handler(call.routine, call.node)
+
+
+def _asks_for_summary(frame: Frame, request: Stop) -> bool:
+    """`summary = llm.generate(...)`"""
+    holders = (request.routine.nodes[user] for user in request.routine.users.get(request.index, ()))
+    return any(node.op == "bind" and frame.walk.models.says("summarises", str(node.value)) for node in holders)
 
 
 def _is_hidden(analysis: Analysis, frame: Frame, window: Window, route: list[Stop]) -> bool:
