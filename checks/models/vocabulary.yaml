@@ -77,7 +77,8 @@ vocabulary:
   machine: (\w+_)?(container|docker|host|machine|os|sys|system|platform|env|environ|environment|db|database|url|proxy)(_\w+)?
   # Owners whose `user` is surely the person who is served. Elsewhere it is as often a login or a line of a dialogue.
   serves: |
-    self|this|g|locals|scope | (\w+_)?(request|req|ctx|context|deps|session|state|auth|event|message|update|interaction)
+    self|this|g|locals|scope
+    | (?!(pull|merge)_)(\w+_)?(request|req|ctx|context|deps|session|state|auth|event|message|update|interaction)
   # Owners whose members describe fields, and hold no values.
   declares: properties|shape|model_fields|(\w+_)?schema
   key: (\w+_)?(id|uuid|key)
