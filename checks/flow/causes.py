@@ -9,7 +9,7 @@ from . import callers, parameters, roles
 from .frames import Frame, Ref
 from .ir import AFTER_EXIT, AWAITED, CONSTRUCTOR, NONE, Node
 from .project import Routine
-from .syntax import asked_once, constant, guards, imported_name, ingredients, last_name, unwrap, words_in
+from .syntax import asked_once, constant, guards, imported_name, ingredients, last_name, member_read, unwrap, words_in
 from .trails import UNPROVEN, Trail
 from .values import Taint
 
@@ -200,6 +200,9 @@ def is_presence_test(frame: Frame, condition: int, section: list[int]) -> bool:
         return is_presence_test(frame, node.args[0], section)
     if node.op == "operator" and node.value in ("and", "or"):
         return any(is_presence_test(frame, operand, section) for operand in node.args)
+    if node.op == "operator" and node.value == "in" and isinstance(key := constant(routine, node.args[0]), str):
+        reads = (routine.nodes[part] for side in section if side != NONE for part in contents(routine, side))
+        return any(member_read(routine, read)[1] == key for read in reads)
     if node.op == "operator":
         is_empty = (
             len(node.args) == 2 and routine.nodes[node.args[1]].op == "const" and not routine.nodes[node.args[1]].value

@@ -78,6 +78,8 @@ def _after_passes(frame: Frame, node: Node, *, is_kept: bool) -> Value:
     def order() -> Value:
         if iterable == NONE or _fills_slots(frame, node) or _adds_one_thing(frame.routine, node):
             return NOTHING
+        if _only_replaces(frame.routine, node.args[2]):
+            return NOTHING
         return via(sequences.order_of(walk, histories.collection(first, iterable)), step)
 
     def filters() -> Value:
@@ -106,6 +108,23 @@ def _fills_slots(frame: Frame, loop: Node) -> bool:
         if NONE in pending or len(pending) > _MAX_CHANGES:
             return False
     return has(frame.on_first_pass()[loop.args[1]], Seq)
+
+
+def _only_replaces(routine: Routine, after_pass: int) -> bool:
+    """`text = text.replace(slot, value)` puts each value where its slot is, whichever comes first."""
+    pending, replaces = [after_pass], False
+    for index in pending:
+        change = routine.nodes[unwrap(routine, index)]
+        if change.op == "call" and last_name(routine, change.args[0]) in ("replace", "replaceAll"):
+            pending += routine.nodes[change.args[0]].args[:1]
+            replaces = True
+        elif change.op == "choice":
+            pending += change.args[1:]
+        elif change.op != "carried":
+            return False
+        if NONE in pending or len(pending) > _MAX_CHANGES:
+            return False
+    return replaces
 
 
 def _adds_one_thing(routine: Routine, loop: Node) -> bool:

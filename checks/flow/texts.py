@@ -130,8 +130,8 @@ def printed(walk: Walk, value: Value, step: Step) -> Value:
     chain = classes.lineage(walk, cls)
     if len(classes.base_names(walk, cls)) >= len(chain) or any(each.outline.is_decorated for each in chain):
         return value  # a library's base class or a decorator may print it
-    if any(classes.definer(walk, cls, name) for name in (TO_TEXT, "__repr__", "__format__")):
-        return value
+    if any(classes.definer(walk, cls, name) for name in (TO_TEXT, "__repr__", "__format__", "__get__")):
+        return value  # a descriptor gives another value in its place
     return value + one(Taint("random", step.flagged(0, f"a `{cls.name}` is printed as its address here")))
 
 

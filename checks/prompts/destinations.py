@@ -82,6 +82,7 @@ def _is_request(walk: Walk, stop: Stop, index: int) -> bool:
             user.args[2] == stop.index
             and constant(routine, user.args[1]) in _HISTORY_KEYS
             and says("builds_request", last_name(routine, user.args[0]))
+            and not says("snapshot", routine.name)
         )
     if user.op not in ("call", "record", "list") or stop.index not in user.args[user.op == "call" :]:
         return False
