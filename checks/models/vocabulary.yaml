@@ -139,7 +139,7 @@ vocabulary:
   # Conditions under which history is cut once, because it no longer fits.
   overflow: |
     \w*(token|budget|overflow|exceed|too_long|too_large|context_(length|win|limit|size)|should_|needs?_)\w*
-    | (\w+_)?(chars|bytes|(char|byte)_(limit|count)) | sum | reduce
+    | sum | reduce
   selects: \w*(select|filter|retriev|search|relevant|allowed|permitted|_for|for_|pick|choose|route|tools)\w*
   # Calls that pick what suits a query, and those among them that search an agent's memory.
   retrieves: |
