@@ -159,11 +159,10 @@ def _line(step: Step) -> Line:
 
 
 def _identity(place: Place, line: int) -> str:
-    outline = place.file.outline
-    unit = next((unit for unit in outline.units if unit.start == place.unit_start), None)
+    outline, index = place.file.outline, place.file.unit_at(place.unit_start)
+    unit = outline.units[index] if index != NONE and outline.units[index].start == place.unit_start else None
     scope = [*([outline.classes[unit.owner].name] if unit.owner != NONE else []), *unit.binds[:1]] if unit else []
-    code = place.file.source.split(b"\n", line)[line - 1].decode()
-    code = re.sub(r"\s+(#|//) [^'\"`]*$", "", code).replace("'", '"')
+    code = re.sub(r"\s+(#|//) [^'\"`]*$", "", place.file.line(line)).replace("'", '"')
     return f"{'.'.join(scope)}: {''.join(code.split())[:200]}"
 
 

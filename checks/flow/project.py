@@ -138,13 +138,21 @@ class File:
                 found[index] = None
         return list(found)
 
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self.unrecorded_source.split(b"\n"))]
+
     def position(self, place: Place) -> tuple[int, int]:
-        line_start = self.source.rfind(b"\n", 0, place.unit_start) + 1
-        margin = self.source[line_start : place.unit_start].decode()
-        before = (
-            margin + self.source[place.unit_start : place.unit_start + 4 * place.at].decode(errors="ignore")[: place.at]
-        )
-        return self.source.count(b"\n", 0, line_start) + before.count("\n") + 1, len(before) - before.rfind("\n")
+        source, start = self.source, place.unit_start
+        before = source[start : start + place.at]
+        if not before.isascii():  # a place counts characters
+            before = source[start : start + 4 * place.at].decode(errors="ignore")[: place.at].encode()
+        end = start + len(before)
+        line = bisect_right(self._line_starts, end)
+        return line, len(source[self._line_starts[line - 1] : end].decode()) + 1
+
+    def line(self, number: int) -> str:
+        return self.source[self._line_starts[number - 1] : self._line_starts[number] - 1].decode()
 
 
 def surroundings(unit: Unit) -> slice:
