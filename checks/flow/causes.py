@@ -45,7 +45,7 @@ def causes_of(frame: Frame, index: int, hops: int = _MAX_HOPS, calls: int = 0) -
             if kind == "message" and models.says("reply", owner):
                 continue
             if node.op != "param" or not _is_given_literal(frame, part):
-                if kind == "identity" and models.says("session", f"{owner}_{name}"):
+                if kind == "identity" and models.says("place" if distance else "session", f"{owner}_{name}"):
                     kind = "state"  # what is kept under a session's id seldom changes within it
                 if kind in ("identity", "user") and distance and _compares_amounts(routine, index):
                     kind = "state"  # so is a count or a score that is looked up for a user

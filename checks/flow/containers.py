@@ -143,13 +143,14 @@ def _length(call: Call) -> Value:
 
 
 LENGTH = "length"
-"""The cause of state that is the length of a list."""
+"""The cause of state that is the length of a history."""
 
 
 def counted(walk: Walk, step: Step, name: str) -> Value:
     if not walk.models.says("history", name) and walk.models.named_source(name) != "state":
         return NUMBER
-    return NUMBER + one(Taint("state", step.flagged(0, f"the length of `{name}` grows with each turn"), cause=LENGTH))
+    cause = LENGTH if walk.models.says("history", name) else None
+    return NUMBER + one(Taint("state", step.flagged(0, f"the length of `{name}` grows with each turn"), cause=cause))
 
 
 def _number(call: Call) -> Value:

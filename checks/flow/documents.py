@@ -156,7 +156,8 @@ def _dump(call: Call) -> Value:
         is_fetched = bool(origin.flags & UNPROVEN) or origin.note.endswith("`json`")
         taint = Taint("json", origin.flagged(0, "this mapping comes from outside the program"), cause=is_fetched)
         is_part = outside.arguments is None  # of an unknown call's result, which may well be written in the code
-        unsorted = one(taint, step.flagged(ITERATED | UNPROVEN * (is_part and not is_fetched)))
+        is_far = origin.place[:2] != step.place[:2]  # by then a part is as likely a list, or was rebuilt
+        unsorted = one(taint, step.flagged(ITERATED | UNPROVEN * (is_part and (is_far or not is_fetched))))
     return one(Text((union([via(call.subject, step), unsorted]),), (step,)))
 
 

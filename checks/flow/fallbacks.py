@@ -43,11 +43,22 @@ def either(frame: Frame, choice: Node, sides: tuple[Value, Value]) -> tuple[Valu
         is_first, is_second = False, True  # the source may lie inside the text
     if is_first == is_second:
         return sides
-    stored = ingredients(routine, otherwise if is_first else then, _NEARBY_NODES)
-    if {_stamp_read(frame, part) for part in stored}.isdisjoint(words_in(routine, condition)[:_NEARBY_NODES]):
+    stored = {_stamp_read(frame, part) for part in ingredients(routine, otherwise if is_first else then, _NEARBY_NODES)}
+    is_stamp_missing = not stored.isdisjoint(words_in(routine, condition)[:_NEARBY_NODES])
+    if not is_stamp_missing and not (is_second and _is_last_resort(routine, choice, sides[1])):
         return sides
     step = routine.step(choice, "", UNPROVEN)
     return (via(sides[0], step), sides[1]) if is_first else (sides[0], via(sides[1], step))
+
+
+def _is_last_resort(routine: Routine, choice: Node, last: Value) -> bool:
+    """`if seed: return derived_from(seed)`, and only after that a draw."""
+    condition, then, _ = choice.args
+    test = routine.nodes[condition]
+    tested = unwrap(routine, test.args[0] if test.op == "guard" else condition)
+    if then == NONE or not _holds(last, "random") or routine.nodes[tested].op != "param":
+        return False
+    return unwrap(routine, then) != tested and tested in ingredients(routine, then)
 
 
 def fills_gap(frame: Frame, store: Node) -> bool:

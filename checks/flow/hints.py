@@ -7,6 +7,7 @@ from . import heap, scopes
 from .frames import Frame
 from .ir import NONE
 from .syntax import last_name
+from .trails import UNPROVEN
 from .values import (
     NOTHING,
     NUMBER,
@@ -29,6 +30,7 @@ from .values import (
     one,
     ready,
     union,
+    via,
 )
 
 
@@ -68,7 +70,7 @@ def _described(frame: Frame, annotation: int) -> Value:
         is_plain = set(names[1:]) <= {"None"} or names[0] == "Optional"
         return union(_instances(frame, scopes.outer_name(frame, name)) for name in names) if is_plain else NOTHING
     if node.op == "operator":
-        return union(described(frame, part) for part in node.args)
+        return _any_of(frame, node.args)
     inner: tuple[int, ...] = ()
     generic = annotation
     if node.op == "index":
@@ -84,7 +86,7 @@ def _described(frame: Frame, annotation: int) -> Value:
     if kind == "number":
         return NUMBER
     if kind in ("union", "wrapper"):
-        return union(described(frame, part) for part in (inner if kind == "union" else inner[:1]))
+        return _any_of(frame, inner if kind == "union" else inner[:1])
     if kind == "class":
         return union(scopes.class_ref(frame.walk, found.cls) for found in atoms(element(), Instance))
     if kind == "set" and not is_number(element()):
@@ -94,6 +96,17 @@ def _described(frame: Frame, annotation: int) -> Value:
             return NOTHING
         return one(Rec({}, entry=(ready(UNKNOWN), element))) if kind == "mapping" else _sequence(element)
     return NOTHING if kind else _instances(frame, frame[generic])
+
+
+def _any_of(frame: Frame, members: tuple[int, ...]) -> Value:
+    """`list[str] | set[str]` allows a set, and does not say that one comes."""
+    found = union(described(frame, member) for member in members)
+    kinds = {frame.walk.models.type_kind(last_name(frame.routine, member)) for member in members}
+    if "sequence" not in kinds:
+        return found
+    return union(
+        via(((atom, trail),), atom.step.flagged(UNPROVEN) if isinstance(atom, Taint) else None) for atom, trail in found
+    )
 
 
 def _sequence(element: Thunk) -> Value:

@@ -47,8 +47,9 @@ def element(frame: Frame, index: int, node: Node) -> Value:
     value = via(tuple(option for option in value if not is_shuffle(option[0])), routine.step(guard, "", ELEMENT))
     iterable = routine.nodes[unwrap(routine, guard.args[0])]
     if frame.main is frame and iterable.op == "call" and last_name(routine, iterable.args[0]) in _COUNTING:
-        is_retry = any(frame.walk.models.says("retries", word) for word in words_in(routine, guard.args[0]))
-        return value if is_retry else value + _turn(frame, iterable, node.args[0])
+        says, words = frame.walk.models.says, words_in(routine, guard.args[0])
+        is_of_turns = not any(says("retries", word) or says("counts_things", word) for word in words)
+        return value + _turn(frame, iterable, node.args[0]) if is_of_turns else value
     return value
 
 

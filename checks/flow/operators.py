@@ -8,7 +8,7 @@ from . import clocks, conditions, fallbacks, histories, sequences, templates
 from .frames import Frame, Ref
 from .ir import IN_PLACE, NONE, OR_DEFAULT, Node
 from .syntax import last_name, unwrap
-from .trails import JOINED, ONCE, STORED, UNPROVEN, Trail
+from .trails import JOINED, ONCE, SIFTED, STORED, UNPROVEN, Trail
 from .values import (
     BOOLEAN,
     CLOCK_KINDS,
@@ -75,7 +75,7 @@ def operate(frame: Frame, index: int, node: Node) -> Value:
         return kept + one(Taint("order", frame.routine.step(node, "this set has no fixed order")))
     if any(has(operand, Seq) for operand in operands) and not is_text:
         step = frame.routine.step(node, "is added here") if symbol == "+" else None
-        parts = operands[:1] if symbol in ("-", "&") else operands
+        parts = [via(first, frame.routine.step(node, "", SIFTED))] if symbol in ("-", "&") else operands
         return sequences.listed(walk, [(ready(part), True, step) for part in parts]) + _sets(operands)
     steps = tuple(sequences.step_of(frame, part, node) for part in node.args)
     if symbol == "/" and is_text:  # a path

@@ -73,6 +73,8 @@ vocabulary:
   section: \w*(prompt|system|instruction|preamble|persona|section|guid(e|ance)|rules|description)\w*
   schema: (\w+_)?schema|parameters
   retries: (\w+_)?(attempts?|retry|retries|tries)(_\w+)?
+  # Bounds of a loop that goes over several things, each with a conversation of its own.
+  counts_things: (?!\w*(turn|step|iter|round|loop|cycle|call|max))((n|num|number_of)_\w+|\w+_count)
   # Owners whose `user` is an account on a machine, and not the person who is served.
   machine: (\w+_)?(container|docker|host|machine|os|sys|system|platform|env|environ|environment|db|database|url|proxy)(_\w+)?
   # Owners whose `user` is surely the person who is served. Elsewhere it is as often a login or a line of a dialogue.
@@ -88,6 +90,8 @@ vocabulary:
   stamp: (\w+_)?(id|uuid)|name|timestamp|ts|\w+_at|created|updated
   # Methods that unrelated classes share, so that one class's result says little of the others'.
   dispatches: (a|async_)?(execute|run|invoke|call|handle)
+  # Ids that say where a message is, and not who sent it.
+  place: \w*(session|conversation|chat|thread|channel)_(id|uuid|key)
   session: \w*(session|conversation|chat)_(id|uuid|key)
   # Calls that are given a request's parts only to keep a record of them.
   records: (\w+_)?(a?log|logger|debug|trace|tracing|telemetry|span|observation|emit|track)(_\w+)? | \w+_(event|overview)
@@ -105,7 +109,7 @@ vocabulary:
   compacts: |
     \w*(compact(ion|or)|compress(ion|or)|summari[sz](ation|er)|condenser|hand_?off)\w* | (\w+_)?(auto_?)?compact
     | (\w+_)?compact(ed)?_(boundary|marker|notice)(_\w+)?
-    | (\w+_)?(compact|compress|summari[sz]e|condense)(_\w+)?_(history|messages|context|conversation|session|if_\w+)
+    | (\w+_)?(compact|compress|summari[sz]e|condense)(_\w+)?_(history|messages|context|conversation|session|if)(_\w+)?
   # Files and folders that try the product out, with made-up names and scratch folders.
   harness: (\w+_)?(smoke|evals?|bench|benchmarks?)
   # A count that these write says how much was dropped, and stands until more is.

@@ -1,6 +1,7 @@
 """What the surrounding code gives away about a value: that it is the system message, a tool or a request."""
 
 import re
+from posixpath import basename
 
 from ..flow import classes
 from ..flow.frames import Frame
@@ -56,6 +57,10 @@ def is_only_shown(frame: Frame, holders: list[int], users: list[int]) -> bool:
     takers = (last_name(routine, index) for index in (*users, *wrapped) if routine.nodes[index].op == "call")
     names = [name for name in takers if not frame.walk.models.behaviour(f"?.{name}")]
     return bool(names) and routine.function.result not in holders and all(says("shows", name) for name in names)
+
+
+def is_in_interface(frame: Frame) -> bool:
+    return frame.walk.models.says("shows", basename(frame.routine.file.path).partition(".")[0])
 
 
 def is_answer_to_client(frame: Frame, record: int) -> bool:

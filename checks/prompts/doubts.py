@@ -19,6 +19,7 @@ from ..flow.trails import (
     OPAQUE,
     RETURNED,
     SERIALISED,
+    SIFTED,
     STORED,
     Step,
     functions_in,
@@ -49,6 +50,7 @@ _MOST_AFTER_GUESS = 5
 """The same, where only a name says that the source or the sink is one, or the source is as common as an id."""
 _MOST_WHEN_BARE = 3
 _MOST_FOR_JSON = 4
+_MOST_FOR_LENGTH = 2
 _MOST_FOR_STAMP = 3
 _MOST_FOR_FILED = 5
 _MOST_TO_MESSAGE = 4
@@ -94,6 +96,8 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
         return "it is settled once, at import"
     if flow.taint.cause == LENGTH and prompt.rank == WRITTEN and not (prompt.is_request or prompt.is_conversation):
         return "a count in a lone system message may tell of a cut, or of another conversation"
+    if flow.taint.cause == LENGTH and functions_in(early) > _MOST_FOR_LENGTH:
+        return _ROUNDABOUT
     if kind == "state" and has_flag(steps, STORED) and any("summar" in step.note.lower() for step in steps):
         return "a stored summary changes only when the history is compacted"
     if tier == "cache key" and any(_is_in_method(step, CONSTRUCTOR) for step in steps):
@@ -124,6 +128,8 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
     is_allow_list = tier == "tools" and prompt.rank < MODELLED and not flow.trail.flags & (ITERATED | ENTRY | JOINED)
     if is_set and (is_allow_list or not _is_spelled_out(steps)):
         return "the set may only be used to look things up"
+    if is_set and flow.trail.flags & SIFTED and functions_in(steps) > _MOST_OTHERWISE:
+        return "it is what is left of a set after a comparison, which may seldom be two things"
     if kind == "json" and functions_in(steps) > _MOST_FOR_JSON:
         return _ROUNDABOUT
     if kind == "json" and not flow.taint.cause:

@@ -150,6 +150,8 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
         prompt.loops, prompt.is_request, prompt.is_conversation = turns, True, True
     if not is_first and not _opens_conversation(frame, _content_node(routine.nodes[index]), names):
         prompt.doubt = _APPENDED
+    elif not senders and routine.nodes[index].op == "call" and clues.is_in_interface(frame):
+        prompt.doubt = "a chat window may only show this message"
     return prompt
 
 
