@@ -19,6 +19,7 @@ _MAX_CALLS = 2
 _UNRELATED = 1000
 _LOOKS = ("len", "bool", "str", "any", "all", "String", "Boolean")
 _ASKS_IF_THERE = ("len", "isinstance", "bool", "Boolean")
+_WHOLE_TESTS = ("not", "==", "!=", "in", "not in")
 _TRUTH = ("test", "not", "and", "is", "is not")
 _COUNTING = ("range", "count", "enumerate")
 Cause = tuple[Taint, Trail]
@@ -52,10 +53,11 @@ def causes_of(frame: Frame, index: int, hops: int = _MAX_HOPS, calls: int = 0) -
                 counted = (routine, node.args[0]) if kind == "turn" else None
                 note = f"`{name}` comes with the request" if name else "this differs between requests"
                 is_mode = kind == "identity" and node.op == "get" and _is_only_there_or_not(routine, part)
+                is_mode |= kind == "message" and _is_compared_whole(routine, index, part)
                 step = routine.step(node, note, UNPROVEN if distance > _MAX_CALLS or is_mode else 0)
                 yield Taint(kind, step, cause=counted), step
         elif node.op == "param" and hops and not models.says("system_text", name):
-            yield from _through_parameter(frame, part, hops - 1, distance)
+            yield from _through_parameter(frame, part, hops - 1, distance, _is_opened(routine, index, part))
 
 
 def _tested(frame: Frame, index: int, calls: int) -> list[tuple[int, int]]:
@@ -113,6 +115,30 @@ def _compares_amounts(routine: Routine, condition: int) -> bool:
     return any(node.op == "operator" and node.value in ("<", "<=", ">", ">=") for node in nodes)
 
 
+def _is_compared_whole(routine: Routine, condition: int, message: int) -> bool:
+    """A message that must be empty, or equal a word, is a command or the answer to a question of the program's."""
+    if condition == message or routine.nodes[condition].op != "operator":  # it is an argument, and no test
+        return False
+    index = condition
+    while (index := unwrap(routine, index)) != message:
+        node = routine.nodes[index]
+        if node.op == "call" and len(node.args) == 1 and routine.nodes[node.args[0]].op == "get":
+            index = routine.nodes[node.args[0]].args[0]  # `lower()`
+        elif node.op == "operator" and node.value in _WHOLE_TESTS:
+            if any(routine.nodes[other].op not in ("const", "list", "name") for other in node.args[1:]):
+                return False
+            index = node.args[0]
+        else:
+            return False
+    return True
+
+
+def _is_opened(routine: Routine, condition: int, parameter: int) -> bool:
+    """Whether a member of a parameter is tested. Such a record holds data as often as options."""
+    reads = (part for part in ingredients(routine, condition, 40) if not _is_callee(routine, part))
+    return any(unwrap(routine, member_read(routine, routine.nodes[part])[0]) == parameter for part in reads)
+
+
 def _is_callee(routine: Routine, index: int) -> bool:
     users = (routine.nodes[user] for user in routine.users.get(index, ()))
     return routine.nodes[index].op == "get" and any(user.op == "call" and user.args[0] == index for user in users)
@@ -166,7 +192,7 @@ def _is_given_literal(frame: Frame, index: int) -> bool:
     return op == "const" or (op == "param" and _is_given_literal(given.frame, given.node))
 
 
-def _through_parameter(frame: Frame, index: int, hops: int, distance: int) -> Iterator[Cause]:
+def _through_parameter(frame: Frame, index: int, hops: int, distance: int, is_opened: bool) -> Iterator[Cause]:
     routine, walk = frame.routine, frame.walk
     declared, position = parameters.declaration(routine, index)
     if position == -1 or routine.name == CONSTRUCTOR or walk.models.says("setting", declared.name):
@@ -175,6 +201,7 @@ def _through_parameter(frame: Frame, index: int, hops: int, distance: int) -> It
     if not calls and not frame.depth and callers.is_uncalled(walk, routine):
         is_data = (
             distance > 0
+            or is_opened
             or walk.models.says("history", declared.name)
             or walk.models.says("builds_request", declared.name)
         )

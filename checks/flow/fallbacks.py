@@ -5,7 +5,7 @@ import re
 from .frames import Frame
 from .ir import NONE, OR_DEFAULT, RECEIVERS, Node
 from .project import Routine
-from .syntax import constant, guards, ingredients, last_name, member_read, unwrap, words_in
+from .syntax import constant, guards, ingredients, last_name, loops, member_read, unwrap, words_in
 from .trails import UNPROVEN, Step
 from .values import Taint, Text, Unknown, Value, atoms, has, union, via
 from .walk import Walk
@@ -38,6 +38,8 @@ def first_present(frame: Frame, node: Node, found: list[Value]) -> Value:
 def either(frame: Frame, choice: Node, sides: tuple[Value, Value]) -> tuple[Value, Value]:
     """`parse(row["created_at"]) if "created_at" in row else now()`"""
     routine, (condition, then, otherwise) = frame.routine, choice.args
+    if _follows_tries(routine, condition) and _holds(_with_printed(sides[1]), "random"):
+        return sides[0], via(sides[1], routine.step(choice, "", UNPROVEN))
     is_first, is_second = (_holds(side, "time", "random") for side in sides)
     if is_first == is_second and has(sides[1], Text) and _stamp_read(frame, unwrap(routine, then)):
         is_first, is_second = False, True  # the source may lie inside the text
@@ -49,6 +51,16 @@ def either(frame: Frame, choice: Node, sides: tuple[Value, Value]) -> tuple[Valu
         return sides
     step = routine.step(choice, "", UNPROVEN)
     return (via(sides[0], step), sides[1]) if is_first else (sides[0], via(sides[1], step))
+
+
+def _follows_tries(routine: Routine, condition: int) -> bool:
+    """`for number in range(1000): if is_free(number): return number`, and what comes after it."""
+    tried = loops(routine, routine.nodes[condition]) if routine.nodes[condition].op == "guard" else ()
+    return any(last_name(routine, routine.nodes[loop].args[0]) == "range" for loop in tried)
+
+
+def _with_printed(value: Value) -> Value:
+    return union([value, *(part for text in atoms(value, Text) for part in text.parts)])
 
 
 def _is_last_resort(routine: Routine, choice: Node, last: Value) -> bool:
@@ -77,8 +89,7 @@ def is_made_up_name(frame: Frame, text: Node, parts: tuple[Value, ...]) -> bool:
     guard = routine.nodes[text.guard] if text.guard != NONE else None
     if guard is None or guard.value not in ("if", "unless"):
         return False
-    printed = (inner for part in parts for atom in atoms(part, Text) for inner in atom.parts)  # as by `str()`
-    if not any(_holds(part, "random") for part in (*parts, *printed)):
+    if not any(_holds(_with_printed(part), "random") for part in parts):
         return False
     test, holds = guard.args[0], guard.value == "if"
     while (node := routine.nodes[test]).op == "operator" and node.value in ("test", "not", "or" if holds else "and"):

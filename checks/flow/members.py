@@ -204,7 +204,8 @@ def _of_taint(walk: Walk, taint: Taint, key: str) -> Value:
         return clocks.part(walk, taint, key)
     if taint.kind == "user":
         return one(Taint("identity" if walk.models.says("identifies", key) else "profile", taint.step))
-    return one(taint)
+    is_sort = taint.kind == "identity" and (key in ("type", "kind") or walk.models.says("sort_of_chat", key))
+    return UNKNOWN if is_sort else one(taint)
 
 
 def _of_choice(walk: Walk, choice: Choice, key: str) -> Value:

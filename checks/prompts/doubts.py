@@ -98,7 +98,8 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
         return "a count in a lone system message may tell of a cut, or of another conversation"
     if flow.taint.cause == LENGTH and functions_in(early) > _MOST_FOR_LENGTH:
         return _ROUNDABOUT
-    if kind == "state" and has_flag(steps, STORED) and any("summar" in step.note.lower() for step in steps):
+    is_set = _SET.search(flow.taint.step.note)
+    if (kind == "state" or is_set) and has_flag(steps, STORED) and any("summar" in step.note.lower() for step in steps):
         return "a stored summary changes only when the history is compacted"
     if tier == "cache key" and any(_is_in_method(step, CONSTRUCTOR) for step in steps):
         return "it is made once for an object, which may last for the whole session"
@@ -124,7 +125,6 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
         return "the mapping is shaped like a tool, but is not seen to be sent as one"
     if tier == "system" and kind in ("time", "random", *_NAMED_KINDS) and _is_bare(flow, prompt):
         return "it would be the whole of the system text, so it may have gone astray"
-    is_set = _SET.search(flow.taint.step.note)
     is_allow_list = tier == "tools" and prompt.rank < MODELLED and not flow.trail.flags & (ITERATED | ENTRY | JOINED)
     if is_set and (is_allow_list or not _is_spelled_out(steps)):
         return "the set may only be used to look things up"
@@ -137,6 +137,8 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
             return "the call that makes the mapping may give it one order"
         if has_flag(steps, STORED) and not has_flag(steps, ONCE):
             return "its text is stored and read back, and so stays as it was written"
+    if tier == "messages" and kind == "order" and not prompt.is_request:
+        return "this message may be written once, for a task of its own"
     if tier == "messages" and (doubt := doubt_about_message(flow)):
         return doubt
     if tier == "tools" and kind == "time" and functions_in(early) > _MOST_OTHERWISE:
@@ -157,6 +159,8 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
 
 def doubt_about_message(flow: Flow) -> str:
     steps = flow.trail.steps()
+    if flow.trail.flags & IN_RECORD and not flow.trail.flags & SERIALISED:
+        return "it is a field of an object that may not be part of the message"
     return _ROUNDABOUT if functions_in(steps) > _MOST_TO_MESSAGE else doubt_about_printing(flow, steps, "messages")
 
 
@@ -178,7 +182,9 @@ def _is_spelled_out(steps: list[Step]) -> bool:
 
 
 def _is_bare(flow: Flow, prompt: Prompt) -> bool:
-    if flow.trail.flags & (ENTRY | JOINED | OPAQUE | SERIALISED) or flow.beside or len(prompt.blocks) > 1:
+    if flow.trail.flags & (ENTRY | JOINED | OPAQUE | SERIALISED):
+        return False
+    if (flow.beside or len(prompt.blocks) > 1) and not (flow.taint.kind == "random" and prompt.rank < MODELLED):
         return False
     return prompt.rank < MODELLED or functions_in(flow.trail.steps()) > _MOST_WHEN_BARE
 

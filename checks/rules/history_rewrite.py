@@ -37,7 +37,7 @@ def check(analysis: Analysis) -> Iterator[Alarm]:
             elif _is_hidden(analysis, frame, window, route):
                 yield Alarm("note", f"{message} (a later cut may keep less, and is reported itself)", at, trace)
             elif _waits_for_overflow(analysis, [Stop(routine, window.index), *route[:-1]]) or _is_called_on_overflow(
-                analysis, routine, _MOST_CALLERS_UP
+                analysis, routine, route, _MOST_CALLERS_UP
             ):
                 yield Alarm("note", f"{message} (once the history no longer fits)", at, trace)
             else:
@@ -106,13 +106,14 @@ def _waits_for_overflow(analysis: Analysis, stops: list[Stop]) -> bool:
     return any(_is_under_overflow(analysis, stop) for stop in stops if stop is stops[0] or stop.node.op == "call")
 
 
-def _is_called_on_overflow(analysis: Analysis, routine: Routine, hops: int) -> bool:
-    """A function that changes the history in place returns nothing, so its callers are not on the route."""
-    if not hops or routine.function.result != NONE:
+def _is_called_on_overflow(analysis: Analysis, routine: Routine, route: list[Stop], hops: int) -> bool:
+    """A function that changes the history in place does not return it, so its callers are not on the route."""
+    if not hops or Stop(routine, routine.function.result) in route:
         return False
     sites = [Stop(site.frame.routine, site.index) for site in callers.callers_of(analysis.walk, routine)]
     return any(
-        _is_under_overflow(analysis, site) or _is_called_on_overflow(analysis, site.routine, hops - 1) for site in sites
+        _is_under_overflow(analysis, site) or _is_called_on_overflow(analysis, site.routine, route, hops - 1)
+        for site in sites
     )
 
 
