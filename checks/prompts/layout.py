@@ -45,6 +45,7 @@ SYSTEM_ROLES = ("system", "developer")
 NAMED, WRITTEN, MODELLED = range(3)
 """How much a sink knows: only a name, a list or call in the project's own terms, or a library's request."""
 MARKER_WORDS = ("cache_control", "cacheControl", "cachePoint", "prompt_cache_breakpoint")
+_MEDIA_KEYS = ("source", "document", "image", "image_url")
 _TEXT_KEYS = ("text", "content", "parts", "append", "prompt")
 _ALONE = Item(ready(NOTHING), None)
 
@@ -160,6 +161,8 @@ def content_blocks(
         if made := next((atom.step for atom in atoms(records, Rec) if atom.step), None):
             inner = via(inner, made.flagged(JOINED, "is put in a block here"))
         blocks = content_blocks(walk, inner, tier, item, role, depth + 1) or [Block(tier, Rendering(), item, role=role)]
+        if not found.keys().isdisjoint(_MEDIA_KEYS):  # its tokens are not those of its text
+            blocks[-1].rendering = blocks[-1].rendering._replace(size=inf)
         blocks[-1].marker = marker_of(walk, records) or blocks[-1].marker
         blocks[-1].type = constant_text(members.stored_in(walk, records, "type")) or blocks[-1].type
     if lists:

@@ -368,7 +368,7 @@ def _of_names(frame: Frame) -> Iterator[Prompt]:
         if (is_builder or says("builds_system", routine.name)) and not _WEB_PAGE.search(routine.text):
             if function.result_annotation == NONE or last_name(routine, function.result_annotation) not in _NO_TEXT:
                 yield _named(frame, result, without_plain_objects(frame.walk, frame[function.result]))
-        elif says("builds_tools", routine.name) and callers.is_uncalled(frame.walk, routine):  # a caller might sort
+        elif says("builds_tools", routine.name) and _is_for_host(frame.walk, routine):
             listed = tools.list_flows(frame.walk, frame[function.result])
             unordered = Rendering(tuple(flow for flow in listed if flow.taint.kind == "order"))
             yield Prompt(frame, routine.step(result, ""), NAMED, blocks=[Block("tools", unordered)])
@@ -383,6 +383,11 @@ def _of_names(frame: Frame) -> Iterator[Prompt]:
             yield _named(frame, routine.nodes[index], frame[index])
         elif name in _DESCRIBES_TOOL and clues.is_tool_class(frame):
             yield _tool_description(frame, routine.nodes[index], frame[index])
+
+
+def _is_for_host(walk: Walk, routine: Routine) -> bool:
+    """A caller in the project might sort its result, and so might the function that it is defined in."""
+    return routine.parent is None and callers.is_uncalled(walk, routine)
 
 
 def _named(frame: Frame, node: Node, value: Value) -> Prompt:

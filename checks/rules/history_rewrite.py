@@ -53,7 +53,8 @@ def _is_compacted_once(frame: Frame, window: Window, route: list[Stop]) -> bool:
     local = [stop.index for stop in route if stop.routine is routine]
     users = (routine.nodes[user].op for index in local for user in routine.users.get(index, ()))
     is_stored = any(frame.walk.models.says("stores", taker(routine, index)) for index in local)
-    return is_stored or not {"put", "carried"}.isdisjoint(users) or routine.function.result in local
+    handed_back = {routine.function.result, *routine.function.exits.values()}
+    return is_stored or not {"put", "carried"}.isdisjoint(users) or not handed_back.isdisjoint(local)
 
 
 def _is_given_no_limit(analysis: Analysis, window: Window, route: list[Stop]) -> bool:
