@@ -1,4 +1,4 @@
-"""Whether a flow is direct enough to fail on. Each function on its way is a chance that the walk joined two paths."""
+"""Why a flow that reaches a prefix is only a note."""
 
 import re
 
@@ -27,52 +27,37 @@ from ..flow.trails import (
     until,
 )
 from ..models import Models
-from .layout import MODELLED, NAMED, WRITTEN, Prompt
+from .distances import MOST_OTHERWISE, MOST_TO_MESSAGE, MOST_WHEN_BARE, NAMED_KINDS, ROUNDABOUT, is_of_set, is_too_far
+from .layout import MODELLED, WRITTEN, Prompt
 from .occasions import is_in_compaction, is_in_harness
 from .printing import doubt_about_printing
 
-_ROUNDABOUT = "it comes by too long a way to be sure"
-_MOST_TO_WORDING = {
-    "time": 6,
-    "random": 4,
-    "order": 5,
-    "key-order": 3,
-    "json": 3,
-    "condition": 3,
-    "identity": 3,
-    "user": 2,
-}
-"""Functions from a source of each kind to the prompt's wording, both included."""
-_MOST_OTHERWISE = 4
-_MOST_TO_TOOL_LIST = 10
-_MOST_AFTER_WORDING = 7
-_MOST_AFTER_GUESS = 5
-"""The same, where only a name says that the source or the sink is one, or the source is as common as an id."""
-_MOST_WHEN_BARE = 3
-_MOST_FOR_JSON = 4
-_MOST_FOR_LENGTH = 2
 _MOST_FOR_STAMP = 3
 _MOST_FOR_FILED = 5
-_MOST_TO_MESSAGE = 4
-"""Less, as its place in a list must survive the way too."""
-_MOST_TO_SINK = 11
 _MOST_FOR_FILE_NAME = 4
 _FILE_NAME = re.compile(r"\w*(path|file_?name)", re.I)
 _VARIABLE = re.compile(r"is assigned to `(\w+)`")
-_SET = re.compile(r"\bset\b")
 _RUN_COMMANDS = ("subprocess", "os")
 _CHANGING_KINDS = ("time", "random", "state", "retrieved")
-_NAMED_KINDS = ("identity", "user")
 _ADDRESSES = ("object", "id")
 
 
 def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
     if not flow.is_proven:
         return "the flow could not be proved"
-    kind, steps = flow.taint.kind, flow.trail.steps()
-    entry, models = flow.trail.entry, prompt.frame.walk.models
-    written = (entry or prompt.step).place
+    steps, entry = flow.trail.steps(), flow.trail.entry
     early = steps[: steps.index(entry) + 1] if entry else steps
+    return (
+        _about_change(flow, tier, prompt, steps, early)
+        or _about_arrival(flow, tier, prompt, steps, early)
+        or (ROUNDABOUT if is_too_far(flow, tier, prompt, steps, early) else "")
+    )
+
+
+def _about_change(flow: Flow, tier: str, prompt: Prompt, steps: list[Step], early: list[Step]) -> str:
+    """The value may stay the same from one request to the next."""
+    kind, models = flow.taint.kind, prompt.frame.walk.models
+    written = (flow.trail.entry or prompt.step).place
     is_stamp = has_flag(early, STORED | FACTORY | ONCE)
     is_of_record = has_flag(early, ELEMENT) or (has_flag(early, ANY_OBJECT) and has_flag(early, IN_RECORD))
     if ((kind in ("time", "random") and is_stamp) or flow.taint.cause == IN_PLACE) and is_of_record:
@@ -86,20 +71,17 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
         return "it is stamped on an object, which may be loaded with a time of its own"
     if kind == "retrieved" and flow.taint.cause in _RUN_COMMANDS and has_flag(steps, STORED):
         return "it is kept, and may be read only once for a session"
-    if kind in (*_CHANGING_KINDS, *_NAMED_KINDS) and is_in_compaction(models, written, is_count=kind == "state"):
+    if kind in (*_CHANGING_KINDS, *NAMED_KINDS) and is_in_compaction(models, written, is_count=kind == "state"):
         return "it is written when the history is compacted, which loses the cache anyway"
     if kind == "random" and flow.taint.cause in _ADDRESSES and has_flag(early, STORED):
         return "an object that is kept is more likely compared than printed"
-    if kind in _NAMED_KINDS and (has_flag(early, ELEMENT) or _is_looked_up(early)):
+    if kind in NAMED_KINDS and (has_flag(early, ELEMENT) or _is_looked_up(early)):
         return "it may only be a key to other data"
-    if kind in ("condition", *_NAMED_KINDS) and any(map(_is_kept_at_import, steps[len(early) :])):
+    if kind in ("condition", *NAMED_KINDS) and any(map(_is_kept_at_import, steps[len(early) :])):
         return "it is settled once, at import"
     if flow.taint.cause == LENGTH and prompt.rank == WRITTEN and not (prompt.is_request or prompt.is_conversation):
         return "a count in a lone system message may tell of a cut, or of another conversation"
-    if flow.taint.cause == LENGTH and functions_in(early) > _MOST_FOR_LENGTH:
-        return _ROUNDABOUT
-    is_set = _SET.search(flow.taint.step.note)
-    if (kind == "state" or is_set) and has_flag(steps, STORED) and any("summar" in step.note.lower() for step in steps):
+    if (kind == "state" or is_of_set(flow)) and has_flag(steps, STORED) and _names_summary(steps):
         return "a stored summary changes only when the history is compacted"
     if tier == "cache key" and any(_is_in_method(step, CONSTRUCTOR) for step in steps):
         return "it is made once for an object, which may last for the whole session"
@@ -107,6 +89,12 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
         return "it is a session's id, which may last for the whole session"
     if not is_in_harness(models, written) and any(is_in_harness(models, step.place) for step in early):
         return "it comes this way only in a smoke test, an evaluation or a benchmark"
+    return ""
+
+
+def _about_arrival(flow: Flow, tier: str, prompt: Prompt, steps: list[Step], early: list[Step]) -> str:
+    """The value may never come out in the text that is sent."""
+    kind, entry, is_set = flow.taint.kind, flow.trail.entry, is_of_set(flow)
     if flow.trail.flags & ANY_OBJECT and has_flag(early, ONE_MAKER):
         return "only some objects of the class are given it"
     if kind in ("time", "random") and functions_in(steps) > _MOST_FOR_FILE_NAME and _names_file(steps):
@@ -117,21 +105,16 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
         return "it is in an object's `repr`, which may not be what is sent"
     if doubt := doubt_about_printing(flow, steps, tier):
         return doubt
-    is_unworded = tier == "tools" and kind in ("random", "state", *_NAMED_KINDS) and not entry
-    if is_unworded and functions_in(steps) > _MOST_WHEN_BARE:
-        return _ROUNDABOUT
-    is_worded = flow.trail.flags & (ENTRY | JOINED) and functions_in(steps) <= _MOST_OTHERWISE
+    is_worded = flow.trail.flags & (ENTRY | JOINED) and functions_in(steps) <= MOST_OTHERWISE
     if prompt.is_lookalike and kind in ("random", "retrieved") and not is_worded:
         return "the mapping is shaped like a tool, but is not seen to be sent as one"
-    if tier == "system" and kind in ("time", "random", *_NAMED_KINDS) and _is_bare(flow, prompt):
+    if tier == "system" and kind in ("time", "random", *NAMED_KINDS) and _is_bare(flow, prompt):
         return "it would be the whole of the system text, so it may have gone astray"
     is_allow_list = tier == "tools" and prompt.rank < MODELLED and not flow.trail.flags & (ITERATED | ENTRY | JOINED)
     if is_set and (is_allow_list or not _is_spelled_out(steps)):
         return "the set may only be used to look things up"
-    if is_set and flow.trail.flags & SIFTED and functions_in(steps) > _MOST_OTHERWISE:
+    if is_set and flow.trail.flags & SIFTED and functions_in(steps) > MOST_OTHERWISE:
         return "it is what is left of a set after a comparison, which may seldom be two things"
-    if kind == "json" and functions_in(steps) > _MOST_FOR_JSON:
-        return _ROUNDABOUT
     if kind == "json" and not flow.taint.cause:
         if functions_in(until(steps, ITERATED)) > 1:
             return "the call that makes the mapping may give it one order"
@@ -139,29 +122,14 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
             return "its text is stored and read back, and so stays as it was written"
     if tier == "messages" and kind == "order" and not prompt.is_request:
         return "this message may be written once, for a task of its own"
-    if tier == "messages" and (doubt := doubt_about_message(flow)):
-        return doubt
-    if tier == "tools" and kind == "time" and functions_in(early) > _MOST_OTHERWISE:
-        return _ROUNDABOUT
-    is_guess = kind in ("condition", "random", *_NAMED_KINDS) or (prompt.rank == NAMED and kind != "order")
-    if entry and functions_in(steps[len(early) :]) > (_MOST_AFTER_GUESS if is_guess else _MOST_AFTER_WORDING):
-        return _ROUNDABOUT
-    most = _MOST_TO_WORDING.get(kind, _MOST_OTHERWISE)
-    if kind == "order":  # a set may travel far before its order counts
-        start = next((at for at, step in enumerate(early) if step.flags & ITERATED), 0)
-        if functions_in(early[:start]) > most:
-            return _ROUNDABOUT
-        early, most = early[start:], _MOST_TO_TOOL_LIST if tier == "tools" and not entry and not is_set else most
-    if entry is None and most != _MOST_TO_TOOL_LIST:  # with no wording in view, the way down to the sink counts too
-        most += 1
-    return _ROUNDABOUT if functions_in(early) > most or functions_in(steps) > _MOST_TO_SINK else ""
+    return doubt_about_message(flow) if tier == "messages" else ""
 
 
 def doubt_about_message(flow: Flow) -> str:
     steps = flow.trail.steps()
     if flow.trail.flags & IN_RECORD and not flow.trail.flags & SERIALISED:
         return "it is a field of an object that may not be part of the message"
-    return _ROUNDABOUT if functions_in(steps) > _MOST_TO_MESSAGE else doubt_about_printing(flow, steps, "messages")
+    return ROUNDABOUT if functions_in(steps) > MOST_TO_MESSAGE else doubt_about_printing(flow, steps, "messages")
 
 
 def is_session_id(models: Models, steps: list[Step]) -> bool:
@@ -186,7 +154,11 @@ def _is_bare(flow: Flow, prompt: Prompt) -> bool:
         return False
     if (flow.beside or len(prompt.blocks) > 1) and not (flow.taint.kind == "random" and prompt.rank < MODELLED):
         return False
-    return prompt.rank < MODELLED or functions_in(flow.trail.steps()) > _MOST_WHEN_BARE
+    return prompt.rank < MODELLED or functions_in(flow.trail.steps()) > MOST_WHEN_BARE
+
+
+def _names_summary(steps: list[Step]) -> bool:
+    return any("summar" in step.note.lower() for step in steps)
 
 
 def _names_file(steps: list[Step]) -> bool:

@@ -1,0 +1,63 @@
+"""How many functions a flow may pass and still fail. Each is a chance that the walk joined two paths."""
+
+import re
+
+from ..flow.containers import LENGTH
+from ..flow.render import Flow
+from ..flow.trails import ITERATED, Step, functions_in
+from .layout import NAMED, Prompt
+
+ROUNDABOUT = "it comes by too long a way to be sure"
+NAMED_KINDS = ("identity", "user")
+MOST_OTHERWISE = 4
+MOST_WHEN_BARE = 3
+MOST_TO_MESSAGE = 4
+"""Less than to other sinks, as its place in a list must survive the way too."""
+_MOST_TO_WORDING = {
+    "time": 6,
+    "random": 4,
+    "order": 5,
+    "key-order": 3,
+    "json": 3,
+    "condition": 3,
+    "identity": 3,
+    "user": 2,
+}
+"""Functions from a source of each kind to the prompt's wording, both included."""
+_MOST_TO_TOOL_LIST = 10
+_MOST_AFTER_WORDING = 7
+_MOST_AFTER_GUESS = 5
+"""The same, where only a name says that the source or the sink is one, or the source is as common as an id."""
+_MOST_FOR_JSON = 4
+_MOST_FOR_LENGTH = 2
+_MOST_TO_SINK = 11
+_SET = re.compile(r"\bset\b")
+
+
+def is_of_set(flow: Flow) -> bool:
+    return _SET.search(flow.taint.step.note) is not None
+
+
+def is_too_far(flow: Flow, tier: str, prompt: Prompt, steps: list[Step], early: list[Step]) -> bool:
+    """`early` holds the steps up to the prompt's wording."""
+    kind, entry = flow.taint.kind, flow.trail.entry
+    is_unworded = tier == "tools" and kind in ("random", "state", *NAMED_KINDS) and not entry
+    if functions_in(steps) > (MOST_WHEN_BARE if is_unworded else _MOST_FOR_JSON if kind == "json" else _MOST_TO_SINK):
+        return True
+    if flow.taint.cause == LENGTH and functions_in(early) > _MOST_FOR_LENGTH:
+        return True
+    if tier == "tools" and kind == "time" and functions_in(early) > MOST_OTHERWISE:
+        return True
+    is_guess = kind in ("condition", "random", *NAMED_KINDS) or (prompt.rank == NAMED and kind != "order")
+    if entry and functions_in(steps[len(early) :]) > (_MOST_AFTER_GUESS if is_guess else _MOST_AFTER_WORDING):
+        return True
+    most = _MOST_TO_WORDING.get(kind, MOST_OTHERWISE)
+    if kind == "order":  # a set may travel far before its order counts
+        start = next((at for at, step in enumerate(early) if step.flags & ITERATED), 0)
+        if functions_in(early[:start]) > most:
+            return True
+        is_tool_list = tier == "tools" and not entry and not is_of_set(flow)
+        early, most = early[start:], _MOST_TO_TOOL_LIST if is_tool_list else most
+    if entry is None and most != _MOST_TO_TOOL_LIST:  # with no wording in view, the way down to the sink counts too
+        most += 1
+    return functions_in(early) > most
