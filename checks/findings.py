@@ -84,7 +84,7 @@ def collect(surveys: list[Survey], project: Project, suppressions: Suppressions)
         by_cause.setdefault(cause, []).append(finding)
         if candidate.is_fixable:
             fixable.add(finding)
-    findings = _once_per_function(_once_per_way([_merged(by_cause[cause]) for cause in sorted(by_cause)]))
+    findings = _once_per_way(_once_per_function([_merged(by_cause[cause]) for cause in sorted(by_cause)]))
     return Collected(findings, list(fixable), len(hidden - by_cause.keys()))
 
 

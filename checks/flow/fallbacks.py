@@ -106,7 +106,7 @@ def stands_in_for_file(frame: Frame, made: Step) -> bool:
     call = next((node for node in routine.nodes if node.op == "call" and node.at == made.place.at), None)
     for _, guard in guards(routine, call) if call else ():
         tests = ingredients(routine, guard.args[0], 6) if guard.value == "if" else ()
-        negated = (routine.nodes[test] for test in tests if routine.nodes[test].value == "not")
+        negated = (test for at in tests if (test := routine.nodes[at]).op == "operator" and test.value == "not")
         if guard.value == "except" or any(last_name(routine, test.args[0]) in _FILE_TESTS for test in negated):
             return True
     return False

@@ -116,8 +116,9 @@ def _only_replaces(routine: Routine, after_pass: int) -> bool:
     pending, replaces = [after_pass], False
     for index in pending:
         change = routine.nodes[unwrap(routine, index)]
-        if change.op == "call" and last_name(routine, change.args[0]) in ("replace", "replaceAll"):
-            pending += routine.nodes[change.args[0]].args[:1]
+        method = routine.nodes[change.args[0]] if change.op == "call" else None
+        if method and method.op == "get" and method.value in ("replace", "replaceAll"):
+            pending.append(method.args[0])
             replaces = True
         elif change.op == "choice":
             pending += change.args[1:]

@@ -59,8 +59,8 @@ types:
 behaviours:
   same: ["*.strip", "*.lstrip", "*.rstrip", "*.lower", "*.upper", "*.title", "*.capitalize", "*.encode", "*.decode",
          "*.removeprefix", "*.removesuffix", "*.expandtabs", "*.ljust", "*.rjust", "*.center", "*.zfill", "*.copy",
-         "*.translate", "*.model_copy", "*.read", "*.getvalue", "*.resolve", "*.expanduser", "*.absolute",
-         "*.as_posix", "copy.copy", "copy.deepcopy", "textwrap.dedent", "textwrap.indent", "textwrap.fill", "textwrap.shorten",
+         "*.translate", "*.model_copy", "*.read", "*.getvalue", "*.resolve", "*.expanduser", "*.absolute", "*.as_posix",
+         "copy.copy", "copy.deepcopy", "textwrap.dedent", "textwrap.indent", "textwrap.fill", "textwrap.shorten",
          "inspect.cleandoc", "asyncio.run", "asyncio.wait_for", "asyncio.shield", "*.run_until_complete", "os.fspath",
          "os.path.abspath", "os.path.realpath", "os.path.expanduser", "types.MappingProxyType",
          "*datetime.fromtimestamp", "*datetime.utcfromtimestamp", "time.localtime", "time.gmtime", "time.ctime"]

@@ -14,8 +14,8 @@ sources:
   - {kind: state, name: "(current_|open_|pending_)?(todos|todo_list|todo_items)|agent_scratchpad|(retrieved|relevant|recalled)_memories"}
   - kind: state
     name: |
-      (?!(max|min|default|keep|target|summary|compacted|dropped)_)(\w+_)?(message|turn|iteration)_count | num_(messages|turns)
-      | current_(turn|iteration) | (turn|iteration)_(number|index)
+      (?!(max|min|default|keep|target|summary|compacted|dropped)_)(\w+_)?(message|turn|iteration)_count
+      | num_(messages|turns) | current_(turn|iteration) | (turn|iteration)_(number|index)
   - kind: state
     about: memories are retrieved for this turn here
     anywhere: true
