@@ -187,7 +187,8 @@ def _grown(walk: Walk, writer: Routine, before: Value, after: Value) -> Value:
 
 def _loops_sharing_receiver(site: callers.CallSite) -> Iterator[Node]:
     """A loop that makes or picks the object on each pass puts the objects in order, and not the entries of one."""
-    routine, callee = site.frame.routine, site.frame.routine.nodes[site.node.args[0]]
+    routine = site.frame.routine
+    callee = routine.nodes[site.node.args[0]] if site.node.op == "call" else site.node  # else a decorator
     receiver = routine.nodes[unwrap(routine, callee.args[0])] if callee.op == "get" else callee
     is_made = receiver.op == "call" and last_name(routine, receiver.args[0])[:1].isupper()
     if receiver.op == "index":  # `for name, client in clients.items()`

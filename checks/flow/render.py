@@ -30,6 +30,7 @@ from .values import (
 from .walk import MAX_DEPTH, Walk
 
 MAX_FLOWS = 60
+_MAX_NESTED_OBJECTS = 40
 _WORD = re.compile(r"[^\W\d_]{2}")
 _PART_OF_NAME = re.compile(r"[\w./-]*[_./-]|[_./-][\w./-]*", re.A)
 """`task-` or `.txt` builds a name, which may go into a prompt later."""
@@ -104,7 +105,7 @@ def _render_atom(walk: Walk, atom: Atom) -> Rendering:
         parts = [(one(Text((item.read(),), times=item.repeats)), item.step) for item in items]
         return _in_order(walk, [*parts, (carried, None)])
     if isinstance(atom, Rec | Instance):
-        found = _of_object(walk, atom)
+        found = _of_nested_object(walk, atom)
         is_meant = not atom.cls or members.is_made_in_view(one(atom)) or classes.definer(walk, atom.cls, TO_TEXT)
         return found if is_meant else _unproven(found)
     if isinstance(atom, Unknown):
@@ -156,6 +157,18 @@ def _in_order(walk: Walk, parts: Iterable[tuple[Value, Step | None]], times: flo
                 flows.append(Flow(flow.taint, trail, flow.beside + others))
     size = inf if open_parts else known and known * times
     return Rendering(_distinct(walk, flows), size, wording, sum(part.pieces for part, _ in rendered))
+
+
+def _of_nested_object(walk: Walk, atom: Rec | Instance) -> Rendering:
+    """Values are made on demand, so a mapping that may hold itself has no last level."""
+    if walk.open_objects >= _MAX_NESTED_OBJECTS:
+        walk.project.cuts["nesting"] += 1
+        return Rendering((), inf, 0, 1)
+    walk.open_objects += 1
+    try:
+        return _of_object(walk, atom)
+    finally:
+        walk.open_objects -= 1
 
 
 def _of_object(walk: Walk, atom: Rec | Instance) -> Rendering:

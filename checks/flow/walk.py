@@ -33,6 +33,8 @@ class Walk:
 
         self.project, self.models = project, models
         self.memos: dict[object, Any] = {}
+        self.open_objects = 0
+        """How many objects, one inside another, are being rendered."""
         self.steps_left, self._narrows_at = STEPS_PER_SINK, STEPS_PER_SINK - _FREE_STEPS
         self._evaluators = EVALUATORS
         self._open: dict[Routine, Frame] = {}
