@@ -57,7 +57,7 @@ def causes_of(frame: Frame, index: int, hops: int = _MAX_HOPS, calls: int = 0) -
                 step = routine.step(node, note, UNPROVEN if distance > _MAX_CALLS or is_mode else 0)
                 yield Taint(kind, step, cause=counted), step
         elif node.op == "param" and hops and not models.says("system_text", name):
-            yield from _through_parameter(frame, part, hops - 1, distance, _is_opened(routine, index, part))
+            yield from _through_parameter(frame, part, hops - 1, distance, index)
 
 
 def _tested(frame: Frame, index: int, calls: int) -> list[tuple[int, int]]:
@@ -192,7 +192,7 @@ def _is_given_literal(frame: Frame, index: int) -> bool:
     return op == "const" or (op == "param" and _is_given_literal(given.frame, given.node))
 
 
-def _through_parameter(frame: Frame, index: int, hops: int, distance: int, is_opened: bool) -> Iterator[Cause]:
+def _through_parameter(frame: Frame, index: int, hops: int, distance: int, condition: int) -> Iterator[Cause]:
     routine, walk = frame.routine, frame.walk
     declared, position = parameters.declaration(routine, index)
     if position == -1 or routine.name == CONSTRUCTOR or walk.models.says("setting", declared.name):
@@ -201,7 +201,7 @@ def _through_parameter(frame: Frame, index: int, hops: int, distance: int, is_op
     if not calls and not frame.depth and callers.is_uncalled(walk, routine):
         is_data = (
             distance > 0
-            or is_opened
+            or _is_opened(routine, condition, index)
             or walk.models.says("history", declared.name)
             or walk.models.says("builds_request", declared.name)
         )

@@ -6,7 +6,7 @@ from . import members, sequences
 from .frames import Frame
 from .ir import NONE, SPREAD, Node
 from .project import Routine
-from .syntax import constant, guards, last_name, loops, unwrap
+from .syntax import constant, guards, last_name, loops, mapping_behind, unwrap
 from .values import Rec, Value, constants, has, shapes, union
 
 _ADMITS: dict[object, bool] = {"in": True, "==": True, "not in": False, "!=": False}
@@ -15,10 +15,10 @@ _Filter = tuple[frozenset[object], bool]
 """Some keys, and whether those are the ones that pass."""
 
 
-def admitted(frame: Frame, read: Node) -> Value | None:
+def admitted(frame: Frame, read: int) -> Value | None:
     """The entries that a read under a loop's key can give, if literals filter that key."""
-    mapping, key = _mapping_and_key(frame.routine, read)
-    filters = list(_filters(frame, read, key)) if key != NONE else []
+    mapping, key = _mapping_and_key(frame.routine, frame.routine.nodes[read])
+    filters = list(_filters(frame, read, key)) if mapping != NONE else []
     if not filters or not has(frame[mapping], Rec):
         return None
     if listed := constants(frame[key]):
@@ -36,21 +36,15 @@ def _mapping_and_key(routine: Routine, read: Node) -> tuple[int, int]:
     if routine.nodes[key].op == "element":
         return read.args[0], key
     if routine.nodes[owner].op == "element" and constant(routine, key) == 1:
-        call = routine.nodes[unwrap(routine, _iterable(routine, owner))]
-        view = routine.nodes[call.args[0]] if call.op == "call" else call
-        if view.op == "get" and view.value == "items":
-            return view.args[0], owner
+        return mapping_behind(routine, routine.nodes[owner]), owner
     return NONE, NONE
 
 
-def _iterable(routine: Routine, element: int) -> int:
-    return routine.nodes[routine.nodes[element].args[0]].args[0]
-
-
-def _filters(frame: Frame, read: Node, key: int) -> Iterator[_Filter]:
+def _filters(frame: Frame, read: int, key: int) -> Iterator[_Filter]:
     routine = frame.routine
     yield from _tests_around(frame, _use_of(routine, read), key)
-    listed = routine.nodes[unwrap(routine, _iterable(routine, key))]
+    iterable = routine.nodes[routine.nodes[key].args[0]].args[0]
+    listed = routine.nodes[unwrap(routine, iterable)]
     if listed.op == "looped":  # the keys were picked by an earlier loop
         loop = listed.args[0]
         adding = [node for node in routine.nodes[loop:] if _adds_one(routine, node) and loop in loops(routine, node)]
@@ -64,16 +58,12 @@ def _adds_one(routine: Routine, node: Node) -> bool:
     return node.op == "list" and node.names == (SPREAD, "")  # a comprehension
 
 
-def _use_of(routine: Routine, read: Node) -> Node:
+def _use_of(routine: Routine, read: int) -> Node:
     """A pair is unpacked before its key is tested, so the tests stand around the one use of its value."""
-    bound = next((at for at, node in enumerate(routine.nodes) if node.op == "bind" and _holds(routine, node, read)), 0)
-    uses = [routine.nodes[at] for at in routine.users.get(bound, ())] if bound else []
+    bound = [at for at in routine.users.get(read, ()) if routine.nodes[at].op == "bind"]
+    uses = [routine.nodes[at] for at in routine.users.get(bound[0], ())] if bound else []
     uses = [use for use in uses if use.op not in ("carried", "looped")]
-    return uses[0] if len(uses) == 1 else read
-
-
-def _holds(routine: Routine, bind: Node, read: Node) -> bool:
-    return bind.args[0] != NONE and routine.nodes[bind.args[0]] is read
+    return uses[0] if len(uses) == 1 else routine.nodes[read]
 
 
 def _tests_around(frame: Frame, node: Node, key: int) -> Iterator[_Filter]:

@@ -25,7 +25,7 @@ from . import (
 from .frames import Frame, Ref
 from .ir import NONE, SPREAD_KEYS, Node
 from .project import Routine
-from .syntax import constant, is_in_handler, last_name, unwrap
+from .syntax import constant, is_in_handler, last_name, mapping_behind, unwrap
 from .trails import UNPROVEN
 from .values import UNKNOWN, Const, Func, Rec, Text, Unknown, Value, has, one, riders, shapes, via
 from .walk import Evaluator
@@ -71,7 +71,7 @@ def _get(frame: Frame, index: int, node: Node) -> Value:
 
 
 def _index(frame: Frame, index: int, node: Node) -> Value:
-    if (entries := keyed.admitted(frame, node)) is not None:
+    if (entries := keyed.admitted(frame, index)) is not None:
         return entries or UNKNOWN
     return members.subscript(frame.walk, frame[node.args[0]], Ref(frame, node.args[1]), frame.routine.step(node, ""))
 
@@ -123,9 +123,7 @@ def _copied_mapping(routine: Routine, key: int, value: int) -> int:
     pair = routine.nodes[unwrap(routine, halves[0].args[0])]
     if pair.op != "element" or [constant(routine, half.args[1]) for half in halves] != [0, 1]:
         return NONE
-    call = routine.nodes[unwrap(routine, routine.nodes[pair.args[0]].args[0])]
-    view = routine.nodes[call.args[0]] if call.op == "call" else call
-    return view.args[0] if view.op == "get" and view.value == "items" else NONE
+    return mapping_behind(routine, pair)
 
 
 def _function(frame: Frame, index: int, node: Node) -> Value:

@@ -108,6 +108,13 @@ def member_read(routine: Routine, node: Node) -> tuple[int, object]:
     return NONE, None
 
 
+def mapping_behind(routine: Routine, pair: Node) -> int:
+    """The `mapping` of `for pair in mapping.items()`, or NONE."""
+    call = routine.nodes[unwrap(routine, routine.nodes[pair.args[0]].args[0])]
+    view = routine.nodes[call.args[0]] if call.op == "call" else call
+    return view.args[0] if view.op == "get" and view.value == "items" else NONE
+
+
 def taker(routine: Routine, index: int) -> str:
     """The name of the call that an object is passed to."""
     for user in (routine.nodes[user] for user in routine.users.get(index, ())):
