@@ -43,17 +43,22 @@ class Home:
 
     def _rows(self, session: str, replies: int, agent: str | None) -> Iterator[dict[str, Any]]:
         now = START + timedelta(days=self.random.uniform(0, 28))
+        parent = None
 
-        def row(kind: str, **fields: Any) -> dict[str, Any]:
-            lead = {"parentUuid": self._id(), "isSidechain": bool(agent), **({"agentId": agent} if agent else {})}
-            stamp = now.isoformat(timespec="milliseconds").replace("+00:00", "Z")
-            tail = {"userType": "external", "cwd": str(self.project), "sessionId": session, "version": "2.1.358"}
-            return {**lead, **fields, "type": kind, "uuid": self._id(), "timestamp": stamp, **tail, "gitBranch": "main"}
+        def row(lead: dict[str, Any], **later: Any) -> dict[str, Any]:
+            nonlocal parent
+            thread = {"parentUuid": parent, "isSidechain": bool(agent), **({"agentId": agent} if agent else {})}
+            parent, stamp = self._id(), now.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+            place = {"userType": "external", "entrypoint": "cli", "cwd": str(self.project), "sessionId": session}
+            build = {"version": "2.1.358", "gitBranch": "main"}
+            return {**thread, **lead, "uuid": parent, "timestamp": stamp, **later, **place, **build}
 
-        yield row("user", message={"role": "user", "content": self._text(300)})
+        user = {"promptId": self._id(), "type": "user"}
+        yield row({**user, "message": {"role": "user", "content": self._text(300)}})
         for _ in range(8):
             text = self._text(2000)
-            yield row("attachment", attachment={"type": "skill_listing", "content": text}, rendered=[{"content": text}])
+            listing = {"type": "skill_listing", "content": text}
+            yield row({"attachment": listing, "type": "attachment"}, rendered=[{"content": text}])
         yield {"type": "api-request-shape", "sessionId": session, "shape": {"system": self._text(30000)}}
         model, cached = self.random.choice(MODELS), 0
         for _ in range(replies):
@@ -66,10 +71,12 @@ class Home:
             yield {"type": "api-request", "sessionId": session, "tail": [self._id() * 2 for _ in range(12)]}
             message = {"id": f"msg_{self._id()}", "type": "message", "role": "assistant", "model": model}
             for block in self._blocks(call):
-                yield row("assistant", message={**message, "content": [block], "usage": usage}, requestId=request)
+                reply = {**message, "content": [block], "usage": usage}
+                yield row({"message": reply, "requestId": request, "type": "assistant"})
             text = self._text(3000)
             result = {"role": "user", "content": [{"tool_use_id": call, "type": "tool_result", "content": text}]}
-            yield row("user", message=result, toolUseResult={"type": "text", "file": {"content": text}})
+            copy = {"type": "text", "file": {"content": text}}
+            yield row({**user, "message": result}, toolUseResult=copy, sourceToolAssistantUUID=parent)
 
     def _blocks(self, call: str) -> list[dict[str, Any]]:
         blocks: list[dict[str, Any]] = [

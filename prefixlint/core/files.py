@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable, Iterable
+from operator import attrgetter
 from pathlib import Path
 
 from prefixlint.core.prefixes import common_length
@@ -14,8 +15,11 @@ def is_sidecar(name: str) -> bool:
 
 
 def files_below(directory: Path, *endings: str) -> list[Path]:
-    found = (Path(folder, name) for folder, _, names in os.walk(directory) for name in names)
-    return sorted(path for path in found if path.name.endswith(endings) and not is_sidecar(path.name))
+    found: list[Path] = []
+    for folder, _, names in os.walk(directory):
+        wanted = [name for name in names if name.endswith(endings) and not is_sidecar(name)]
+        found += map(Path(folder).joinpath, wanted) if wanted else ()
+    return sorted(found, key=attrgetter("parts"))
 
 
 def nearest_path(paths: Iterable[str], origin: str) -> str | None:

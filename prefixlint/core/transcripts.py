@@ -3,7 +3,7 @@
 import io
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -15,7 +15,7 @@ from .files import files_below
 
 MAX_LINE_BYTES = 64 * 2**20
 """Twice the largest request that the Messages API takes, as a row can hold a tool's result twice."""
-_CHUNK = 2**18
+_CHUNK = 2**19
 _NAMED_LINES = 20
 
 Row = TypeVar("Row")
@@ -118,31 +118,41 @@ class JsonLines:
 
     def rows(self, decode: Callable[[bytes], Row]) -> Iterator[Row]:
         """Yield what `decode`, such as a `msgspec.json.Decoder(...).decode`, makes of each line. Raises OSError."""
-        with io.BufferedReader(self._open(), _CHUNK) as file:
+        with io.BufferedReader(self._open()) as file:
             encoding = json.detect_encoding(file.peek(4)[:4])
             resumable = encoding not in ("utf-16", "utf-32")  # as PowerShell writes, with a byte order mark
             if self.offset and resumable and self.offset <= self.path.stat().st_size:
                 file.seek(self.offset)
             else:
                 self._start, self.offset = 0, len(file.read(3)) if encoding == "utf-8-sig" else 0
-            readline = file.readline if resumable else _as_utf8(file, encoding)
-            for line in iter(partial(readline, MAX_LINE_BYTES), b""):
-                self.number += 1
-                self.line, size = line, len(line)
-                if size >= MAX_LINE_BYTES and not line.endswith(b"\n"):
-                    self.line = line = b""
-                    self.skip(f"longer than the limit of {MAX_LINE_BYTES // 2**20} MB")
-                    while not line.endswith(b"\n") and (line := readline(_CHUNK)):
-                        size += len(line)
-                    rows: tuple[Row, ...] = ()
-                else:
-                    try:
-                        rows = (decode(line),)
-                    except (msgspec.DecodeError, ValueError, RecursionError):
-                        rows = self._salvage(decode)
-                yield from rows
-                if resumable and (rows or line.endswith(b"\n")):
-                    self.offset += size
+            source = file if resumable else _AsUtf8(file, encoding)
+            while lines := _next_lines(source):
+                try:
+                    rows = list(map(decode, lines)) if resumable else []
+                except (msgspec.DecodeError, ValueError, RecursionError):
+                    rows = []
+                for line, row in zip(lines, rows, strict=False):
+                    self.number += 1
+                    self.line = line
+                    yield row
+                    self.offset += len(line)
+                for line in lines[len(rows) :]:
+                    size = yield from self._doubtful(line, decode, source)
+                    self.offset += size if resumable else 0
+
+    def _doubtful(self, line: bytes, decode: Callable[[bytes], Row], source: "_Source") -> Generator[Row, None, int]:
+        """Yield the line's row, if it has one. Return the line's size, or zero if it is still being written."""
+        self.number += 1
+        self.line, size = line, len(line)
+        rows: tuple[Row, ...] = ()
+        if size >= MAX_LINE_BYTES and not line.endswith(b"\n"):
+            self.skip(f"longer than the limit of {MAX_LINE_BYTES // 2**20} MB")
+            while not line.endswith(b"\n") and (line := source.readline(_CHUNK)):
+                size += len(line)
+        else:
+            rows = self._salvage(decode)
+        yield from rows
+        return size if rows or line.endswith(b"\n") else 0
 
     def _salvage(self, decode: Callable[[bytes], Row]) -> tuple[Row, ...]:
         try:
@@ -160,9 +170,26 @@ class JsonLines:
         self.skipped.add(f"{self.path} at byte {self.offset}" if self._start else f"{self.path}:{self.number}", why)
 
 
-def _as_utf8(file: BinaryIO, encoding: str) -> Callable[[int], bytes]:
-    text = io.TextIOWrapper(file, encoding, errors="replace")
-    return lambda limit: text.readline(limit).encode()
+class _AsUtf8:
+    def __init__(self, file: BinaryIO, encoding: str) -> None:
+        self._text = io.TextIOWrapper(file, encoding, errors="replace")
+
+    def read(self, size: int) -> bytes:
+        return self._text.read(size).encode()
+
+    def readline(self, size: int) -> bytes:
+        return self._text.readline(size).encode()
+
+
+_Source = BinaryIO | _AsUtf8
+
+
+def _next_lines(source: _Source) -> list[bytes]:
+    """Many at once, as parsing them in one go is quicker. Only the last can be overlong, and is cut at the limit."""
+    lines = io.BytesIO(source.read(_CHUNK)).readlines()
+    if lines and not lines[-1].endswith(b"\n"):
+        lines[-1] += source.readline(max(MAX_LINE_BYTES - len(lines[-1]), 0))
+    return lines
 
 
 def decode_leniently(decode: Callable[[bytes], Row], line: bytes) -> Row:

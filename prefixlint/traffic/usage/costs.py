@@ -3,6 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
+from itertools import groupby
+from math import inf
+from operator import attrgetter
 from typing import Any
 
 from prefixlint.core.providers import Prices, Providers
@@ -15,23 +18,41 @@ class Pricer:
     def __init__(self, providers: Providers) -> None:
         self.date = providers.date
         self.model = cache(providers.model)
+        self._tiers = cache(self._find_tiers)
+
+    def _find_tiers(self, name: str) -> tuple[Prices | None, float, Prices | None]:
+        """A model's prices, the longest prompt that pays them, and those of a longer one."""
+        model = self.model(name)
+        if model.prices is None or model.surcharge is None:
+            return model.prices, inf, None
+        return model.prices, model.surcharge.above, model.prices_at(model.surcharge.above + 1)
 
     def prices(self, reply: Reply) -> Prices | None:
-        model = self.model(reply.model)
-        return model.prices_at(reply.prompt) if model.surcharge else model.prices
+        plain, limit, surcharged = self._tiers(reply.model)
+        return plain if reply.uncached + reply.written + reply.read <= limit else surcharged
+
+    def read_prices(self, replies: list[Reply]) -> list[float]:
+        """What each pays for reads, or zero."""
+        found: list[float] = []
+        for name, run in groupby(replies, attrgetter("model")):
+            plain, limit, surcharged = self._tiers(name)
+            low, high = plain.read if plain else 0, surcharged.read if surcharged else 0
+            found += [high if high and r.uncached + r.written + r.read > limit else low for r in run]
+        return found
 
     def batches(self, replies: Iterable[Reply]) -> dict[tuple[str, Prices | None], list[Reply]]:
         """By model and prices. Replies that are billed alike can be summed before they are priced."""
         by_model: defaultdict[str, list[Reply]] = defaultdict(list)
-        for reply in replies:
-            by_model[reply.model].append(reply)
+        for name, run in groupby(replies, attrgetter("model")):
+            by_model[name] += run
         batches: defaultdict[tuple[str, Prices | None], list[Reply]] = defaultdict(list)
         for name, members in by_model.items():
-            if self.model(name).surcharge is None:
-                batches[name, self.model(name).prices] = members
-                continue
-            for reply in members:
-                batches[name, self.prices(reply)].append(reply)
+            plain, limit, surcharged = self._tiers(name)
+            if surcharged and (long := [r for r in members if r.uncached + r.written + r.read > limit]):
+                batches[name, surcharged] = long
+                members = [r for r in members if r.uncached + r.written + r.read <= limit]
+            if members:
+                batches[name, plain] += members
         return batches
 
 

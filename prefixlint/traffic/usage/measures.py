@@ -153,7 +153,7 @@ def largest_cost(replies: list[Reply], pricer: Pricer, sums: Json) -> Json:
     floor = None
     for (_, prices), members in pricer.batches(replies).items():
         later = [
-            min(reply.floor, reply.uncached + reply.written + reply.read)
+            reply.floor if reply.floor <= reply.read else min(reply.floor, reply.prompt)
             for reply in members
             if reply.floor is not None and not reply.first
         ]

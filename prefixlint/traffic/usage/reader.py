@@ -14,16 +14,27 @@ from prefixlint.traffic.usage.rebuilds import trace_conversation
 from prefixlint.traffic.usage.records import Conversation, FileUsage, Period, Reply, ToolResult, moment
 from prefixlint.traffic.usage.rereads import heaviest_results
 from prefixlint.traffic.usage.responses import BadCounter, field_text, read_response
-from prefixlint.traffic.usage.rows import QUIET_TYPES, Message, Part, ResultPart, Row, ToolInput, Usage
+from prefixlint.traffic.usage.rows import (
+    MAIN_THREAD,
+    QUIET_TYPES,
+    SIDE_THREAD,
+    Message,
+    Part,
+    ResultPart,
+    Row,
+    ToolInput,
+    Usage,
+)
+from prefixlint.traffic.usage.skimming import Skimmed, skim_result
 
 _BYTES_PER_TOKEN = 4
 _SMALLEST_RESULT_BYTES = 1000
-_LARGEST_INPUT = 20_000
+_SHORTEST_SKIMMED = 3000
+"""A shorter line is as quick to parse."""
 _TRANSCRIPT_TYPES = frozenset({"assistant", "user", "system", "attachment"})
 _REPORTED_CALL = re.compile(r"<tool-use-id>([^<]*)")
 
 _decode_row = msgspec.json.Decoder(Row, strict=False).decode
-_decode_input = msgspec.json.Decoder(ToolInput).decode
 _decode_parts = msgspec.json.Decoder(list[ResultPart]).decode
 
 
@@ -46,7 +57,9 @@ def read_file(path: Path, scope: Scope) -> FileUsage:
     return reader.usage()
 
 
-def _decode(line: bytes) -> Row | None:
+def _decode(line: bytes) -> Row | Skimmed | None:
+    if len(line) > _SHORTEST_SKIMMED and (skimmed := skim_result(line)):
+        return skimmed
     try:
         return _decode_row(line)
     except msgspec.ValidationError:  # a log's own `message` or `type` need not look like the client's
@@ -60,12 +73,12 @@ class _Reader:
         self.lines = JsonLines(path)
         self.conversations: defaultdict[str, Conversation] = defaultdict(Conversation)
         self.replies: dict[str, Reply] = {}
-        self.calls: dict[str, tuple[str, bytes]] = {}
+        self.calls: dict[str, Part] = {}
         self.compacted: set[str] = set()
         self.in_subagent_file = "subagents" in path.parts[-3:]
         self.is_transcript = False
         self.cwd = ""
-        self.ours = self.theirs = False
+        self.wanted = self.ours = self.theirs = False
         self.unknown_rows = 0
         self.side_model = "unknown"
         self.last = Message()
@@ -75,20 +88,24 @@ class _Reader:
         document = read_document(self.path)
         if document is not None:
             self.lines = JsonLines.of_values(self.path, document if isinstance(document, list) else [document])
-        wanted = False
         for row in self.lines.rows(_decode):
             if row is None:
                 self._other()
                 continue
-            kind = row.type
-            if kind in QUIET_TYPES:
+            if type(row) is Skimmed:
+                if row.cwd != self.cwd:
+                    self._enter(row.cwd, has_session=True)
+                if self.wanted:
+                    self._result(row.thread, row.call_id, row.call_id, row.size)
                 continue
+            kind = row.type
             if kind not in _TRANSCRIPT_TYPES:
-                self._other()
+                if kind not in QUIET_TYPES:
+                    self._other()
                 continue
             if row.cwd != self.cwd or not row.cwd:
-                wanted = self._enter(row)
-            if not wanted:
+                self._enter(row.cwd, has_session=row.session_id is not None)
+            if not self.wanted:
                 continue
             if kind == "assistant":
                 self._assistant(row)
@@ -99,14 +116,13 @@ class _Reader:
             elif row.attachment and row.attachment.type == "model_call":
                 self._side_call(row)
 
-    def _enter(self, row: Row) -> bool:
-        """Follow the session into a row's directory, and say whether that is in scope."""
-        self.is_transcript |= row.session_id is not None
-        self.cwd = row.cwd or self.cwd
-        wanted = self.scope.project is None or self.cwd in self.scope.project
-        self.ours |= wanted
-        self.theirs |= not wanted
-        return wanted
+    def _enter(self, cwd: str | None, *, has_session: bool) -> None:
+        """Follow the session into a row's directory, which may be out of scope."""
+        self.is_transcript |= has_session
+        self.cwd = cwd or self.cwd
+        self.wanted = self.scope.project is None or self.cwd in self.scope.project
+        self.ours |= self.wanted
+        self.theirs |= not self.wanted
 
     def usage(self, error: str | None = None) -> FileUsage:
         if self.theirs and not self.ours:  # another project's damaged lines are not this report's business
@@ -116,8 +132,8 @@ class _Reader:
                 trace_conversation(conversation.replies)
             conversation.results = heaviest_results(conversation, self.scope.period)
             for result in conversation.results:
-                result.tool, arguments = self.calls.get(result.call_id, ("unknown", b""))
-                result.subject = _subject(arguments)
+                if call := self.calls.get(result.call_id):
+                    result.tool, result.subject = call.name, _subject(call.input)
         return FileUsage(list(self.conversations.values()), self.lines.skipped, self.unknown_rows, error)
 
     def _assistant(self, row: Row) -> None:
@@ -125,10 +141,10 @@ class _Reader:
         if message is None or message.usage is None:
             self.lines.skip("a reply with no usage counters")
             return
-        if type(message.content) is list:
-            for part in message.content:
-                if type(part) is Part and part.type == "tool_use":
-                    self.calls[part.id] = (part.name, bytes(part.input) if len(part.input) < _LARGEST_INPUT else b"")
+        if type(content := message.content) is list:
+            for part in content:
+                if type(part) is Part and part.name:
+                    self.calls[part.id] = part
         if message.id and message.id == self.last.id and message.usage == self.last.usage:
             return  # each content block has a row of its own
         self.last = message
@@ -155,7 +171,7 @@ class _Reader:
             model or "unknown",
             usage.input_tokens or 0,
             written,
-            min(long, written),
+            long if long < written else written,
             usage.cache_read_input_tokens or 0,
             usage.output_tokens or 0,
             moment(row.timestamp),
@@ -166,11 +182,9 @@ class _Reader:
 
     def _add(self, reply: Reply, thread: str) -> Reply:
         """An empty `thread` holds the replies whose conversation is unknown."""
-        if known := self.replies.get(reply.id):
+        if reply.id and (known := self.replies.setdefault(reply.id, reply)) is not reply:
             known.absorb(reply)
             return known
-        if reply.id:
-            self.replies[reply.id] = reply
         if self.scope.field:
             reply.group = field_text(self._whole_row(), self.scope.field)
         if thread in self.compacted:
@@ -184,14 +198,14 @@ class _Reader:
         if type(content) is list:
             for part in content:
                 if type(part) is Part and len(part.content) >= _SMALLEST_RESULT_BYTES:
-                    self._result(row, part.tool_use_id, part.tool_use_id, _text_bytes(part.content))
+                    self._result(_thread(row), part.tool_use_id, part.tool_use_id, _text_bytes(part.content))
         elif type(content) is str and content.startswith("<task-notification>"):  # a background sub-agent's report
             call = _REPORTED_CALL.search(content)
-            self._result(row, row.uuid or "", call[1] if call else "", len(content.encode()))
+            self._result(_thread(row), row.uuid or "", call[1] if call else "", len(content.encode()))
 
-    def _result(self, row: Row, result_id: str, call_id: str, size: int) -> None:
+    def _result(self, thread: str, result_id: str, call_id: str, size: int) -> None:
         if size >= _SMALLEST_RESULT_BYTES:
-            conversation = self.conversations[_thread(row)]
+            conversation = self.conversations[thread]
             result = ToolResult(result_id, size // _BYTES_PER_TOKEN, len(conversation.replies), call_id)
             conversation.results.append(result)
 
@@ -216,7 +230,7 @@ class _Reader:
 
 
 def _thread(row: Row) -> str:
-    return (row.agent_id or "sidechain") if row.is_sidechain else "main"
+    return (row.agent_id or SIDE_THREAD) if row.is_sidechain else MAIN_THREAD
 
 
 def _text_bytes(content: msgspec.Raw) -> int:
@@ -229,9 +243,7 @@ def _text_bytes(content: msgspec.Raw) -> int:
         return 0
 
 
-def _subject(arguments: bytes) -> str:
-    try:
-        given = _decode_input(arguments)
-    except (msgspec.DecodeError, ValueError):
+def _subject(given: object) -> str:
+    if not isinstance(given, ToolInput):
         return ""
     return str(given.file_path or given.description or given.skill or "")[-120:]

@@ -20,8 +20,10 @@ def trace_conversation(replies: list[Reply]) -> None:
         reply.floor = first.floor
         reply.long_lived = reply.written_long > 0 if reply.written else before.long_lived
         if before.time is not None and reply.time is not None:
-            reply.gap = max(reply.time - before.time, 0)
+            reply.gap = reply.time - before.time if reply.time > before.time else 0
         cached = before.read + before.written
+        if cached <= reply.read:
+            continue
         lost = min(cached, reply.prompt) - reply.read
         if lost >= _SMALLEST_LOSS and (lost >= _SMALLEST_SHARE * cached or reply.compacted):
             reply.lost, reply.cause = lost, _cause(before, reply)

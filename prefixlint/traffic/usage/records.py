@@ -9,6 +9,8 @@ from prefixlint.core.transcripts import Skipped
 
 RebuildCause = Literal["model switch", "compaction", "expiry", "changed prefix"]
 
+_parse_iso = datetime.fromisoformat
+
 
 class Reply(msgspec.Struct, array_like=True, gc=False):
     """One billed request. `uncached`, `written` and `read` do not overlap, whichever provider reported them."""
@@ -85,11 +87,13 @@ class Period(msgspec.Struct, frozen=True):
 def moment(value: object) -> float | None:
     """Seconds since the epoch, from ISO 8601 or from seconds or milliseconds. A time with no zone is local."""
     try:
-        if isinstance(value, str):
-            value = datetime.fromisoformat(value).timestamp() if "-" in value else float(value)
-        if not isinstance(value, (float, int)):
+        if isinstance(value, str) and "-" in value:
+            seconds = _parse_iso(value).timestamp()
+        elif isinstance(value, (str, float, int)):
+            seconds = float(value)
+            seconds /= 1000 if seconds > 1e11 else 1
+        else:
             return None
-        seconds = value / 1000 if value > 1e11 else float(value)
         return seconds if 1e6 < seconds < 1e11 else None
     except (ValueError, OverflowError, OSError):
         return None

@@ -1,9 +1,9 @@
 """What tool results cost after they arrive: the next request writes one, and each later one reads it again."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
 from dataclasses import dataclass
-from heapq import nlargest
 from itertools import accumulate
+from operator import mul
 
 from prefixlint.traffic.usage.costs import MILLION, Pricer
 from prefixlint.traffic.usage.records import Conversation, Period, Reply, ToolResult
@@ -23,8 +23,14 @@ def heaviest_results(conversation: Conversation, period: Period) -> list[ToolRes
     replies, results = conversation.replies, conversation.results
     if len(results) <= _KEPT_PER_CONVERSATION:
         return results
-    reads = _later_sums(replies, [1] * len(replies) if period == Period() else [r.time in period for r in replies])
-    return nlargest(_KEPT_PER_CONVERSATION, results, key=lambda result: result.tokens * reads[result.position])
+    starts = _compactions(replies)
+    asked = range(len(replies) + 1) if period == Period() else [0, *accumulate(r.time in period for r in replies)]
+
+    def weight(result: ToolResult) -> int:
+        first, end = _readers(result, starts)
+        return result.tokens * (asked[end] - asked[first]) if first < end else 0
+
+    return sorted(results, key=weight, reverse=True)[:_KEPT_PER_CONVERSATION]
 
 
 def charge_rereads(conversation: Conversation, counted: list[bool], pricer: Pricer, rereads: dict[str, Reread]) -> None:
@@ -32,22 +38,21 @@ def charge_rereads(conversation: Conversation, counted: list[bool], pricer: Pric
     if not conversation.results:
         return
     replies = conversation.replies
-    prices = (pricer.prices(reply) if counts else None for reply, counts in zip(replies, counted, strict=True))
-    reads, costs = _later_sums(replies, counted), _later_sums(replies, [p.read if p else 0 for p in prices])
+    prices = list(map(mul, pricer.read_prices(replies), counted))
+    starts = _compactions(replies)
     for result in conversation.results:
-        if reads[result.position]:
+        readers = slice(*_readers(result, starts))
+        if count := counted[readers].count(True):
             reread = rereads.setdefault(result.id, Reread(result))
-            reread.count += int(reads[result.position])
-            reread.cost += costs[result.position] * result.tokens / MILLION
+            reread.count += count
+            reread.cost += sum(prices[readers]) * result.tokens / MILLION
 
 
-def _later_sums(replies: list[Reply], values: Sequence[float]) -> list[float]:
-    """For each position, the sum over the replies after it, up to the next compaction."""
-    starts = [index for index, reply in enumerate(replies) if reply.compacted]
-    sums = [0.0] * (len(replies) + 1)
-    for start, end in zip([0, *starts], [*starts, len(replies)], strict=True):
-        if end - start > 1:
-            sums[start : end - 1] = reversed(list(accumulate(reversed(values[start + 1 : end]))))
-    for start in starts:  # what came just before a compaction went into the summary
-        sums[start] = 0
-    return sums
+def _compactions(replies: list[Reply]) -> list[int]:
+    """The positions at which the history starts afresh, and the end."""
+    return [*(index for index, reply in enumerate(replies) if reply.compacted), len(replies)]
+
+
+def _readers(result: ToolResult, compactions: list[int]) -> tuple[int, int]:
+    """The span of replies that read a result again. What came just before a compaction went into the summary."""
+    return result.position + 1, compactions[bisect_left(compactions, result.position)]

@@ -8,6 +8,9 @@ from prefixlint.traffic.usage.responses import MAX_COUNT
 
 Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)] | None
 
+MAIN_THREAD, SIDE_THREAD = "main", "sidechain"
+"""A sub-agent's thread has the name of its id, where its rows give one."""
+
 QUIET_TYPES = frozenset(
     {
         *("agent-name", "ai-title", "api-request", "api-request-blob", "api-request-route", "api-request-shape"),
@@ -31,11 +34,18 @@ class Usage(Struct, gc=False):
     cache_creation: Lifetimes | None = None
 
 
+class ToolInput(Struct, gc=False):
+    """What names a call well. A command may hold a secret, so is not among them."""
+
+    description: Any = None
+    file_path: Any = None
+    skill: Any = None
+
+
 class Part(Struct, gc=False):
-    type: str = ""
     id: str = ""
     name: str = ""
-    input: Raw = Raw()
+    input: ToolInput | list[Any] | str | float | bool | None = None
     tool_use_id: str = ""
     content: Raw = Raw()
 
@@ -70,14 +80,6 @@ class Row(Struct, rename="camel", gc=False):
     is_sidechain: bool | None = False
     uuid: str | None = None
     request_id: str | None = None
-
-
-class ToolInput(Struct, gc=False):
-    """What names a call well. A command may hold a secret, so is not among them."""
-
-    description: Any = None
-    file_path: Any = None
-    skill: Any = None
 
 
 class ResultPart(Struct, gc=False):
