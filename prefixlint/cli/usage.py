@@ -18,10 +18,11 @@ from prefixlint.core.terminal import console, progress
 from prefixlint.core.transcripts import Project, config_directory
 from prefixlint.traffic.usage.collect import collect, find_files
 from prefixlint.traffic.usage.costs import Pricer
-from prefixlint.traffic.usage.measures import GROUPINGS, midnight
+from prefixlint.traffic.usage.measures import midnight
 from prefixlint.traffic.usage.reader import Scope
 from prefixlint.traffic.usage.records import Period
 from prefixlint.traffic.usage.report import Questions, build_report
+from prefixlint.traffic.usage.tallies import GROUPINGS, Summarizer
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -45,7 +46,7 @@ def run(args: Namespace) -> int:
     project = None if args.paths or args.all_projects else Project(root)
     scope = Scope(Period(args.since, args.until), project, None if args.by in GROUPINGS else args.by)
     with progress("Reading") as update:
-        collection = collect(_files(args.paths), scope, pricer, update)
+        collection = collect(_files(args.paths), scope, Summarizer(pricer, scope.period, args.by, args.compare), update)
     report = build_report(collection, pricer, root, Questions(args.by, args.compare, args.min_hit_ratio))
     if args.format == "json":
         print(json.render(report))

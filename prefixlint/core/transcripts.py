@@ -15,7 +15,7 @@ from .files import files_below
 
 MAX_LINE_BYTES = 64 * 2**20
 """Twice the largest request that the Messages API takes, as a row can hold a tool's result twice."""
-_CHUNK = 2**19
+_CHUNK = 2**20
 _NAMED_LINES = 20
 
 Row = TypeVar("Row")
@@ -128,7 +128,7 @@ class JsonLines:
             source = file if resumable else _AsUtf8(file, encoding)
             while lines := _next_lines(source):
                 try:
-                    rows = list(map(decode, lines)) if resumable else []
+                    rows = [decode(line) for line in lines] if resumable else []
                 except (msgspec.DecodeError, ValueError, RecursionError):
                     rows = []
                 for line, row in zip(lines, rows, strict=False):

@@ -224,3 +224,23 @@ def test_a_long_prompt_pays_its_surcharge(transcripts):
     t = transcripts
     t.write([t.reply(str(n), uncached=n, output=0, model="claude-haiku-5-5") for n in (100_000, 200_000)])
     assert t.usage()["totals"]["cost_usd"] == pytest.approx(0.01 + 0.1)
+
+
+def test_a_reply_that_a_later_file_completes_counts_in_full(transcripts):
+    t = transcripts
+    t.write([t.reply("a", output=1), t.reply("b", 1)])
+    t.write([t.reply("a", output=70)], "z.jsonl")
+    t.write([t.reply("c")], "apart.jsonl")
+    assert [t.usage()["totals"][key] for key in ("requests", "output_tokens")] == [3, 270]
+
+
+def test_large_results_before_a_compaction_do_not_hide_a_smaller_one_after_it(transcripts):
+    t = transcripts
+
+    def result(name, size):
+        return t.row("user", message={"content": [{"tool_use_id": name, "content": "x" * (size - 2)}]})
+
+    before = [t.reply("a"), *(result(f"large{n}", 8000) for n in range(12)), t.reply("b"), t.reply("c")]
+    after = [t.reply("d"), result("small", 4000), *(t.reply(f"e{n}") for n in range(6))]
+    t.write([*before, t.row("system", subtype="compact_boundary"), *after])
+    assert [(found["tokens"], found["rereads"]) for found in t.usage()["rereads"][:2]] == [(1000, 5), (2000, 1)]

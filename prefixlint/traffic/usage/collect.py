@@ -1,39 +1,42 @@
 """Read many files, on several cores where that pays, and count each reply once."""
 
 import os
-import signal
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import compress
 from pathlib import Path
 
 import msgspec
 
 from prefixlint.core.files import files_below
 from prefixlint.core.findings import FileError
+from prefixlint.core.parallel import shared_out
 from prefixlint.core.transcripts import Skipped
-from prefixlint.traffic.usage.costs import Pricer
 from prefixlint.traffic.usage.reader import Scope, read_file
-from prefixlint.traffic.usage.records import FileUsage, Period, Reply
-from prefixlint.traffic.usage.rereads import Reread, charge_rereads
+from prefixlint.traffic.usage.records import Conversation, FileUsage, Reply, Summary
+from prefixlint.traffic.usage.tallies import Summarizer
 
 _PARALLEL_BYTES = 64 * 2**20
-_BATCH_BYTES = 8 * 2**20
-_MOST_WORKERS = 3
-"""Each costs about 25 MB."""
+_BATCH_BYTES = 16 * 2**20
+_Progress = Callable[[int, int], None]
 
 
 @dataclass
 class Collection:
-    replies: list[Reply] = field(default_factory=list)
-    rereads: dict[str, Reread] = field(default_factory=dict)
+    summary: Summary = field(default_factory=Summary)
     files: int = 0
     skipped: Skipped = field(default_factory=Skipped)
     unknown_rows: int = 0
-    undated: int = 0
-    """Replies left out of a period because they have no time."""
     errors: list[FileError] = field(default_factory=list)
+
+
+class _Digest(msgspec.Struct, array_like=True):
+    usage: FileUsage
+    """Without its conversations."""
+    summary: Summary
+    """Right unless another file has one of its replies."""
+    reply_ids: list[str]
+    packed_conversations: bytes
 
 
 def find_files(directory: Path) -> list[Path]:
@@ -41,18 +44,27 @@ def find_files(directory: Path) -> list[Path]:
     return files_below(directory, ".jsonl", ".ndjson", ".jsonl.record")
 
 
-def collect(paths: list[Path], scope: Scope, pricer: Pricer, progress: Callable[[int, int], None]) -> Collection:
+def collect(paths: list[Path], scope: Scope, summarizer: Summarizer, progress: _Progress) -> Collection:
     sizes = _distinct(paths)
+    digests: dict[Path, _Digest] = {}
+    seen: set[str] = set()
+    repeated: set[str] = set()
+    for path, digest in _digest_all(sizes, partial(_digest_batch, scope, summarizer), progress):
+        digests[path], expected = digest, len(seen) + len(digest.reply_ids)
+        seen.update(digest.reply_ids)
+        if len(seen) < expected:
+            repeated.update(digest.reply_ids)
+    if repeated:
+        _recount([digests[path] for path in sizes if not repeated.isdisjoint(digests[path].reply_ids)], summarizer)
+
     collection = Collection(files=len(sizes))
-    known: dict[str, Reply] = {}
-    for path, usage in _read_all(sizes, scope, progress):
+    for path in sizes:
+        usage = digests[path].usage
+        collection.summary.merge(digests[path].summary)
         collection.skipped.merge(usage.skipped)
         collection.unknown_rows += usage.unknown_rows
         if usage.error:
             collection.errors.append(FileError(path.as_posix(), usage.error))
-        for conversation in usage.conversations:
-            counted = _count(conversation.replies, known, scope.period, collection)
-            charge_rereads(conversation, counted, pricer, collection.rereads)
     return collection
 
 
@@ -68,23 +80,28 @@ def _distinct(paths: list[Path]) -> dict[Path, int]:
     return dict(sorted(found.values(), key=lambda file: "subagents" in file[0].parts))
 
 
-def _count(replies: list[Reply], known: dict[str, Reply], period: Period, collection: Collection) -> list[bool]:
-    """Add the replies that are new and in the period, and say which those are."""
-    counted, bounded = [], period != Period()
-    for reply in replies:
-        first = known.setdefault(reply.id, reply) if reply.id else reply
-        if first is not reply:
-            first.absorb(reply)
-        elif bounded and reply.time is None:
-            collection.undated += 1
-        counted.append(first is reply and (not bounded or reply.time in period))
-    collection.replies += compress(replies, counted)
-    return counted
+def _recount(digests: list[_Digest], summarizer: Summarizer) -> None:
+    """Count a reply that several files hold in the first of them, with the highest counters of any."""
+    known: dict[str, Reply] = {}
+    marked = []
+    for digest in digests:
+        digest.summary = Summary()
+        for conversation in msgspec.msgpack.decode(digest.packed_conversations, type=list[Conversation]):
+            marked.append((digest.summary, conversation, [_is_new(reply, known) for reply in conversation.replies]))
+    for summary, conversation, new in marked:
+        summarizer.add(summary, conversation, new)
 
 
-def _read_all(
-    sizes: dict[Path, int], scope: Scope, progress: Callable[[int, int], None]
-) -> Iterator[tuple[Path, FileUsage]]:
+def _is_new(reply: Reply, known: dict[str, Reply]) -> bool:
+    first = known.setdefault(reply.id, reply) if reply.id else reply
+    if first is not reply:
+        first.absorb(reply)
+    return first is reply
+
+
+def _digest_all(
+    sizes: dict[Path, int], digest: Callable[[list[Path]], bytes], progress: _Progress
+) -> Iterator[tuple[Path, _Digest]]:
     total, done = sum(sizes.values()), 0
     batches: list[list[Path]] = []
     room = 0
@@ -94,27 +111,21 @@ def _read_all(
             room = _BATCH_BYTES
         batches[-1].append(path)
         room -= size
-    workers = min(os.cpu_count() or 1, _MOST_WORKERS, len(batches)) if total >= _PARALLEL_BYTES else 1
-    decode = msgspec.msgpack.Decoder(list[FileUsage]).decode
-    for batch, packed in zip(batches, _map(partial(_read_batch, scope), batches, workers), strict=True):
+    decode = msgspec.msgpack.Decoder(list[_Digest]).decode
+    for batch, packed in shared_out(digest, batches, is_worth_it=total >= _PARALLEL_BYTES):
         yield from zip(batch, decode(packed), strict=True)
         done += sum(map(sizes.__getitem__, batch))
         progress(done, total)
 
 
-def _read_batch(scope: Scope, paths: list[Path]) -> bytes:
-    return msgspec.msgpack.encode([read_file(path, scope) for path in paths])
+def _digest_batch(scope: Scope, summarizer: Summarizer, paths: list[Path]) -> bytes:
+    return msgspec.msgpack.encode([_digest(read_file(path, scope), summarizer) for path in paths])
 
 
-def _map(read: Callable[[list[Path]], bytes], batches: list[list[Path]], workers: int) -> Iterator[bytes]:
-    if workers < 2:
-        yield from map(read, batches)
-        return
-    from concurrent.futures import ProcessPoolExecutor
-
-    # Ctrl-C is the parent's to report.
-    pool = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
-    try:
-        yield from pool.map(read, batches)
-    finally:
-        pool.shutdown(cancel_futures=True)
+def _digest(usage: FileUsage, summarizer: Summarizer) -> _Digest:
+    conversations, usage.conversations = usage.conversations, []
+    summary = Summary()
+    for conversation in conversations:
+        summarizer.add(summary, conversation)
+    ids = [reply.id for conversation in conversations for reply in conversation.replies if reply.id]
+    return _Digest(usage, summary, ids, msgspec.msgpack.encode(conversations))

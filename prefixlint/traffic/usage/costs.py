@@ -1,7 +1,5 @@
 """Add up replies, in tokens and in money."""
 
-from collections import defaultdict
-from collections.abc import Iterable
 from functools import cache
 from itertools import groupby
 from math import inf
@@ -9,16 +7,20 @@ from operator import attrgetter
 from typing import Any
 
 from prefixlint.core.providers import Prices, Providers
-from prefixlint.traffic.usage.records import Reply
+from prefixlint.traffic.usage.records import Reply, Tally
 
 MILLION = 1e6
 
 
 class Pricer:
     def __init__(self, providers: Providers) -> None:
+        self._providers = providers
         self.date = providers.date
         self.model = cache(providers.model)
         self._tiers = cache(self._find_tiers)
+
+    def __reduce__(self) -> tuple[type["Pricer"], tuple[Providers]]:
+        return Pricer, (self._providers,)
 
     def _find_tiers(self, name: str) -> tuple[Prices | None, float, Prices | None]:
         """A model's prices, the longest prompt that pays them, and those of a longer one."""
@@ -40,47 +42,32 @@ class Pricer:
             found += [high if high and r.uncached + r.written + r.read > limit else low for r in run]
         return found
 
-    def batches(self, replies: Iterable[Reply]) -> dict[tuple[str, Prices | None], list[Reply]]:
-        """By model and prices. Replies that are billed alike can be summed before they are priced."""
-        by_model: defaultdict[str, list[Reply]] = defaultdict(list)
-        for name, run in groupby(replies, attrgetter("model")):
-            by_model[name] += run
-        batches: defaultdict[tuple[str, Prices | None], list[Reply]] = defaultdict(list)
-        for name, members in by_model.items():
-            plain, limit, surcharged = self._tiers(name)
-            if surcharged and (long := [r for r in members if r.uncached + r.written + r.read > limit]):
-                batches[name, surcharged] = long
-                members = [r for r in members if r.uncached + r.written + r.read <= limit]
-            if members:
-                batches[name, plain] += members
-        return batches
+    def by_tier(self, replies: list[Reply]) -> list[tuple[Prices | None, list[Reply]]]:
+        """Split the replies of one model by their prices."""
+        plain, limit, surcharged = self._tiers(replies[0].model)
+        long = [r for r in replies if r.uncached + r.written + r.read > limit] if surcharged else []
+        short = [reply for reply in replies if reply.prompt <= limit] if long else replies
+        return [(prices, tier) for prices, tier in ((plain, short), (surcharged, long)) if tier]
 
 
-def totals(replies: list[Reply], pricer: Pricer) -> dict[str, Any]:
-    tokens = dict.fromkeys(("uncached", "written", "read", "output"), 0)
+def totals(tallies: list[Tally]) -> dict[str, Any]:
+    tokens = {kind: sum(map(attrgetter(kind), tallies)) for kind in ("uncached", "written", "read", "output")}
     costs = dict.fromkeys(tokens, 0.0)
-    unpriced = 0
-    for (_, prices), members in pricer.batches(replies).items():
-        sums = {
-            "uncached": sum([reply.uncached for reply in members]),
-            "written": sum([reply.written for reply in members]),
-            "read": sum([reply.read for reply in members]),
-            "output": sum([reply.output for reply in members]),
-        }
-        for kind, count in sums.items():
-            tokens[kind] += count
-        if prices is None:
-            unpriced += len(members)
-        else:
-            long = sum([reply.written_long for reply in members])
-            costs["uncached"] += sums["uncached"] * prices.input
-            costs["written"] += (sums["written"] - long) * prices.writing() + long * prices.writing(long_lived=True)
-            costs["read"] += sums["read"] * prices.read
-            costs["output"] += sums["output"] * prices.output
+    requests = unpriced = 0
+    for tally in tallies:
+        requests += tally.requests
+        if (prices := tally.prices) is None:
+            unpriced += tally.requests
+            continue
+        long = tally.written_long
+        costs["uncached"] += tally.uncached * prices.input
+        costs["written"] += (tally.written - long) * prices.writing() + long * prices.writing(long_lived=True)
+        costs["read"] += tally.read * prices.read
+        costs["output"] += tally.output * prices.output
     prompt = tokens["uncached"] + tokens["written"] + tokens["read"]
-    priced = unpriced < len(replies)
+    priced = unpriced < requests
     return {
-        "requests": len(replies),
+        "requests": requests,
         **{f"{kind}_tokens": count for kind, count in tokens.items()},
         "prompt_tokens": prompt,
         "hit_ratio": tokens["read"] / prompt if prompt else None,

@@ -1,6 +1,5 @@
 """The report's sections. Each returns its JSON, or raises NoData with the reason."""
 
-from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 from heapq import nsmallest
 from pathlib import Path
@@ -8,21 +7,14 @@ from statistics import median_low
 from typing import Any
 
 from prefixlint.core.transcripts import Project
-from prefixlint.traffic.usage.collect import Collection
 from prefixlint.traffic.usage.commits import count_commits
 from prefixlint.traffic.usage.costs import Pricer, dollars, totals
-from prefixlint.traffic.usage.rebuilds import FIVE_MINUTES, HOUR
-from prefixlint.traffic.usage.records import Reply
+from prefixlint.traffic.usage.records import Reply, Reread, Summary, Tally
 
 Json = dict[str, Any]
 
 _LISTED = 5
 _NO_CONVERSATIONS = "no reply is known to follow another; log a `conversation_id` beside each response"
-GROUPINGS: dict[str, Callable[[Reply], str | None]] = {
-    "day": lambda reply: None if reply.time is None else date.fromtimestamp(reply.time).isoformat(),
-    "model": lambda reply: reply.model,
-    "session": lambda reply: reply.session or None,
-}
 
 
 class NoData(Exception):
@@ -33,25 +25,30 @@ def midnight(day: date) -> float:
     return datetime.combine(day, time()).timestamp()
 
 
-def first_requests(replies: list[Reply], pricer: Pricer) -> Json:
-    firsts = [reply for reply in replies if reply.first and not reply.subagent]
+def first_requests(tallies: list[Tally]) -> Json:
+    firsts = _openings(tallies)
     if not firsts:
         raise NoData("no conversation is known to start in these records")
-    return {**totals(firsts, pricer), "median_prompt_tokens": median_low(reply.prompt for reply in firsts)}
+    return {**totals(firsts), "median_prompt_tokens": median_low(tally.prompt for tally in firsts)}
 
 
-def subagents(replies: list[Reply], pricer: Pricer) -> Json:
-    output = sum([reply.output for reply in replies if reply.subagent is not None])
+def _openings(tallies: list[Tally]) -> list[Tally]:
+    """Each is one request."""
+    return [tally for tally in tallies if tally.first and not tally.subagent]
+
+
+def subagents(tallies: list[Tally]) -> Json:
+    output = sum(tally.output for tally in tallies if tally.subagent is not None)
     if not output:
         raise NoData("only transcripts tell sub-agents apart")
-    theirs = totals([reply for reply in replies if reply.subagent], pricer)
+    theirs = totals([tally for tally in tallies if tally.subagent])
     return {**theirs, "output_share": theirs["output_tokens"] / output}
 
 
-def rebuilds(replies: list[Reply], pricer: Pricer) -> Json:
-    if not any(reply.floor is not None and not reply.first for reply in replies):
+def rebuilds(summary: Summary, pricer: Pricer) -> Json:
+    if not any(tally.floor is not None and not tally.first for tally in summary.tallies):
         raise NoData(_NO_CONVERSATIONS)
-    found = [(reply, _rebuild_cost(reply, pricer)) for reply in replies if reply.cause]
+    found = [(reply, _rebuild_cost(reply, pricer)) for reply in summary.rebuilds]
     by_cause: dict[str | None, list[tuple[Reply, float | None]]] = {}
     for rebuild in found:
         by_cause.setdefault(rebuild[0].cause, []).append(rebuild)
@@ -86,40 +83,35 @@ def _rebuild_sums(found: list[tuple[Reply, float | None]]) -> Json:
     return {"count": len(found), "tokens": sum(reply.lost for reply, _ in found), "cost_usd": cost}
 
 
-def lifetime(replies: list[Reply], pricer: Pricer) -> Json:
+def lifetime(tallies: list[Tally], pricer: Pricer) -> Json:
     """Replay the observed gaps under each of Claude's two lifetimes. Only the cached tokens' cost is compared."""
     short = long = 0.0
     gaps = between = 0
-    for (model, prices), members in pricer.batches(replies).items():
-        if prices is None or pricer.model(model).provider != "anthropic":
+    for tally in tallies:
+        prices, written, read = tally.prices, tally.written, tally.read
+        if prices is None or tally.floor is None or pricer.model(tally.model).provider != "anthropic":
             continue
-        traced = [reply for reply in members if reply.floor is not None]
-        pauses = [reply for reply in traced if reply.gap is not None and FIVE_MINUTES < reply.gap <= HOUR]
-        gaps, between = gaps + sum([reply.gap is not None for reply in traced]), between + len(pauses)
-        saved = sum(min(reply.lost, reply.written) for reply in pauses if reply.cause == "expiry")
-        expired = sum(reply.read for reply in pauses if reply.long_lived)
-        written, read = sum([reply.written for reply in traced]), sum([reply.read for reply in traced])
-        short += (written + expired) * prices.writing() + (read - expired) * prices.read
-        long += (written - saved) * prices.writing(long_lived=True) + (read + saved) * prices.read
+        gaps, between = gaps + tally.gaps, between + tally.pauses
+        short += (written + tally.expired) * prices.writing() + (read - tally.expired) * prices.read
+        long += (written - tally.saved) * prices.writing(long_lived=True) + (read + tally.saved) * prices.read
     if not gaps:
         raise NoData("it needs two timed replies from one conversation with a priced Claude model")
     costs = {"five_minutes_usd": dollars(short), "one_hour_usd": dollars(long)}
     return {**costs, "one_hour_pays": long < short, "gaps": gaps, "gaps_5m_to_1h": between}
 
 
-def per_commit(replies: list[Reply], pricer: Pricer, root: Path) -> Json:
+def per_commit(tallies: list[Tally], root: Path) -> Json:
     project = Project(root)
-    ours = {cwd for cwd in {reply.cwd for reply in replies} if cwd in project}
-    replies = [reply for reply in replies if reply.cwd in ours and reply.time is not None]
-    if not replies:
+    tallies = [tally for tally in tallies if tally.span and tally.cwd in project]
+    if not tallies:
         raise NoData("no timed reply comes from this project")
-    times = [reply.time or 0 for reply in replies]
+    times = [moment for tally in tallies for moment in tally.span or ()]
     # A commit follows the work, so whole days count.
     start = midnight(date.fromtimestamp(min(times)))
     commits = count_commits(root, start, midnight(date.fromtimestamp(max(times)) + timedelta(days=1)))
     if not commits:
         raise NoData("there is no git history here" if commits is None else "you made no commit on these days")
-    sums = totals(replies, pricer)
+    sums = totals(tallies)
     return {
         "commits": commits,
         "tokens": round((sums["prompt_tokens"] + sums["output_tokens"]) / commits),
@@ -128,9 +120,15 @@ def per_commit(replies: list[Reply], pricer: Pricer, root: Path) -> Json:
     }
 
 
-def rereads(collection: Collection) -> list[Json]:
-    if not any(reply.subagent is not None for reply in collection.replies):
+def rereads(summary: Summary) -> list[Json]:
+    if not any(tally.subagent is not None for tally in summary.tallies):
         raise NoData("only transcripts hold tool results")
+    merged: dict[str, Reread] = {}
+    for reread in summary.rereads:
+        known = merged.get(reread.result.id)
+        merged[reread.result.id] = (
+            Reread(known.result, known.count + reread.count, known.cost + reread.cost) if known else reread
+        )
     return [
         {
             "tool": reread.result.tool,
@@ -140,54 +138,44 @@ def rereads(collection: Collection) -> list[Json]:
             "rereads": reread.count,
             "cost_usd": round(reread.cost, 8) or None,
         }
-        for reread in nsmallest(
-            _LISTED, collection.rereads.values(), key=lambda r: (-r.cost, -r.count * r.result.tokens)
-        )
+        for reread in nsmallest(_LISTED, merged.values(), key=lambda r: (-r.cost, -r.count * r.result.tokens))
     ]
 
 
-def largest_cost(replies: list[Reply], pricer: Pricer, sums: Json) -> Json:
+def largest_cost(tallies: list[Tally], sums: Json) -> Json:
     """Split the bill in three. The floor is charged as if its cache held, so that a broken cache counts as cache."""
     if sums["cost_usd"] is None:
         raise NoData("no model has a price")
-    floor = None
-    for (_, prices), members in pricer.batches(replies).items():
-        later = [
-            reply.floor if reply.floor <= reply.read else min(reply.floor, reply.prompt)
-            for reply in members
-            if reply.floor is not None and not reply.first
-        ]
-        firsts = totals([reply for reply in members if reply.first], pricer)
-        if prices is not None and firsts["requests"] + len(later):
-            opening = firsts["cost_usd"] - firsts["costs_usd"]["output"] if firsts["requests"] else 0
-            floor = (floor or 0) + opening + dollars(sum(later) * prices.read)
+    traced = [tally for tally in tallies if tally.prices and tally.floor is not None]
+    floor = dollars(sum(t.floor * t.prices.read for t in traced if t.prices and t.floor and not t.first))
+    if firsts := totals([tally for tally in traced if tally.first])["costs_usd"]:
+        floor += firsts["uncached"] + firsts["written"] + firsts["read"]
     output = sums["costs_usd"]["output"]
-    parts = {"floor": floor, "cache": max(sums["cost_usd"] - output - (floor or 0), 0), "output": output}
+    parts = {"floor": floor if traced else None, "cache": max(sums["cost_usd"] - output - floor, 0), "output": output}
     costs = {f"{name}_usd": None if cost is None else round(cost, 8) for name, cost in parts.items()}
     return {"largest": max(parts, key=lambda name: parts[name] or 0), **costs}
 
 
-def groups(replies: list[Reply], pricer: Pricer, by: str) -> list[Json]:
-    key = GROUPINGS.get(by, lambda reply: reply.group)
-    grouped: dict[str | None, list[Reply]] = {}
-    for reply in replies:
-        grouped.setdefault(key(reply), []).append(reply)
+def groups(tallies: list[Tally], by: str) -> list[Json]:
+    grouped: dict[str | None, list[Tally]] = {}
+    for tally in tallies:
+        grouped.setdefault(tally.group, []).append(tally)
     if grouped.keys() == {None}:
         raise NoData(f"no reply has a value for {by!r}")
-    return [{"key": name, **totals(grouped[name], pricer)} for name in sorted(grouped, key=lambda k: (k is None, k))]
+    return [{"key": name, **totals(grouped[name])} for name in sorted(grouped, key=lambda k: (k is None, k))]
 
 
-def comparison(replies: list[Reply], pricer: Pricer, start: float) -> Json:
+def comparison(tallies: list[Tally]) -> Json:
     sides = {
-        "before": [reply for reply in replies if reply.time is not None and reply.time < start],
-        "after": [reply for reply in replies if reply.time is not None and reply.time >= start],
+        "before": [tally for tally in tallies if tally.after is False],
+        "after": [tally for tally in tallies if tally.after],
     }
     for name, members in sides.items():
         if not members:
             raise NoData(f"there is no reply {name} that date")
-    return {name: _side(members, pricer) for name, members in sides.items()}
+    return {name: _side(members) for name, members in sides.items()}
 
 
-def _side(replies: list[Reply], pricer: Pricer) -> Json:
-    firsts = [reply.prompt for reply in replies if reply.first and not reply.subagent]
-    return {**totals(replies, pricer), "median_first_request_tokens": median_low(firsts) if firsts else None}
+def _side(tallies: list[Tally]) -> Json:
+    firsts = [tally.prompt for tally in _openings(tallies)]
+    return {**totals(tallies), "median_first_request_tokens": median_low(firsts) if firsts else None}

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from heapq import heapreplace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from prefixlint.core.transcripts import JsonLines, Project, Skipped, decode_leni
 from prefixlint.traffic.documents import BadFile, read_document
 from prefixlint.traffic.usage.rebuilds import trace_conversation
 from prefixlint.traffic.usage.records import Conversation, FileUsage, Period, Reply, ToolResult, moment
-from prefixlint.traffic.usage.rereads import heaviest_results
+from prefixlint.traffic.usage.rereads import KEPT_RESULTS, heaviest_results
 from prefixlint.traffic.usage.responses import BadCounter, field_text, read_response
 from prefixlint.traffic.usage.rows import (
     MAIN_THREAD,
@@ -74,6 +75,8 @@ class _Reader:
         self.conversations: defaultdict[str, Conversation] = defaultdict(Conversation)
         self.replies: dict[str, Reply] = {}
         self.calls: dict[str, Part] = {}
+        self.largest: defaultdict[str, list[int]] = defaultdict(lambda: [_SMALLEST_RESULT_BYTES - 1] * KEPT_RESULTS)
+        """For each thread, a heap of its results' sizes since the last compaction."""
         self.compacted: set[str] = set()
         self.in_subagent_file = "subagents" in path.parts[-3:]
         self.is_transcript = False
@@ -190,6 +193,7 @@ class _Reader:
         if thread in self.compacted:
             self.compacted.remove(thread)
             reply.compacted = True
+            self.largest.pop(thread, None)
         self.conversations[thread].replies.append(reply)
         return reply
 
@@ -204,7 +208,10 @@ class _Reader:
             self._result(_thread(row), row.uuid or "", call[1] if call else "", len(content.encode()))
 
     def _result(self, thread: str, result_id: str, call_id: str, size: int) -> None:
-        if size >= _SMALLEST_RESULT_BYTES:
+        """Keep a result unless enough larger ones precede it, as those are read again at least as often."""
+        largest = self.largest[thread]
+        if size > largest[0]:
+            heapreplace(largest, size)
             conversation = self.conversations[thread]
             result = ToolResult(result_id, size // _BYTES_PER_TOKEN, len(conversation.replies), call_id)
             conversation.results.append(result)

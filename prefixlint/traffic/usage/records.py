@@ -5,6 +5,7 @@ from typing import Literal
 
 import msgspec
 
+from prefixlint.core.providers import Prices
 from prefixlint.core.transcripts import Skipped
 
 RebuildCause = Literal["model switch", "compaction", "expiry", "changed prefix"]
@@ -72,6 +73,60 @@ class FileUsage(msgspec.Struct, array_like=True):
     skipped: Skipped
     unknown_rows: int = 0
     error: str | None = None
+
+
+class Tally(msgspec.Struct, array_like=True, gc=False):
+    """The sums over those replies of one conversation that no part of the report tells apart."""
+
+    model: str
+    prices: Prices | None
+    cwd: str
+    subagent: bool | None
+    first: bool
+    group: str | None
+    after: bool | None
+    """Whether they follow the date of a comparison."""
+    requests: int = 0
+    uncached: int = 0
+    written: int = 0
+    written_long: int = 0
+    read: int = 0
+    output: int = 0
+    span: tuple[float, float] | None = None
+    floor: int | None = None
+    """How much of their prompts the conversation's first request held already. None outside a conversation."""
+    gaps: int = 0
+    pauses: int = 0
+    """The gaps that the longer lifetime bridges, and the shorter does not."""
+    saved: int = 0
+    """Written after such a pause, where the longer lifetime would have read."""
+    expired: int = 0
+    """Read after such a pause, where the shorter lifetime would have written."""
+
+    @property
+    def prompt(self) -> int:
+        return self.uncached + self.written + self.read
+
+
+class Reread(msgspec.Struct, array_like=True, gc=False):
+    result: ToolResult
+    count: int
+    cost: float
+
+
+class Summary(msgspec.Struct, array_like=True):
+    tallies: list[Tally] = []
+    rebuilds: list[Reply] = []
+    rereads: list[Reread] = []
+    """A result that a fork copied is here once for each conversation."""
+    undated: int = 0
+    """Replies left out of a period because they have no time."""
+
+    def merge(self, other: "Summary") -> None:
+        self.tallies += other.tallies
+        self.rebuilds += other.rebuilds
+        self.rereads += other.rereads
+        self.undated += other.undated
 
 
 class Period(msgspec.Struct, frozen=True):

@@ -18,32 +18,32 @@ class Questions:
 
 
 def build_report(collection: Collection, pricer: Pricer, root: Path, asked: Questions) -> Report:
-    replies = collection.replies
-    sums = totals(replies, pricer)
+    summary, tallies = collection.summary, collection.summary.tallies
+    sums = totals(tallies)
     sections: dict[str, Callable[[], object]] = {
-        "first_requests": lambda: measures.first_requests(replies, pricer),
-        "subagents": lambda: measures.subagents(replies, pricer),
-        "rebuilds": lambda: measures.rebuilds(replies, pricer),
-        "lifetime": lambda: measures.lifetime(replies, pricer),
-        "per_commit": lambda: measures.per_commit(replies, pricer, root),
-        "rereads": lambda: measures.rereads(collection),
-        "largest_cost": lambda: measures.largest_cost(replies, pricer, sums),
+        "first_requests": lambda: measures.first_requests(tallies),
+        "subagents": lambda: measures.subagents(tallies),
+        "rebuilds": lambda: measures.rebuilds(summary, pricer),
+        "lifetime": lambda: measures.lifetime(tallies, pricer),
+        "per_commit": lambda: measures.per_commit(tallies, root),
+        "rereads": lambda: measures.rereads(summary),
+        "largest_cost": lambda: measures.largest_cost(tallies, sums),
     }
     if (by := asked.by) is not None:
-        sections["groups"] = lambda: measures.groups(replies, pricer, by)
-    if (start := asked.compare_at) is not None:
-        sections["comparison"] = lambda: measures.comparison(replies, pricer, start)
+        sections["groups"] = lambda: measures.groups(tallies, by)
+    if asked.compare_at is not None:
+        sections["comparison"] = lambda: measures.comparison(tallies)
 
     report = Report(root, errors=collection.errors, extra={"totals": sums})
-    missing = {} if replies else {"totals": "NO DATA: no reply was found"}
+    missing = {} if tallies else {"totals": "NO DATA: no reply was found"}
     for name, measure in sections.items():
         try:
-            if not replies:
+            if not tallies:
                 raise measures.NoData("no reply was found")
             report.extra[name] = measure()
         except measures.NoData as reason:
             report.extra[name], missing[name] = None, f"NO DATA: {reason}"
-    unpriced = sorted(name for name in {reply.model for reply in replies} if pricer.model(name).prices is None)
+    unpriced = sorted({tally.model for tally in tallies if tally.prices is None})
     if unpriced:
         missing["prices"] = f"NO DATA: no price for {', '.join(unpriced)}"
     report.extra |= {
@@ -57,7 +57,7 @@ def build_report(collection: Collection, pricer: Pricer, root: Path, asked: Ques
         "files": collection.files,
         "skipped_lines": collection.skipped.count,
         "unknown_rows": collection.unknown_rows,
-        "undated_replies": collection.undated,
+        "undated_replies": summary.undated,
     }
     ratio, least = sums["hit_ratio"], asked.min_hit_ratio
     if least is not None and (ratio is None or ratio < least):

@@ -1,27 +1,20 @@
 """What tool results cost after they arrive: the next request writes one, and each later one reads it again."""
 
 from bisect import bisect_left
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import accumulate
 from operator import mul
 
 from prefixlint.traffic.usage.costs import MILLION, Pricer
-from prefixlint.traffic.usage.records import Conversation, Period, Reply, ToolResult
+from prefixlint.traffic.usage.records import Conversation, Period, Reply, Reread, ToolResult
 
-_KEPT_PER_CONVERSATION = 10
-"""Twice what the report lists, as a fork adds to the count of a result that it copied."""
-
-
-@dataclass(slots=True)
-class Reread:
-    result: ToolResult
-    count: int = 0
-    cost: float = 0
+KEPT_RESULTS = 10
+"""For each conversation. Twice what the report lists, as a fork adds to the count of a result that it copied."""
 
 
 def heaviest_results(conversation: Conversation, period: Period) -> list[ToolResult]:
     replies, results = conversation.replies, conversation.results
-    if len(results) <= _KEPT_PER_CONVERSATION:
+    if len(results) <= KEPT_RESULTS:
         return results
     starts = _compactions(replies)
     asked = range(len(replies) + 1) if period == Period() else [0, *accumulate(r.time in period for r in replies)]
@@ -30,10 +23,10 @@ def heaviest_results(conversation: Conversation, period: Period) -> list[ToolRes
         first, end = _readers(result, starts)
         return result.tokens * (asked[end] - asked[first]) if first < end else 0
 
-    return sorted(results, key=weight, reverse=True)[:_KEPT_PER_CONVERSATION]
+    return sorted(results, key=weight, reverse=True)[:KEPT_RESULTS]
 
 
-def charge_rereads(conversation: Conversation, counted: list[bool], pricer: Pricer, rereads: dict[str, Reread]) -> None:
+def charge_rereads(conversation: Conversation, counted: list[bool], pricer: Pricer) -> Iterator[Reread]:
     """Only `counted` replies are charged: the others are copies, or outside the period."""
     if not conversation.results:
         return
@@ -43,9 +36,7 @@ def charge_rereads(conversation: Conversation, counted: list[bool], pricer: Pric
     for result in conversation.results:
         readers = slice(*_readers(result, starts))
         if count := counted[readers].count(True):
-            reread = rereads.setdefault(result.id, Reread(result))
-            reread.count += count
-            reread.cost += sum(prices[readers]) * result.tokens / MILLION
+            yield Reread(result, count, sum(prices[readers]) * result.tokens / MILLION)
 
 
 def _compactions(replies: list[Reply]) -> list[int]:

@@ -69,17 +69,19 @@ class Attachment(Struct, gc=False):
 
 
 class Row(Struct, rename="camel", gc=False):
+    """Fields are in the client's order, which is the one that msgspec tries first."""
+
+    is_sidechain: bool | None = False
+    agent_id: str | None = None
+    attachment: Attachment | None = None
+    message: Message | None = None
+    request_id: str | None = None
     type: str = ""
     subtype: str | None = None
-    message: Message | None = None
-    attachment: Attachment | None = None
+    uuid: str | None = None
     timestamp: Any = None
     cwd: str | None = None
     session_id: str | None = None
-    agent_id: str | None = None
-    is_sidechain: bool | None = False
-    uuid: str | None = None
-    request_id: str | None = None
 
 
 class ResultPart(Struct, gc=False):
