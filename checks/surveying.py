@@ -3,7 +3,7 @@
 import gc
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -31,6 +31,17 @@ class Surveyed(NamedTuple):
     errors: dict[str, str]
 
 
+def _on_roomy_stack(survey: Callable[[list[str]], Survey], paths: list[str]) -> Survey:
+    """CPython maps and unmaps a small block each time that a deep recursion crosses into it, which is all the time.
+
+    This frame claims to be huge, so it gets a block with as much room again, in which the walk's frames then fit.
+    """
+    return survey(paths)
+
+
+_on_roomy_stack.__code__ = _on_roomy_stack.__code__.replace(co_stacksize=2**18)
+
+
 @dataclass
 class Surveyor:
     loader: Loader
@@ -41,7 +52,7 @@ class Surveyor:
     def __call__(self, paths: list[str]) -> Surveyed:
         gc.disable()  # a walk frees nothing until it ends
         try:
-            survey = self._survey(paths)
+            survey = _on_roomy_stack(self._survey, paths)
         except Exception as error:  # a fault of ours in one folder must not cost the findings of the others
             if isinstance(error, OSError | UsageError) or os.environ.get(DEBUG_VARIABLE):
                 raise

@@ -78,7 +78,8 @@ def makers_of(walk: Walk, cls: Class, field: str) -> list[CallSite]:
     """The calls of a class that has no constructor of its own."""
     places = _places(walk, cls.file, cls.name, _CALLED)
     if len(places) > MAX_MAKERS:  # a class that is made in many places is given its fields by name
-        given = re.compile(rb"\b" + field.encode() + rb"\s*[=:]")
+        word = re.escape(field.encode())
+        given = re.compile(rb"%b(?<=\b%b)\s*[=:]" % (word, word))  # a leading `\b` would be tried at every byte
         places = [(file, unit) for file, unit in places if given.search(file.text_of(unit))]
     if len(places) > MAX_MAKERS:  # and then the object at hand may well come from any of them
         walk.project.cuts["makers"] += 1

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -44,6 +44,7 @@ class File:
         self._reading = reading or Reading()
         self.package = ""
         self._searches: dict[object, list[int]] = {}
+        self._last_sought: tuple[str | None, list[tuple[int, Unit, int, int]]] = None, []
 
     @property
     def source(self) -> bytes:
@@ -130,13 +131,31 @@ class File:
     ) -> list[int]:
         source = self.unrecorded_source
         found: dict[int, None] = {}
-        for start in occurrences(source, word.encode(), after, before):
-            index = self.unit_at(start)
-            if index == NONE or index in found or start >= (unit := self.outline.units[index]).end:
+        # The patterns see only a little text, or a generated file's one long line would be read for each match.
+        for index, unit, start, end in self._occurrences(word):
+            if index in found or not after.match(source, end, end + _NEARBY):
+                continue
+            if before and not before.search(source, max(start - _JUST_BEFORE, 0), start):
                 continue
             if not nearby or nearby.search(source, max(start - _NEARBY, unit.start), min(start + _NEARBY, unit.end)):
                 found[index] = None
         return list(found)
+
+    def _occurrences(self, word: str) -> list[tuple[int, Unit, int, int]]:
+        """Where it stands as a whole word in a unit. One word is often sought several times in a row."""
+        if word == self._last_sought[0]:
+            return self._last_sought[1]
+        source, units, needle = self.unrecorded_source, self.outline.units, word.encode()
+        found = []
+        end = 0
+        while (start := source.find(needle, end)) >= 0:
+            end = start + len(needle)
+            if (start and source[start - 1] in _WORD_BYTES) or (end < len(source) and source[end] in _WORD_BYTES):
+                continue
+            if (index := self.unit_at(start)) != NONE and start < units[index].end:
+                found.append((index, units[index], start, end))
+        self._last_sought = word, found
+        return found
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -158,23 +177,6 @@ class File:
 def surroundings(unit: Unit) -> slice:
     """All the text that a search in a unit can see."""
     return slice(max(unit.start - _JUST_BEFORE, 0), unit.end + _NEARBY)
-
-
-def occurrences(source: bytes, word: bytes, after: Pattern[bytes], before: Pattern[bytes] | None) -> Iterator[int]:
-    """Both patterns see only a little text, or a generated file's one long line would be read for each match."""
-    start = source.find(word)
-    while start >= 0:
-        end = start + len(word)
-        is_whole = (not start or source[start - 1] not in _WORD_BYTES) and (
-            end == len(source) or source[end] not in _WORD_BYTES
-        )
-        if (
-            is_whole
-            and after.match(source, end, end + _NEARBY)
-            and (not before or before.search(source, max(start - _JUST_BEFORE, 0), start))
-        ):
-            yield start
-        start = source.find(word, end)
 
 
 class Class:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import wraps
+from itertools import filterfalse
 from typing import TypeVar
 
 from .ir import DEFAULT_EXPORT, LOOPS, NONE, Node
@@ -81,15 +82,20 @@ def loops(routine: Routine, node: Node) -> list[int]:
 
 def ingredients(routine: Routine, index: int, limit: int = 200) -> list[int]:
     """The nodes of the same function that an expression is computed from, itself first."""
-    found, seen = [index], {index, NONE}
+    found: list[int] | None = routine.answers.get((index, limit))
+    if found is not None:
+        return found
+    found, seen = [] if index == NONE else [index], {index, NONE}
     for current in found:
-        node = routine.nodes[current] if current != NONE else None
-        if node is None or node.op in ("element", "carried") or len(found) > limit:
-            continue
-        arguments = node.args[:1] if node.op == "touch" else node.args
-        found += [argument for argument in arguments if argument not in seen]
-        seen.update(arguments)
-    return [current for current in found if current != NONE]
+        if len(found) > limit:
+            break
+        node = routine.nodes[current]
+        if node.args and node.op not in ("element", "carried"):
+            arguments = node.args[:1] if node.op == "touch" else node.args
+            found += filterfalse(seen.__contains__, arguments)
+            seen.update(arguments)
+    routine.answers[index, limit] = found
+    return found
 
 
 def words_in(routine: Routine, index: int) -> list[str]:

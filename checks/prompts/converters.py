@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from math import inf
 from typing import TYPE_CHECKING
 
@@ -30,7 +30,8 @@ _MAX_NESTING = 6
 _MAX_HOPS = 3
 _CONVERTER_DEPTH = MAX_DEPTH - 4
 _CALLED = re.compile(rb"(?<!\w)(?:([A-Za-z_]\w*)\.)?([A-Za-z_]\w*)\(")
-_FRESH = re.compile(rb"(?:uuid\w*|UUID|now|time|random\w*|token_hex|urandom|nanoid|new Date|andomBytes)\(|random\.")
+_CALLEE_BACKWARDS = re.compile(rb"\(\w+(?:\.\w+)?")
+_FRESH = re.compile(rb"(?:uuid\w*|UUID|now|time|random\w*|token_hex|urandom|nanoid|andomBytes)\(")
 
 
 def regenerated(analysis: "Analysis", kind: str) -> list[Exposure]:
@@ -45,15 +46,23 @@ def regenerated(analysis: "Analysis", kind: str) -> list[Exposure]:
 @remembered(False)
 def _may_invent(walk: Walk, file: File, unit: int, hops: int = _MAX_HOPS) -> bool:
     """Whether the text of a unit, or of those that it names, calls anything like a clock or a generator of ids."""
-    text = file.text_of(unit)
-    if _FRESH.search(text):
+    is_fresh, calls = _calls_in(file.text_of(unit))
+    if is_fresh:
         return True
-    for owner, name in sorted({(a.decode(), b.decode()) for a, b in _CALLED.findall(text)}) if hops else ():
+    for owner, name in calls if hops else ():
         imported = file.outline.imports.get(owner or name)
         home = (imported and walk.project.module(file, imported[0])) or file
         if any(_may_invent(walk, home, index, hops - 1) for index in home.functions.get(name, ())):
             return True
     return False
+
+
+@lru_cache(2**12)
+def _calls_in(text: bytes) -> tuple[bool, list[tuple[str, str]]]:
+    """Whether one of its calls is fresh, and the owner and name of each. Only a call's bracket is quick to find."""
+    callees = {callee[::-1] for callee in _CALLEE_BACKWARDS.findall(text[::-1])}
+    calls = {(owner.decode(), name.decode()) for callee in callees for owner, name in _CALLED.findall(callee)}
+    return b"random." in text or b"new Date(" in text or any(map(_FRESH.search, callees)), sorted(calls)
 
 
 @remembered([])

@@ -5,10 +5,9 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import libcst as cst
-
 from ...flow.builder import Builder
 from ...flow.ir import NONE, SPREAD, Function, Parameter
+from .light_libcst import cst
 from .parsing import Cursor
 
 _KEYWORDS = {"True": True, "False": False, "None": None}

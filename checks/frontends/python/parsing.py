@@ -1,12 +1,9 @@
 """LibCST's parser, and positions without its metadata providers, which would cost five times the parse."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-import libcst as cst
 
 from .. import Unreadable
+from .light_libcst import cst
 
 
 def parse(text: str, first_line: int = 1) -> cst.Module:
@@ -19,17 +16,6 @@ def parse(text: str, first_line: int = 1) -> cst.Module:
         raise Unreadable(f"syntax error near line {error.raw_line + first_line - 1}: {cause}") from None
     except cst.CSTValidationError as error:
         raise Unreadable(f"syntax error: {error}") from None
-
-
-@contextmanager
-def unvalidated() -> Iterator[None]:
-    """LibCST checks that each new node would print as valid code. That is a quarter of a parse, and we print none."""
-    validate = cst.CSTNode.__post_init__
-    cst.CSTNode.__post_init__ = lambda self: None  # type: ignore[method-assign]
-    try:
-        yield
-    finally:
-        cst.CSTNode.__post_init__ = validate  # type: ignore[method-assign]
 
 
 class Cursor:

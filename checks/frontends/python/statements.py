@@ -2,17 +2,15 @@
 
 from collections.abc import Sequence
 
-import libcst as cst
-from libcst.helpers import get_full_name_for_node
-
 from ...flow.ir import IN_PLACE, NONE, Function, Unit
 from .expressions import SYMBOLS, Expressions
-from .parsing import parse, unvalidated
+from .light_libcst import cst, get_full_name_for_node, unprintable
+from .parsing import parse
 
 _PROPERTIES = ("property", "cached_property", "computed_field")
 
 
-@unvalidated()
+@unprintable()
 def lower_unit(source: bytes, unit: Unit) -> list[Function]:
     text = source[unit.start : unit.end].decode()
     margin = source[source.rfind(b"\n", 0, unit.start) + 1 : unit.start].decode()
