@@ -1,12 +1,13 @@
 """Loops: what one pass adds is added many times, in the order of what is iterated."""
 
+from collections.abc import Callable
 from math import inf
 
 from . import causes, histories, members, sequences
 from .frames import Frame
 from .ir import NONE, Node
 from .project import Routine
-from .syntax import last_name, loops, unwrap, words_in
+from .syntax import is_wrapper, last_name, loops, unwrap, words_in
 from .trails import ELEMENT, ITERATED
 from .values import (
     NOTHING,
@@ -98,49 +99,55 @@ def _after_passes(frame: Frame, node: Node, *, is_kept: bool) -> Value:
     )
 
 
+def _changes(routine: Routine, after_pass: int, earlier: Callable[[Node], int | None]) -> list[Node] | None:
+    """What one pass does to a variable, on any branch, with the loops that carry it.
+
+    `earlier` gives the value that a change starts from. The result is None if it knows no such for one of them.
+    """
+    pending, found = [after_pass], []
+    for index in pending:
+        if index == NONE or len(pending) > _MAX_CHANGES:
+            return None
+        node = routine.nodes[index]
+        found.append(node)
+        if node.op == "choice":
+            pending += node.args[1:]
+        elif (changed := earlier(node)) is not None:
+            pending.append(changed)
+        elif node.op != "carried":
+            return None
+    return found
+
+
 def _fills_slots(frame: Frame, loop: Node) -> bool:
     """`results[at] = ...` on a list leaves each in its own place, whichever comes first."""
-    routine, pending = frame.routine, [loop.args[2]]
-    for index in pending:
-        change = routine.nodes[index]
-        if change.op not in ("choice", "put", "carried"):
-            return False
-        pending += {"choice": change.args[1:], "put": change.args[:1], "carried": ()}[change.op]
-        if NONE in pending or len(pending) > _MAX_CHANGES:
-            return False
-    return has(frame.on_first_pass()[loop.args[1]], Seq)
+    stores = _changes(frame.routine, loop.args[2], lambda node: node.args[0] if node.op == "put" else None)
+    return stores is not None and has(frame.on_first_pass()[loop.args[1]], Seq)
 
 
 def _only_replaces(routine: Routine, after_pass: int) -> bool:
     """`text = text.replace(slot, value)` puts each value where its slot is, whichever comes first."""
-    pending, replaces = [after_pass], False
-    for index in pending:
-        change = routine.nodes[unwrap(routine, index)]
-        method = routine.nodes[change.args[0]] if change.op == "call" else None
-        if method and method.op == "get" and method.value in ("replace", "replaceAll"):
-            pending.append(method.args[0])
-            replaces = True
-        elif change.op == "choice":
-            pending += change.args[1:]
-        elif change.op != "carried":
-            return False
-        if NONE in pending or len(pending) > _MAX_CHANGES:
-            return False
-    return replaces
+
+    def earlier(node: Node) -> int | None:
+        if is_wrapper(node):
+            return unwrap(routine, node.args[0])
+        method = routine.nodes[node.args[0]] if node.op == "call" else None
+        return method.args[0] if method and method.op == "get" and method.value in ("replace", "replaceAll") else None
+
+    return any(node.op == "call" for node in _changes(routine, after_pass, earlier) or ())
 
 
 def _adds_one_thing(routine: Routine, loop: Node) -> bool:
     """`for pattern in patterns: if ...: found.append(name)`. The elements decide how often, and not what."""
-    pending, added = [loop.args[2]], set()
-    for index in pending:
-        change = routine.nodes[index]
-        if change.op == "touch" and last_name(routine, routine.nodes[change.args[1]].args[0]) in ("append", "push"):
-            added.add(change.args[1])
-        elif change.op not in ("choice", "carried") or (change.op == "carried" and change.args[0] != loop.args[0]):
-            return False
-        pending += {"choice": change.args[1:], "touch": change.args[:1], "carried": ()}[change.op]
-        if NONE in pending or len(pending) > _MAX_CHANGES:
-            return False
+
+    def earlier(node: Node) -> int | None:
+        is_added = node.op == "touch" and last_name(routine, routine.nodes[node.args[1]].args[0]) in ("append", "push")
+        return node.args[0] if is_added else None
+
+    changes = _changes(routine, loop.args[2], earlier) or []
+    if any(node.op == "carried" and node.args[0] != loop.args[0] for node in changes):
+        return False
+    added = {node.args[1] for node in changes if node.op == "touch"}
     given = [each for call in added for each in routine.nodes[call].args[1:]]
     return len(given) == 1 and _is_same_on_each_pass(routine, given[0], loop.args[0])
 

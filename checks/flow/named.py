@@ -1,15 +1,19 @@
 """Sources that only their name gives away: an identity, the user's message, an agent's changing state."""
 
+from ..models import snake_case
 from . import sequences
 from .frames import Frame
-from .ir import NONE, Node
-from .project import Routine
+from .ir import NONE, RECEIVERS, Node
+from .project import File, Routine
 from .syntax import member_read, unwrap
 from .trails import ELEMENT, UNPROVEN, Place, Step
 from .values import UNKNOWN, Func, Instance, Taint, Unknown, Value, has, one, union, via, without
 from .walk import Walk
 
 _ACCOUNT = ("user", "username")
+_NAMES = ("username", "user_name")
+_PEOPLE = ("user", "current_user", "sender", "author", "customer", "member")
+_IDS = ("user_id", "userId", "sender_id", "senderId", "tenant_id", "tenantId")
 
 
 def by_name(walk: Walk, place: Place, value: Value, name: str, owner: str = "") -> Value:
@@ -21,6 +25,7 @@ def by_name(walk: Walk, place: Place, value: Value, name: str, owner: str = "") 
         return value
     if any(isinstance(atom, Taint) and atom.kind == "random" for atom, _ in value):
         return value
+    is_named = False
     if kind == "identity" and has(value, Taint):  # the name nearest to the prompt tells most, and is one cause
         is_named = without(value, frozenset({kind})) != value
         value = without(value, frozenset({kind})) + (UNKNOWN if is_named else ())
@@ -31,8 +36,17 @@ def by_name(walk: Walk, place: Place, value: Value, name: str, owner: str = "") 
     written = f"{owner}.{name}" if owner and owner != "?" else name
     step = Step(place, f"`{written}` is read here")
     is_of_process = kind == "identity" and walk.models.says("own_user", f"{owner}_{name}")
+    is_of_process |= kind == "identity" and not is_named and _names_only_user(walk, place.file, name, owner)
     is_of_data = kind == "user" and bool(owner) and not walk.models.says("serves", owner)
     return value + one(Taint(kind, step), step.flagged(UNPROVEN) if is_of_process or is_of_data else None)
+
+
+def _names_only_user(walk: Walk, file: File, name: str, owner: str) -> bool:
+    """A program with several users tells them apart by id. One that keeps just a name most likely has one user."""
+    is_kept_name = (
+        bool(owner) and snake_case(name) in _NAMES and (owner in RECEIVERS or not walk.models.says("serves", owner))
+    )
+    return is_kept_name and snake_case(owner) not in _PEOPLE and not any(map(file.mentions, _IDS))
 
 
 def read_from(frame: Frame, owner: int, read: Step, value: Value) -> Value:

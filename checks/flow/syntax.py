@@ -24,14 +24,20 @@ def asked_once(question: Callable[[Routine, int], _R]) -> Callable[[Routine, int
     return ask
 
 
+def is_wrapper(node: Node) -> bool:
+    """An assignment, an annotation, or a call that may have changed its first operand."""
+    return node.op in ("bind", "typed", "touch") or (node.op == "operator" and node.value in _TRANSPARENT)
+
+
 def unwrap(routine: Routine, index: int) -> int:
-    """The node behind assignments, annotations and calls that may have changed it."""
-    while index != NONE:
-        node = routine.nodes[index]
-        if node.op not in ("bind", "typed", "touch") and not (node.op == "operator" and node.value in _TRANSPARENT):
-            break
+    while index != NONE and is_wrapper(node := routine.nodes[index]):
         index = node.args[0]
     return index
+
+
+def subscripts(routine: Routine) -> list[Node]:
+    """What stands between the brackets of each `value[...]`."""
+    return [routine.nodes[unwrap(routine, node.args[1])] for node in routine.nodes if node.op == "index"]
 
 
 @asked_once

@@ -150,6 +150,8 @@ vocabulary:
     (?!_?(refresh|update|save|store|add|write)_)
     (\w+_|a)?(search|retriev|recall|relevan|similar|select|matching|(re)?rank|memor)\w*|a?query|top(_\w+)?
   pattern: re|regex|\w*(pattern|regexp?|_re|_rx)|compile
+  # Calls that take a model and an input, and have no prompt cache.
+  embeds: (\w+_)?a?(embed|embeddings?|moderations?|rerank)(_\w+)?
   counts_tokens: \w*(count|estimate|num)\w*_tokens\w*|\w*token_count\w*
   # Counts that grow when data is loaded or edited, and not with the turns.
   measures_data: (\w+_)?((file|line|byte|char|row|document|page)(s|_count)|size|version|revision)

@@ -75,6 +75,8 @@ def _is_request(walk: Walk, stop: Stop, index: int) -> bool:
     user, frame = routine.nodes[index], walk.aside(routine)
     if user.op == "call" and any(says(use, last_name(routine, user.args[0])) for use in ("records", "counts_tokens")):
         return False
+    if user.op == "call" and any(says("embeds", name) for name in spelling(routine, user.args[0]).split(".")):
+        return False
     if user.op in ("put", "record") and _answers_host(walk, stop, user):
         return True
     if user.op == "put":

@@ -4,7 +4,8 @@ import re
 
 from ..flow.containers import LENGTH
 from ..flow.render import Flow
-from ..flow.trails import ITERATED, Step, functions_in
+from ..flow.trails import IN_RECORD, ITERATED, SERIALISED, STORED, Step, functions_in
+from ..flow.values import ORDER_KINDS
 from .layout import NAMED, Prompt
 
 ROUNDABOUT = "it comes by too long a way to be sure"
@@ -30,6 +31,10 @@ _MOST_AFTER_GUESS = 5
 """The same, where only a name says that the source or the sink is one, or the source is as common as an id."""
 _MOST_FOR_JSON = 4
 _MOST_FOR_LENGTH = 2
+_MOST_WHEN_STORED = 4
+"""An attribute's writers are merged, and what is kept is often saved and read back."""
+_MOST_WHEN_DUMPED = 3
+"""For a field of a record that is serialised whole, as records of several kinds come to one place."""
 _MOST_TO_SINK = 11
 _SET = re.compile(r"\bset\b")
 
@@ -38,11 +43,20 @@ def is_of_set(flow: Flow) -> bool:
     return _SET.search(flow.taint.step.note) is not None
 
 
+def _is_dumped_field(flow: Flow) -> bool:
+    flags = flow.trail.flags
+    return flow.taint.kind not in ORDER_KINDS and bool(flags & IN_RECORD) and bool(flags & SERIALISED)
+
+
 def is_too_far(flow: Flow, tier: str, prompt: Prompt, steps: list[Step], early: list[Step]) -> bool:
     """`early` holds the steps up to the prompt's wording."""
     kind, entry = flow.taint.kind, flow.trail.entry
     is_unworded = tier == "tools" and kind in ("random", "state", *NAMED_KINDS) and not entry
     if functions_in(steps) > (MOST_WHEN_BARE if is_unworded else _MOST_FOR_JSON if kind == "json" else _MOST_TO_SINK):
+        return True
+    if kind not in ORDER_KINDS and flow.trail.flags & STORED and functions_in(steps) > _MOST_WHEN_STORED:
+        return True
+    if tier != "tools" and _is_dumped_field(flow) and functions_in(steps) > _MOST_WHEN_DUMPED:
         return True
     if flow.taint.cause == LENGTH and functions_in(early) > _MOST_FOR_LENGTH:
         return True

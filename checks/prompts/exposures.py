@@ -10,7 +10,7 @@ from ..flow.frames import Frame
 from ..flow.render import Flow, render
 from ..flow.trails import STORED
 from .doubts import doubt_about
-from .layout import MARKER_WORDS, MODELLED, Block, Prompt
+from .layout import MARKER_WORDS, MODELLED, Block, Prompt, as_message
 
 OPT_IN_PROVIDERS = ("anthropic", "bedrock")
 _BYTES_PER_TOKEN = 4
@@ -142,12 +142,17 @@ def _is_long_history(block: Block) -> bool:
     return block.is_history and block.item.repeats == inf
 
 
+def _is_of_this_turn(prompt: Prompt, block: Block) -> bool:
+    """Tool calls and results that are added for one more request follow the newest message, and are no history."""
+    return not block.item.is_kept and as_message(prompt.frame.walk, block.item.read())[0] in ("assistant", "tool")
+
+
 def _doubt_in_messages(prompt: Prompt, block: Block, earlier: list[Block], later: list[Block], flow: Flow) -> str:
     """A message is harmless when it is the newest, or is replayed as it was first sent."""
     is_stored = flow.trail.flags & STORED and flow.taint.kind != "order"  # a kept set is listed anew each time
     is_kept = block.item.is_kept or (block.role == "tool" and flow.taint.kind != "order")  # a tool runs once
     if is_kept or flow.taint.kind in _SHARED_KINDS or is_stored or caches_nothing(prompt):
         return HARMLESS
-    if any(map(_is_long_history, later)):
+    if any(_is_long_history(other) and not _is_of_this_turn(prompt, other) for other in later):
         return "history comes before it too, so it may be near the end" if any(map(_is_long_history, earlier)) else ""
     return "" if any(other.marker for other in [block, *later][:-1]) else HARMLESS

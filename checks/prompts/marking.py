@@ -6,7 +6,7 @@ from ..flow import callers, conditions, histories, parameters, sequences
 from ..flow.frames import Frame, Ref
 from ..flow.ir import LEAVES_EARLY, LOOPS, NONE, RECEIVERS, SPREAD, Node
 from ..flow.project import Routine
-from ..flow.syntax import constant, guards, ingredients, last_name, spelling, unwrap, words_in
+from ..flow.syntax import constant, guards, ingredients, last_name, spelling, subscripts, unwrap, words_in
 from ..flow.trails import Step
 from .clues import is_in_system_branch, is_request, sends_each_pass
 from .windows import from_end
@@ -189,7 +189,7 @@ def _counts(routine: Routine, element: Node) -> bool:
 
 def _lists_positions(routine: Routine, loop: int) -> bool:
     """`for at in picked: mark(messages[at])`, where other code did the picking."""
-    keys = [routine.nodes[unwrap(routine, node.args[1])] for node in routine.nodes if node.op == "index"]
+    keys = subscripts(routine)
     paired = [routine.nodes[unwrap(routine, key.args[0])] for key in keys if key.op == "index"]  # `for at, why in`
     if any(version.op in ("looped", "slice") for version in _versions(routine, routine.nodes[loop].args[0])):
         return any(pair.op == "element" and pair.args[0] == loop for pair in paired)

@@ -7,7 +7,18 @@ from ..flow import calls, sequences
 from ..flow.frames import Frame, Ref
 from ..flow.ir import NONE, RECEIVERS, Node
 from ..flow.project import Routine
-from ..flow.syntax import constant, guards, ingredients, keyword, last_name, loops, spelling, unwrap, words_in
+from ..flow.syntax import (
+    constant,
+    guards,
+    ingredients,
+    keyword,
+    last_name,
+    loops,
+    spelling,
+    subscripts,
+    unwrap,
+    words_in,
+)
 from ..flow.values import constants
 
 _DROPS_OLDEST = ("popleft", "shift", "__delslice__", "splice", "pop")
@@ -111,7 +122,7 @@ def _holds_positions(frame: Frame, index: int) -> bool:
 
 def _gives_positions(routine: Routine, cut: int) -> bool:
     """`for at in marked[-3:]: messages[at]`"""
-    keys = (routine.nodes[unwrap(routine, node.args[1])] for node in routine.nodes if node.op == "index")
+    keys = subscripts(routine)
     return any(key.op == "element" and unwrap(routine, routine.nodes[key.args[0]].args[0]) == cut for key in keys)
 
 
