@@ -118,6 +118,7 @@ vocabulary:
   branches_off: |
     (\w+_)?(child|fork|forked|parent|recovery)(_\w+)? | (re)?connect | (resume|restore|seed)(_\w+)?
     | (cmd|command|manual|force)_\w*compact\w* | compact_(now|command)
+    | (\w+_)?((iteration|turn|step)s?_(limit|exceeded|exhausted)|max_(iteration|turn|step)s|force_(final|finish))(_\w+)?
   # What a user types to have that done.
   command: /(compact|compress|trim|truncate|prune|summar|clear|reset|new|load|resume|undo)\w*
   puts_summary: (apply|replace|set|insert|inject)_(\w+_)?summary
@@ -166,7 +167,7 @@ vocabulary:
   # Classes whose objects are made when the program starts.
   loaded_once: (?!\w*(request|run|call|turn|generat))\w*(config|settings)
   # The one user whom a process is set up to serve.
-  own_user: ((app|plugin)_)?(cfg|config|settings)_user_?(id|name)
+  own_user: ((app|plugin)_)?(cfg|config|settings)_(user|tenant)_?(id|name|email)
   names_thing: (\w+_)?name
   identifies: id|uuid|name|(first|last|full|display|user)_?name|email|login|handle|phone
   memoises: cache|lru_cache|cached_property|alru_cache|cached|memoize

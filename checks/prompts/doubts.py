@@ -106,7 +106,8 @@ def _about_arrival(flow: Flow, tier: str, prompt: Prompt, steps: list[Step], ear
     if doubt := doubt_about_printing(flow, steps, tier):
         return doubt
     is_worded = flow.trail.flags & (ENTRY | JOINED) and functions_in(steps) <= MOST_OTHERWISE
-    if prompt.is_lookalike and kind in ("random", "retrieved") and not is_worded:
+    is_data = kind in ("random", "retrieved") or (kind == "time" and has_flag(steps, STORED))
+    if prompt.is_lookalike and is_data and not is_worded:
         return "the mapping is shaped like a tool, but is not seen to be sent as one"
     if tier == "system" and kind in ("time", "random", *NAMED_KINDS) and _is_bare(flow, prompt):
         return "it would be the whole of the system text, so it may have gone astray"

@@ -148,11 +148,19 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
     is_first = any(routine.nodes[carrier].op == "put" for carrier in (*carriers, *users))
     if is_first and (turns := tuple(loop for call in senders for loop in loops(routine, call))):
         prompt.loops, prompt.is_request, prompt.is_conversation = turns, True, True
-    if not is_first and not _opens_conversation(frame, _content_node(routine.nodes[index]), names):
+    message = routine.nodes[index]
+    is_opening = _opens_conversation(frame, _content_node(message), names) and not _is_stored_notice(frame, message)
+    if not is_first and not is_opening:
         prompt.doubt = _APPENDED
     elif not senders and routine.nodes[index].op == "call" and clues.is_in_interface(frame):
         prompt.doubt = "a chat window may only show this message"
     return prompt
+
+
+def _is_stored_notice(frame: Frame, message: Node) -> bool:
+    """A row for a conversation that has an id already is added to it, unless it is made from the system prompt."""
+    says, words = frame.walk.models.says, words_in(frame.routine, _content_node(message))[:12]
+    return any(says("place", name) for name in message.names) and not any(says("section", word) for word in words)
 
 
 def _has_system(blocks: list[Block]) -> bool:

@@ -146,7 +146,7 @@ def _is_selective(frame: Frame, deciders: list[int], loop: int) -> bool:
             return True
         if node.op == "call" and "cache" in last_name(routine, index).lower() and _reads_element(frame, node):
             return True
-        if node.op == "name" and frame.walk.models.says("marker", str(node.value)):  # the element is itself a marker
+        if node.op == "name" and _is_marked_kind(frame, str(node.value)):
             return True
         if node.op == "bind" and "cache" in str(node.value).lower() and _is_unpacked(routine, index):
             return True
@@ -155,6 +155,11 @@ def _is_selective(frame: Frame, deciders: list[int], loop: int) -> bool:
             if is_own_flag or node.value.lower() in ("system", "developer"):
                 return True
     return False
+
+
+def _is_marked_kind(frame: Frame, name: str) -> bool:
+    """The element is itself a marker, or of a class such as `CachedBlock`."""
+    return frame.walk.models.says("marker", name) or name.startswith(("Cached", "Cacheable"))
 
 
 def _is_unpacked(routine: Routine, index: int) -> bool:

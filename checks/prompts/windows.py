@@ -194,6 +194,9 @@ def _drops_oldest(frame: Frame, call: Node) -> bool:
     position = constant(routine, call.args[1]) if len(call.args) > 1 else None
     is_from_start = callee.value == "__delslice__" and position is None and routine.nodes[call.args[1]].op == "const"
     is_front = callee.value in ("popleft", "shift") or position in (0, 1) or is_from_start
+    innermost = next((guard for _, guard in guards(routine, call)), None)
+    if innermost and innermost.value == "while" and "role" in words_in(routine, innermost.args[0]):
+        return False  # it only moves the start of a cut on to a user's message
     return is_front and count_limit(frame, call) is not None
 
 

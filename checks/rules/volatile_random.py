@@ -1,9 +1,11 @@
 from collections.abc import Iterator
 
 from ..analysis import Analysis
-from ..flow.trails import STORED
+from ..flow.trails import ONCE, STORED
 from ..prompts.converters import regenerated
 from .rule import Alarm, Rule, alarm_of, is_once
+
+_KEPT = STORED | ONCE
 
 
 def check(analysis: Analysis) -> Iterator[Alarm]:
@@ -14,7 +16,7 @@ def check(analysis: Analysis) -> Iterator[Alarm]:
             yield alarm_of(exposure, "error", "a fresh value changes {tier} each time that it is built")
     for exposure in analysis.exposures:
         # An id that is kept for the session or the process is just what a cache key should be.
-        if exposure.tier == "cache key" and exposure.kind == "random" and not exposure.flow.trail.flags & STORED:
+        if exposure.tier == "cache key" and exposure.kind == "random" and not exposure.flow.trail.flags & _KEPT:
             alarm = alarm_of(exposure, "error", "a fresh prompt cache key sends each request to an empty cache")
             alarm.help = "use a key that requests with the same prefix share, such as the session's id"
             if not exposure.prompt.is_made_before_loop(exposure.flow):
