@@ -234,7 +234,7 @@ def _folded(value: Value) -> Value:
     unknowns: list[Option] = []
     records: dict[Class | None, list[Option]] = {}
     rest: list[Option] = []
-    for option in value:
+    for option in _without_repeated_taints(value):
         atom = option[0]
         if isinstance(atom, Rec):
             records.setdefault(atom.cls, []).append(option)
@@ -250,6 +250,17 @@ def _folded(value: Value) -> Value:
     for cls, alike in records.items():
         rest += [(Rec({}, tuple(alike), cls=cls), None)] if len(alike) > _FEW else alike
     return (*texts, *unknowns, *rest)
+
+
+def _without_repeated_taints(value: Value) -> Iterable[Option]:
+    """A taint is made anew wherever its kind changes, so nested loops would multiply the copies of one source."""
+    found: dict[object, Option] = {}
+    for option in value:
+        atom, trail = option
+        way = trail and (trail.flags, trail.entry and trail.entry.place)
+        key = (atom.kind, atom.step.place, atom.layout, id(atom.cause), way) if isinstance(atom, Taint) else id(option)
+        found.setdefault(key, option)
+    return found.values()
 
 
 def ready(value: Value) -> Thunk:

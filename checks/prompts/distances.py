@@ -63,6 +63,8 @@ def is_too_far(flow: Flow, tier: str, prompt: Prompt, steps: list[Step], early: 
         return True
     if kind not in ORDER_KINDS and prompt.rank < MODELLED and _is_long(steps, early):
         return True
+    if kind == "condition" and prompt.rank < MODELLED and functions_in(early) > 1:
+        return True
     if kind not in ORDER_KINDS and flow.trail.flags & STORED and functions_in(steps) > _MOST_WHEN_STORED:
         return True
     if tier != "tools" and _is_dumped_field(flow) and functions_in(steps) > _MOST_WHEN_DUMPED:

@@ -36,6 +36,7 @@ _MOST_FOR_STAMP = 3
 _MOST_FOR_FILED = 5
 _MOST_FOR_FILE_NAME = 4
 _FILE_NAME = re.compile(r"\w*(path|file_?name)", re.I)
+_CONDENSED = re.compile(r"(compress|compact)ed(_?(state|history|messages))?|summary_?(content|message|msg)", re.I)
 _VARIABLE = re.compile(r"is assigned to `(\w+)`")
 _RUN_COMMANDS = ("subprocess", "os")
 _CHANGING_KINDS = ("time", "random", "state", "retrieved")
@@ -73,6 +74,8 @@ def _about_change(flow: Flow, tier: str, prompt: Prompt, steps: list[Step], earl
         return "it is kept, and may be read only once for a session"
     if kind in (*_CHANGING_KINDS, *NAMED_KINDS) and is_in_compaction(models, written, is_count=kind == "state"):
         return "it is written when the history is compacted, which loses the cache anyway"
+    if any(map(_CONDENSED.fullmatch, _held_in(steps))):
+        return "it is part of a summary of the history, which is written only when that is compacted"
     if kind == "random" and flow.taint.cause in _ADDRESSES and has_flag(early, STORED):
         return "an object that is kept is more likely compared than printed"
     if kind in NAMED_KINDS and (has_flag(early, ELEMENT) or _is_looked_up(early)):

@@ -1,0 +1,15 @@
+"""Values stay small, however often a walk makes the same source anew."""
+
+from checks.flow.trails import UNPROVEN, Place, Step
+from checks.flow.values import Taint, one, union
+
+
+def test_a_large_union_keeps_one_taint_for_each_source_and_way():
+    here, there = (Step(Place(None, 0, at), "this set has no fixed order") for at in (1, 2))
+    copies = [one(Taint("order", here)) for _ in range(100)]
+    others = [
+        one(Taint("order", there)),
+        one(Taint("key-order", here)),
+        one(Taint("order", here), here.flagged(UNPROVEN)),
+    ]
+    assert union(copies + others) == sum([copies[0], *others], ())
