@@ -99,7 +99,7 @@ def is_made_up_name(frame: Frame, text: Node, parts: tuple[Value, ...]) -> bool:
 
 
 def stands_in_for_file(frame: Frame, made: Step) -> bool:
-    """`if not path.exists(): return State(id=new_id())`, and the same where reading it fails."""
+    """`if not path.exists(): return State(id=new_id())`, and the same in an `else`, or where reading fails."""
     routine = frame.routine
     if _TESTS_FILE.search(routine.text) is None:
         return False
@@ -108,6 +108,8 @@ def stands_in_for_file(frame: Frame, made: Step) -> bool:
         tests = ingredients(routine, guard.args[0], 6) if guard.value == "if" else ()
         negated = (test for at in tests if (test := routine.nodes[at]).op == "operator" and test.value == "not")
         if guard.value == "except" or any(last_name(routine, test.args[0]) in _FILE_TESTS for test in negated):
+            return True
+        if guard.value == "unless" and last_name(routine, guard.args[0]) in _FILE_TESTS:
             return True
     return False
 

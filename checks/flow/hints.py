@@ -46,6 +46,14 @@ def refined(frame: Frame, value: Value, annotation: int) -> Value:
     return union([value, shape])
 
 
+def is_set_of_numbers(frame: Frame, annotation: int) -> bool:
+    """Numbers hash to themselves, so `set[int]` has one order whatever is put in it."""
+    node = frame.routine.nodes[annotation] if annotation != NONE else None
+    if node is None or node.op != "index":
+        return False
+    return [frame.walk.models.type_kind(last_name(frame.routine, part)) for part in node.args] == ["set", "number"]
+
+
 def _as_number(unknown: Unknown) -> Unknown:
     return Unknown("int", unknown.inputs, size=SHORT, clears=unknown.clears)
 

@@ -27,7 +27,7 @@ from .ir import NONE, SPREAD_KEYS, Node
 from .project import Routine
 from .syntax import constant, is_in_handler, last_name, mapping_behind, unwrap
 from .trails import UNPROVEN
-from .values import UNKNOWN, Const, Func, Rec, Text, Unknown, Value, has, one, riders, shapes, via
+from .values import UNKNOWN, Const, Func, Rec, Text, Unknown, Value, has, one, riders, shapes, via, without
 from .walk import Evaluator
 
 _WORDS_OF_PROSE = 7
@@ -49,6 +49,8 @@ def _bind(frame: Frame, index: int, node: Node) -> Value:
 def _typed(frame: Frame, index: int, node: Node) -> Value:
     value, annotation = node.args
     held = frame[value] if value != NONE else UNKNOWN
+    if hints.is_set_of_numbers(frame, annotation):
+        return without(held, frozenset({"set", "order"}))
     is_field = frame.routine.function.kind == "statement" and frame.routine.cls is not None
     if is_field and containers.is_empty_set(frame.walk, held):  # it is there to be filled, maybe out of view
         return held + hints.described(frame, annotation)

@@ -39,7 +39,7 @@ _FILE_NAME = re.compile(r"\w*(path|file_?name)", re.I)
 _CONDENSED = re.compile(r"(compress|compact)ed(_?(state|history|messages))?|summary_?(content|message|msg)", re.I)
 _VARIABLE = re.compile(r"is assigned to `(\w+)`")
 _RUN_COMMANDS = ("subprocess", "os")
-_CHANGING_KINDS = ("time", "random", "state", "retrieved")
+_WRITTEN_KINDS = ("time", "random", "state", "retrieved", "order", *NAMED_KINDS)
 _ADDRESSES = ("object", "id")
 
 
@@ -72,7 +72,7 @@ def _about_change(flow: Flow, tier: str, prompt: Prompt, steps: list[Step], earl
         return "it is stamped on an object, which may be loaded with a time of its own"
     if kind == "retrieved" and flow.taint.cause in _RUN_COMMANDS and has_flag(steps, STORED):
         return "it is kept, and may be read only once for a session"
-    if kind in (*_CHANGING_KINDS, *NAMED_KINDS) and is_in_compaction(models, written, is_count=kind == "state"):
+    if kind in _WRITTEN_KINDS and is_in_compaction(models, written, is_count=kind == "state"):
         return "it is written when the history is compacted, which loses the cache anyway"
     if any(map(_CONDENSED.fullmatch, _held_in(steps))):
         return "it is part of a summary of the history, which is written only when that is compacted"

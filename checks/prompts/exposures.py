@@ -8,7 +8,9 @@ from prefixlint.core.providers import Providers
 
 from ..flow.frames import Frame
 from ..flow.render import Flow, render
+from ..flow.syntax import loops
 from ..flow.trails import STORED
+from .clues import sends_each_pass
 from .doubts import doubt_about
 from .layout import MARKER_WORDS, MODELLED, Block, Prompt, as_message
 
@@ -142,11 +144,13 @@ def _is_long_history(block: Block) -> bool:
     return block.is_history and block.item.repeats == inf
 
 
-def _is_of_this_turn(prompt: Prompt, block: Block, flow: Flow) -> bool:
+def _is_of_this_turn(prompt: Prompt, block: Block, opening: Block) -> bool:
     """Tool calls and results that are added for one more request follow the newest message, and are no history."""
-    added = block.item.step
-    if added and prompt.is_made_before_loop(flow) and prompt.is_in_loop(added.place):
-        return True
+    routine, added, written = prompt.frame.routine, block.item.step, opening.item.step
+    if added and written and added.place[:2] == written.place[:2] == routine.place(0)[:2]:
+        around = (loop for node in routine.nodes if node.at == added.place.at for loop in loops(routine, node))
+        if any(written.place.at < routine.nodes[loop].at and sends_each_pass(prompt.frame, loop) for loop in around):
+            return True
     return not block.item.is_kept and as_message(prompt.frame.walk, block.item.read())[0] in ("assistant", "tool")
 
 
@@ -156,6 +160,6 @@ def _doubt_in_messages(prompt: Prompt, block: Block, earlier: list[Block], later
     is_kept = block.item.is_kept or (block.role == "tool" and flow.taint.kind != "order")  # a tool runs once
     if is_kept or flow.taint.kind in _SHARED_KINDS or is_stored or caches_nothing(prompt):
         return HARMLESS
-    if any(_is_long_history(other) and not _is_of_this_turn(prompt, other, flow) for other in later):
+    if any(_is_long_history(other) and not _is_of_this_turn(prompt, other, block) for other in later):
         return "history comes before it too, so it may be near the end" if any(map(_is_long_history, earlier)) else ""
     return "" if any(other.marker for other in [block, *later][:-1]) else HARMLESS

@@ -10,7 +10,7 @@ from ..flow.frames import Frame
 from ..flow.ir import NONE
 from ..flow.render import Flow, Rendering, render
 from ..flow.syntax import last_name, loops
-from ..flow.trails import JOINED, Place, Step, Trail
+from ..flow.trails import JOINED, Step, Trail
 from ..flow.values import (
     NOTHING,
     UNKNOWN,
@@ -123,12 +123,8 @@ class Prompt:
 
     def is_made_before_loop(self, flow: Flow) -> bool:
         """Whether the request is sent in a loop, and the value is made outside it."""
-        return bool(self.loops) and not self.is_in_loop(flow.taint.step.place)
-
-    def is_in_loop(self, place: Place) -> bool:
-        """Whether a place is in the loop that sends the request, or after it."""
-        routine = self.frame.routine
-        return place[:2] == routine.place(0)[:2] and place.at >= routine.nodes[self.loops[0]].at
+        routine, source = self.frame.routine, flow.taint.step.place
+        return bool(self.loops) and (source[:2] != routine.place(0)[:2] or source.at < routine.nodes[self.loops[0]].at)
 
     def beside(self, block: Block) -> list[tuple[int, Block]]:
         """The blocks that can be in the same request as this one."""

@@ -288,7 +288,8 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
     ]
     is_request_body = "messages" in node.names or ("model" in node.names and len(node.names) <= fields + _MOST_OPTIONS)
     has_tools = "tools" in node.names and (is_agent or system or says("sends", callee) or is_request_body)
-    has_tools = has_tools and not says("keys", last_name(routine, keyword(node, "tools")))
+    is_snapshot = node.op == "record" and says("snapshot", routine.name) and "messages" not in node.names
+    has_tools = has_tools and not is_snapshot and not says("keys", last_name(routine, keyword(node, "tools")))
     if not system and (not has_tools or (not is_agent and _is_filed_away(frame, index))):
         return
     prompt = Prompt(frame, step, WRITTEN, is_conversation=is_agent, loops=tuple(loops(routine, node)))

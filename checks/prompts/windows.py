@@ -152,6 +152,13 @@ def _is_length(routine: Routine, index: int) -> bool:
     )
 
 
+def _is_measured(routine: Routine, count: int) -> bool:
+    """Where a loop stopped, as one that adds up sizes does, is no fixed count."""
+    node = routine.nodes[unwrap(routine, count)]
+    parts = node.args if node.op == "operator" else node.args[1:] if node.op == "choice" else ()
+    return node.op == "looped" or any(_is_measured(routine, part) for part in parts if part != NONE)
+
+
 def from_end(frame: Frame, index: int, depth: int = 0) -> int | None:
     """If a position is counted from the end, the node of the count (NONE when it lies in another function)."""
     routine = frame.routine
@@ -161,7 +168,7 @@ def from_end(frame: Frame, index: int, depth: int = 0) -> int | None:
     if node.op == "const":
         return index if isinstance(node.value, int) and node.value < 0 else None
     if node.op == "operator" and node.value == "negate":
-        return node.args[0]
+        return None if _is_measured(routine, node.args[0]) else node.args[0]
     if node.op == "operator" and node.value == "*" and from_end(frame, node.args[0], depth + 1) is not None:
         return index  # two messages for each turn
     if node.op == "operator" and node.value == "-" and _is_length(routine, node.args[0]):
