@@ -20,6 +20,8 @@ from .settings import Settings
 from .suppressions import Suppressions
 
 _BY_FUNCTION = ("volatile-state", "conditional-prefix", "dynamic-tools", "identity-in-prefix")
+_BY_STORE = ("volatile-time", "volatile-random")
+_STORED = "is stored here"
 
 
 @dataclass
@@ -84,17 +86,21 @@ def collect(surveys: list[Survey], project: Project, suppressions: Suppressions)
         by_cause.setdefault(cause, []).append(finding)
         if candidate.is_fixable:
             fixable.add(finding)
-    findings = _once_per_way(_once_per_function([_merged(by_cause[cause]) for cause in sorted(by_cause)]))
+    findings = _once_per_way(_once_per_remedy([_merged(by_cause[cause]) for cause in sorted(by_cause)]))
     return Collected(findings, list(fixable), len(hidden - by_cause.keys()))
 
 
-def _once_per_function(findings: list[Finding]) -> list[Finding]:
-    """State that a function prints line by line, or tests branch by branch, is one fault with one remedy."""
+def _once_per_remedy(findings: list[Finding]) -> list[Finding]:
+    """State that a function prints line by line is one fault. So is a stored stamp that one file uses many times."""
     kept: dict[object, Finding] = {}
     for finding in findings:
-        scope = finding.identity.partition(":")[0]
-        cause = (finding.rule, finding.path, scope, finding.trace[0], finding.severity)
-        key = cause if finding.rule in _BY_FUNCTION else finding
+        shared: object = finding
+        if finding.rule in _BY_FUNCTION:
+            shared = finding.identity.partition(":")[0]
+        elif finding.rule in _BY_STORE:
+            stores = (line for line in finding.trace[: len(_way_to_place(finding))] if line.message == _STORED)
+            shared = next(stores, finding)
+        key = (finding.rule, finding.path, shared, finding.trace[0], finding.severity)
         kept[key] = _with_place_of(kept[key], finding) if key in kept else finding
     return list(kept.values())
 

@@ -28,7 +28,7 @@ def first_present(frame: Frame, node: Node, found: list[Value]) -> Value:
     first = unwrap(routine, node.args[0])
     given = routine.nodes[first]
     is_derived = given.op == "call" and len(given.args) > 1 and member_read(routine, given)[0] == NONE
-    is_named = last_name(routine, first) == "name" and has(found[0], Unknown)
+    is_named = frame.walk.models.says("usually_given", last_name(routine, first)) and has(found[0], Unknown)
     is_own = any(_stamp_read(frame, _untidied(routine, operand)) for operand in node.args[:-1])
     if default and (is_own or is_named or (is_derived and _holds(default, "random"))):
         return union([found[0], via(default, routine.step(node, "", UNPROVEN))])

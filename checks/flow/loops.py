@@ -8,7 +8,7 @@ from .frames import Frame
 from .ir import NONE, Node
 from .project import Routine
 from .syntax import is_wrapper, last_name, loops, unwrap, words_in
-from .trails import ELEMENT, ITERATED
+from .trails import ELEMENT, ITERATED, SIFTED
 from .values import (
     NOTHING,
     NUMBER,
@@ -82,7 +82,8 @@ def _after_passes(frame: Frame, node: Node, *, is_kept: bool) -> Value:
             return NOTHING
         if _only_replaces(frame.routine, node.args[2]):
             return NOTHING
-        return via(sequences.order_of(walk, histories.collection(first, iterable)), step)
+        sifted = step.flagged(ITERATED | SIFTED) if _keeps_matches(frame.routine, node) else step
+        return via(sequences.order_of(walk, histories.collection(first, iterable)), sifted)
 
     def filters() -> Value:
         """What picked the entries of a list also picks those of the one that is made from it."""
@@ -150,6 +151,15 @@ def _adds_one_thing(routine: Routine, loop: Node) -> bool:
     added = {node.args[1] for node in changes if node.op == "touch"}
     given = [each for call in added for each in routine.nodes[call].args[1:]]
     return len(given) == 1 and _is_same_on_each_pass(routine, given[0], loop.args[0])
+
+
+def _keeps_matches(routine: Routine, loop: Node) -> bool:
+    """`for mark in marks: if mark in text: ...` is an intersection, spelled out."""
+    choice = routine.nodes[loop.args[2]]
+    if choice.op != "choice" or routine.nodes[choice.args[2]].op != "carried":
+        return False
+    test = routine.nodes[unwrap(routine, choice.args[0])]
+    return test.op == "operator" and test.value == "in" and routine.nodes[unwrap(routine, test.args[0])].op == "element"
 
 
 def _is_same_on_each_pass(routine: Routine, index: int, loop: int) -> bool:

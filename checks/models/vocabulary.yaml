@@ -88,6 +88,8 @@ vocabulary:
   keys: (\w+_)?(ids|uuids)
   # Fields that a record is given when it is made, so that a default for one is seldom used.
   stamp: (\w+_)?(id|uuid)|name|timestamp|ts|\w+_at|created|updated
+  # Variables that nearly always have a value, so that a made-up one is for broken input.
+  usually_given: name|(tool_)?(call|use)_id
   # Methods that unrelated classes share, so that one class's result says little of the others'.
   dispatches: (a|async_)?(execute|run|invoke|call|handle)
   # Ids that say where a message is, and not who sent it.
