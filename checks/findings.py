@@ -20,8 +20,7 @@ from .settings import Settings
 from .suppressions import Suppressions
 
 _BY_FUNCTION = ("volatile-state", "conditional-prefix", "dynamic-tools", "identity-in-prefix")
-_BY_STORE = ("volatile-time", "volatile-random")
-_STORED = "is stored here"
+_BY_WAY = ("volatile-time", "volatile-random")
 
 
 @dataclass
@@ -91,15 +90,14 @@ def collect(surveys: list[Survey], project: Project, suppressions: Suppressions)
 
 
 def _once_per_remedy(findings: list[Finding]) -> list[Finding]:
-    """State that a function prints line by line is one fault. So is a stored stamp that one file uses many times."""
+    """State that a function prints line by line is one fault. So is one stamp that a file uses many times."""
     kept: dict[object, Finding] = {}
     for finding in findings:
         shared: object = finding
         if finding.rule in _BY_FUNCTION:
             shared = finding.identity.partition(":")[0]
-        elif finding.rule in _BY_STORE:
-            stores = (line for line in finding.trace[: len(_way_to_place(finding))] if line.message == _STORED)
-            shared = next(stores, finding)
+        elif finding.rule in _BY_WAY and len(way := _way_to_place(finding)) > 1:
+            shared = tuple(way)
         key = (finding.rule, finding.path, shared, finding.trace[0], finding.severity)
         kept[key] = _with_place_of(kept[key], finding) if key in kept else finding
     return list(kept.values())
