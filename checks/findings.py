@@ -90,14 +90,13 @@ def collect(surveys: list[Survey], project: Project, suppressions: Suppressions)
 
 
 def _once_per_remedy(findings: list[Finding]) -> list[Finding]:
-    """State that a function prints line by line is one fault. So is one stamp that a file uses many times."""
+    """State that a function prints line by line is one fault. So is one stamp that a class uses many times."""
     kept: dict[object, Finding] = {}
     for finding in findings:
-        shared: object = finding
-        if finding.rule in _BY_FUNCTION:
-            shared = finding.identity.partition(":")[0]
-        elif finding.rule in _BY_WAY and len(way := _way_to_place(finding)) > 1:
-            shared = tuple(way)
+        scope = finding.identity.partition(":")[0]
+        shared: object = scope if finding.rule in _BY_FUNCTION else finding
+        if finding.rule in _BY_WAY and "." in scope and len(way := _way_to_place(finding)) > 1:
+            shared = (scope.partition(".")[0], *way)
         key = (finding.rule, finding.path, shared, finding.trace[0], finding.severity)
         kept[key] = _with_place_of(kept[key], finding) if key in kept else finding
     return list(kept.values())
