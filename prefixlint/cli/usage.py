@@ -3,6 +3,7 @@
 With no PATH it reads this project's Claude Code transcripts. Days are local days.
 """
 
+import gc
 import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from datetime import date, datetime, timedelta
@@ -47,6 +48,7 @@ def run(args: Namespace) -> int:
     scope = Scope(Period(args.since, args.until), project, None if args.by in GROUPINGS else args.by)
     with progress("Reading") as update:
         collection = collect(_files(args.paths), scope, Summarizer(pricer, scope.period, args.by, args.compare), update)
+    gc.freeze()  # all of this stays to the end, where collecting it would only cost time
     report = build_report(collection, pricer, root, Questions(args.by, args.compare, args.min_hit_ratio))
     if args.format == "json":
         print(json.render(report))
