@@ -17,7 +17,7 @@ from prefixlint.traffic.usage.records import Conversation, FileUsage, Reply, Sum
 from prefixlint.traffic.usage.tallies import Summarizer
 
 _PARALLEL_BYTES = 64 * 2**20
-_BATCH_BYTES = 16 * 2**20
+_BATCH_BYTES = 32 * 2**20
 _Progress = Callable[[int, int], None]
 
 
@@ -103,19 +103,24 @@ def _digest_all(
     sizes: dict[Path, int], digest: Callable[[list[Path]], bytes], progress: _Progress
 ) -> Iterator[tuple[Path, _Digest]]:
     total, done = sum(sizes.values()), 0
-    batches: list[list[Path]] = []
-    room = 0
-    for path, size in sizes.items():
-        if room <= 0:
-            batches.append([])
-            room = _BATCH_BYTES
-        batches[-1].append(path)
-        room -= size
     decode = msgspec.msgpack.Decoder(list[_Digest]).decode
-    for batch, packed in shared_out(digest, batches, is_worth_it=total >= _PARALLEL_BYTES):
+    for batch, packed in shared_out(digest, _batches(sizes), is_worth_it=total >= _PARALLEL_BYTES):
         yield from zip(batch, decode(packed), strict=True)
         done += sum(map(sizes.__getitem__, batch))
         progress(done, total)
+
+
+def _batches(sizes: dict[Path, int]) -> list[list[Path]]:
+    """They get smaller towards the end, so that no process is left alone with a large one."""
+    batches: list[list[Path]] = []
+    room, left = 0, sum(sizes.values())
+    for path, size in sizes.items():
+        if room <= 0:
+            batches.append([])
+            room = min(_BATCH_BYTES, left // 6)
+        batches[-1].append(path)
+        room, left = room - size, left - size
+    return batches
 
 
 def _digest_batch(scope: Scope, summarizer: Summarizer, paths: list[Path]) -> bytes:

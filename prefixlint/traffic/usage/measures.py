@@ -3,7 +3,6 @@
 from datetime import date, datetime, time, timedelta
 from heapq import nsmallest
 from pathlib import Path
-from statistics import median_low
 from typing import Any
 
 from prefixlint.core.transcripts import Project
@@ -29,12 +28,16 @@ def first_requests(tallies: list[Tally]) -> Json:
     firsts = _openings(tallies)
     if not firsts:
         raise NoData("no conversation is known to start in these records")
-    return {**totals(firsts), "median_prompt_tokens": median_low(tally.prompt for tally in firsts)}
+    return {**totals(firsts), "median_prompt_tokens": _median_prompt(firsts)}
 
 
 def _openings(tallies: list[Tally]) -> list[Tally]:
     """Each is one request."""
     return [tally for tally in tallies if tally.first and not tally.subagent]
+
+
+def _median_prompt(openings: list[Tally]) -> int:
+    return sorted(tally.prompt for tally in openings)[(len(openings) - 1) // 2]
 
 
 def subagents(tallies: list[Tally]) -> Json:
@@ -177,5 +180,5 @@ def comparison(tallies: list[Tally]) -> Json:
 
 
 def _side(tallies: list[Tally]) -> Json:
-    firsts = [tally.prompt for tally in _openings(tallies)]
-    return {**totals(tallies), "median_first_request_tokens": median_low(firsts) if firsts else None}
+    firsts = _openings(tallies)
+    return {**totals(tallies), "median_first_request_tokens": _median_prompt(firsts) if firsts else None}
