@@ -1,6 +1,5 @@
 """What logs of requests and logs of responses have in common."""
 
-import io
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -38,7 +37,7 @@ def read_document(path: Path) -> Any | None:
 
 
 def _opens_a_list(path: Path) -> bool:
-    with io.FileIO(path) as file:
+    with path.open("rb", buffering=0) as file:
         return file.read(1) == b"["
 
 

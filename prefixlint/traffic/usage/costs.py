@@ -31,8 +31,9 @@ class Pricer:
 
     def prices(self, reply: Reply) -> Prices | None:
         plain, limit, surcharged = self._tiers(reply.model)
-        return plain if reply.uncached + reply.written + reply.read <= limit else surcharged
+        return plain if reply.prompt <= limit else surcharged
 
+    # These two run for every reply, so they add up its prompt themselves: the property would cost a call.
     def read_prices(self, replies: list[Reply]) -> list[float]:
         """What each pays for reads, or zero."""
         found: list[float] = []

@@ -3,6 +3,7 @@
 from datetime import date, datetime, time, timedelta
 from heapq import nsmallest
 from pathlib import Path
+from statistics import median_low
 from typing import Any
 
 from prefixlint.core.transcripts import Project
@@ -37,7 +38,7 @@ def _openings(tallies: list[Tally]) -> list[Tally]:
 
 
 def _median_prompt(openings: list[Tally]) -> int:
-    return sorted(tally.prompt for tally in openings)[(len(openings) - 1) // 2]
+    return median_low(tally.prompt for tally in openings)
 
 
 def subagents(tallies: list[Tally]) -> Json:
