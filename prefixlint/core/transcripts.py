@@ -3,9 +3,11 @@
 import io
 import json
 import os
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
+from operator import length_hint
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
@@ -102,12 +104,29 @@ class JsonLines:
     def __init__(self, path: Path, offset: int = 0, skipped: Skipped | None = None) -> None:
         self.path = path
         self._open: Callable[[], io.RawIOBase | io.BytesIO] = partial(io.FileIO, path)
-        self.offset = offset
         self.skipped = Skipped() if skipped is None else skipped
-        self.number = 0
+        self._start = self._passed_bytes = offset
+        self._passed_lines = 0
+        self._batch: list[bytes] = []
+        self._unread: Iterator[object] = iter(())
+        """The rest of the batch's rows. The position is worked out from it, as few rows are asked for theirs."""
+
+    @property
+    def number(self) -> int:
         """The current line, counted from where this run began."""
-        self.line = b""
-        self._start = offset
+        return self._passed_lines + self._index + 1
+
+    @property
+    def line(self) -> bytes:
+        return self._batch[self._index] if self._batch else b""
+
+    @property
+    def offset(self) -> int:
+        return self._passed_bytes + sum(map(len, self._batch[: self._index]))
+
+    @property
+    def _index(self) -> int:
+        return len(self._batch) - length_hint(self._unread) - 1
 
     @classmethod
     def of_values(cls, path: Path, values: list[object]) -> "JsonLines":
@@ -116,34 +135,51 @@ class JsonLines:
         lines._open = partial(io.BytesIO, "\n".join(map(json.dumps, values)).encode())
         return lines
 
-    def rows(self, decode: Callable[[bytes], Row]) -> Iterator[Row]:
-        """Yield what `decode`, such as a `msgspec.json.Decoder(...).decode`, makes of each line. Raises OSError."""
+    def rows(
+        self, decode: Callable[[bytes], Row], decode_all: Callable[[list[bytes]], list[Row]] | None = None
+    ) -> Iterator[Row]:
+        """Yield what `decode`, such as a `msgspec.json.Decoder(...).decode`, makes of each line. Raises OSError.
+
+        `decode_all` does the same more quickly. It may raise on any odd line, and `decode` then gets them one by one.
+        """
+        return chain.from_iterable(self._batches(decode, decode_all or (lambda lines: list(map(decode, lines)))))
+
+    def _batches(
+        self, decode: Callable[[bytes], Row], decode_all: Callable[[list[bytes]], list[Row]]
+    ) -> Iterator[Iterable[Row]]:
         with io.BufferedReader(self._open()) as file:
             encoding = json.detect_encoding(file.peek(4)[:4])
             resumable = encoding not in ("utf-16", "utf-32")  # as PowerShell writes, with a byte order mark
-            if self.offset and resumable and self.offset <= self.path.stat().st_size:
-                file.seek(self.offset)
+            if self._passed_bytes and resumable and self._passed_bytes <= self.path.stat().st_size:
+                file.seek(self._passed_bytes)
             else:
-                self._start, self.offset = 0, len(file.read(3)) if encoding == "utf-8-sig" else 0
+                self._start, self._passed_bytes = 0, len(file.read(3)) if encoding == "utf-8-sig" else 0
             source = file if resumable else _AsUtf8(file, encoding)
             while lines := _next_lines(source):
                 try:
-                    rows = [decode(line) for line in lines] if resumable else []
+                    rows = decode_all(lines) if resumable else []
                 except (msgspec.DecodeError, ValueError, RecursionError):
                     rows = []
-                for line, row in zip(lines, rows, strict=False):
-                    self.number += 1
-                    self.line = line
-                    yield row
-                    self.offset += len(line)
-                for line in lines[len(rows) :]:
-                    size = yield from self._doubtful(line, decode, source)
-                    self.offset += size if resumable else 0
+                if rows:
+                    self._batch = lines
+                    self._unread = unread = iter(rows)
+                    yield unread
+                    self._pass(sum(map(len, lines)))
+                    continue
+                for line in lines:
+                    self._batch = [line]
+                    salvaged, size = self._doubtful(line, decode, source)
+                    yield salvaged
+                    self._pass(size if resumable else 0)
 
-    def _doubtful(self, line: bytes, decode: Callable[[bytes], Row], source: "_Source") -> Generator[Row, None, int]:
-        """Yield the line's row, if it has one. Return the line's size, or zero if it is still being written."""
-        self.number += 1
-        self.line, size = line, len(line)
+    def _pass(self, size: int) -> None:
+        self._passed_bytes += size
+        self._passed_lines += len(self._batch)
+        self._batch = []
+
+    def _doubtful(self, line: bytes, decode: Callable[[bytes], Row], source: "_Source") -> tuple[tuple[Row, ...], int]:
+        """The line's row, if it has one, and its size, or zero if it is still being written."""
+        size = len(line)
         rows: tuple[Row, ...] = ()
         if size >= MAX_LINE_BYTES and not line.endswith(b"\n"):
             self.skip(f"longer than the limit of {MAX_LINE_BYTES // 2**20} MB")
@@ -151,8 +187,7 @@ class JsonLines:
                 size += len(line)
         else:
             rows = self._salvage(decode)
-        yield from rows
-        return size if rows or line.endswith(b"\n") else 0
+        return rows, size if rows or line.endswith(b"\n") else 0
 
     def _salvage(self, decode: Callable[[bytes], Row]) -> tuple[Row, ...]:
         try:

@@ -58,11 +58,13 @@ def read_file(path: Path, scope: Scope) -> FileUsage:
     return reader.usage()
 
 
+def _decode_all(lines: list[bytes]) -> list[Row | Skimmed | None]:
+    return [(len(line) > _SHORTEST_SKIMMED and skim_result(line)) or _decode_row(line) for line in lines]
+
+
 def _decode(line: bytes) -> Row | Skimmed | None:
-    if len(line) > _SHORTEST_SKIMMED and (skimmed := skim_result(line)):
-        return skimmed
     try:
-        return _decode_row(line)
+        return _decode_all([line])[0]
     except msgspec.ValidationError:  # a log's own `message` or `type` need not look like the client's
         msgspec.json.decode(line, type=msgspec.Raw)
         return None
@@ -91,7 +93,7 @@ class _Reader:
         document = read_document(self.path)
         if document is not None:
             self.lines = JsonLines.of_values(self.path, document if isinstance(document, list) else [document])
-        for row in self.lines.rows(_decode):
+        for row in self.lines.rows(_decode, _decode_all):
             if row is None:
                 self._other()
                 continue
