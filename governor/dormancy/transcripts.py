@@ -137,7 +137,7 @@ class _Transcript:
     def read(self) -> Iterator[int]:
         """Yield the bytes read so far, now and then."""
         start = self.lines.offset
-        for row in self.lines.rows(_decode_row):
+        for count, row in enumerate(self.lines.rows(_decode_row), 1):
             if isinstance(row.cwd, str):
                 self.ours = row.cwd in self.project
             if row.type == "agent-setting" and isinstance(row.agent_setting, str):  # `claude --agent`; has no time
@@ -147,7 +147,7 @@ class _Transcript:
                     self._take(row)
                 except (msgspec.DecodeError, ValueError, RecursionError) as error:
                     self.lines.skip(f"not the expected shape: {error}")
-            if self.lines.number % _BATCH == 0:
+            if count % _BATCH == 0:
                 self._store()
                 yield self.lines.offset - start
         self._store()
