@@ -155,7 +155,7 @@ class JsonLines:
             else:
                 self._start, self._passed_bytes = 0, len(file.read(3)) if encoding == "utf-8-sig" else 0
             source = file if resumable else _AsUtf8(file, encoding)
-            while lines := _next_lines(source):
+            for lines, size in iter(partial(_next_lines, source), None):
                 try:
                     rows = decode_all(lines) if resumable else []
                 except (msgspec.DecodeError, ValueError, RecursionError):
@@ -164,13 +164,13 @@ class JsonLines:
                     self._batch = lines
                     self._unread = unread = iter(rows)
                     yield unread
-                    self._pass(sum(map(len, lines)))
+                    self._pass(size)
                     continue
                 for line in lines:
                     self._batch = [line]
-                    salvaged, size = self._doubtful(line, decode, source)
+                    salvaged, whole = self._doubtful(line, decode, source)
                     yield salvaged
-                    self._pass(size if resumable else 0)
+                    self._pass(whole if resumable else 0)
 
     def _pass(self, size: int) -> None:
         self._passed_bytes += size
@@ -219,12 +219,14 @@ class _AsUtf8:
 _Source = BinaryIO | _AsUtf8
 
 
-def _next_lines(source: _Source) -> list[bytes]:
-    """Many at once, as parsing them in one go is quicker. Only the last can be overlong, and is cut at the limit."""
-    lines = io.BytesIO(source.read(_CHUNK)).readlines()
-    if lines and not lines[-1].endswith(b"\n"):
-        lines[-1] += source.readline(max(MAX_LINE_BYTES - len(lines[-1]), 0))
-    return lines
+def _next_lines(source: _Source) -> tuple[list[bytes], int] | None:
+    """Many at once with their size, which is quicker. Only the last can be overlong, and is cut at the limit."""
+    if not (chunk := source.read(_CHUNK)):
+        return None
+    lines = io.BytesIO(chunk).readlines()
+    rest = b"" if chunk.endswith(b"\n") else source.readline(max(MAX_LINE_BYTES - len(lines[-1]), 0))
+    lines[-1] += rest
+    return lines, len(chunk) + len(rest)
 
 
 def decode_leniently(decode: Callable[[bytes], Row], line: bytes) -> Row:
