@@ -31,7 +31,7 @@ sources:
   - kind: order
     about: the file system lists these in no fixed order
     call: os.walk
-    unless_beside: \.sort\(|\[:]\s*=\s*sorted\(  # the walk follows the order that its list of folders is put in
+    unless_beside: \.sort\(|\[:]\s*=\s*(\[[^]]*)?sorted\(  # the walk follows the order that its list of folders is put in
   - {kind: state, about: the machine's load is read here, call: ["psutil.cpu_percent", "*.getloadavg"]}
   - kind: order
     about: these come in the order that they finish

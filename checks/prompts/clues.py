@@ -67,7 +67,28 @@ def is_answer_to_client(frame: Frame, record: int) -> bool:
     """Whether a mapping, or one that it is written in, goes to a web page."""
     routine = frame.routine
     around = (user for user in routine.users.get(record, ()) if routine.nodes[user].op == "record")
-    return any(frame.walk.models.says("answers_client", taker(routine, each)) for each in (record, *around))
+    return any(
+        frame.walk.models.says("answers_client", taker(routine, each)) or _is_route_result(routine, each)
+        for each in (record, *around)
+    )
+
+
+def _is_route_result(routine: Routine, record: int) -> bool:
+    """It is what a function under a decorator such as `@app.get("/prompt")` returns."""
+    function = routine.function
+    if function.result == NONE:
+        return False
+    result = routine.nodes[function.result]
+    returned = [unwrap(routine, each) for each in (result.args[1:] if result.op == "choice" else [function.result])]
+    decorators = (node for index in function.decorators if (node := routine.nodes[index]).op == "call")
+    paths = (constant(routine, given) for node in decorators for given in node.args[1:2])
+    return record in returned and any(isinstance(path, str) and path.startswith("/") for path in paths)
+
+
+def is_message_maker(frame: Frame) -> bool:
+    """A method such as `Message.system`, whose calls are judged where they are made."""
+    routine = frame.routine
+    return routine.cls is not None and frame.walk.models.message(f"{routine.cls.name}.{routine.name}") is not None
 
 
 def is_logged(frame: Frame, record: int) -> bool:

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..flow import callers, calls, members
+from ..flow import callers, calls, classes, members
 from ..flow.frames import Frame
 from ..flow.ir import AWAITED, CONSTRUCTOR, NONE, RECEIVERS, SPREAD, Node
 from ..flow.project import Class, Routine
@@ -118,8 +118,13 @@ def _is_request(walk: Walk, stop: Stop, index: int) -> bool:
         and says("sends", last_name(routine, user.args[0]))
         and not last_name(routine, user.args[0])[:1].isupper()  # a class only holds them
         and not says("summarises", last_name(routine, user.args[0]))
-        and not calls.functions_behind(frame, user.args[0])
+        and all(_is_stub(function.routine) for function in calls.functions_behind(frame, user.args[0]))
     )
+
+
+def _is_stub(routine: Routine) -> bool:
+    """An interface's method reads no parameter, and its implementations may be too many to follow."""
+    return not any(routine.users.get(parameter.node) for parameter in routine.function.parameters)
 
 
 def _is_answered(routine: Routine, call: int) -> bool:
@@ -256,6 +261,16 @@ def _readers(walk: Walk, writer: Routine, key: str, may_leave: bool, op: str = "
     if may_leave and op == "get" and writer.cls and walk.models.says("history", key):
         yield from _typed_readers(walk, writer.cls, key)
         yield from _borrowers(walk, writer, key)
+        yield from _heirs(walk, writer.cls, key)
+
+
+def _heirs(walk: Walk, cls: Class, key: str) -> Iterator[Stop]:
+    """Reads in the subclasses, such as one for each provider."""
+    for heir in classes.descendants(walk, cls)[: classes.MAX_OVERRIDES]:
+        for unit in heir.file.units_with(key, _READ, _ON_OBJECT)[: callers.MAX_CALLING_UNITS]:
+            for routine in walk.project.routines(heir.file, unit):
+                if routine.cls is heir and routine.has_receiver:
+                    yield from _reads_of(Stop(routine, routine.function.parameters[0].node), key)
 
 
 def _borrowers(walk: Walk, writer: Routine, key: str) -> Iterator[Stop]:

@@ -6,7 +6,7 @@ from ..flow.containers import LENGTH
 from ..flow.render import Flow
 from ..flow.trails import IN_RECORD, ITERATED, SERIALISED, STORED, Step, functions_in
 from ..flow.values import ORDER_KINDS
-from .layout import MODELLED, NAMED, Prompt
+from .layout import MODELLED, NAMED, WRITTEN, Prompt
 
 ROUNDABOUT = "it comes by too long a way to be sure"
 NAMED_KINDS = ("identity", "user")
@@ -37,6 +37,10 @@ _MOST_WHEN_DUMPED = 3
 """For a field of a record that is serialised whole, as records of several kinds come to one place."""
 _MOST_TO_SINK = 11
 _MOST_TO_OWN_SINK = 5
+_MOST_FOR_WEAK_KINDS = {"identity": 2, "user": 2, "json": 2}
+"""The same, for the kinds that prove innocent most often."""
+_MOST_FOR_LISTING = 4
+"""For a set or a folder that is written into the project's own prompt. Further on, something often orders it."""
 _SET = re.compile(r"\bset\b")
 
 
@@ -44,10 +48,10 @@ def is_of_set(flow: Flow) -> bool:
     return _SET.search(flow.taint.step.note) is not None
 
 
-def _is_long(steps: list[Step], early: list[Step]) -> bool:
+def _is_long(kind: str, steps: list[Step], early: list[Step]) -> bool:
     """For a sink that no library vouches for, where an unsure end adds to an unsure way."""
     is_worded_late = len(early) < len(steps) and functions_in(early) > MOST_OTHERWISE
-    return is_worded_late or functions_in(steps) > _MOST_TO_OWN_SINK
+    return is_worded_late or functions_in(steps) > _MOST_FOR_WEAK_KINDS.get(kind, _MOST_TO_OWN_SINK)
 
 
 def _is_dumped_field(flow: Flow) -> bool:
@@ -61,7 +65,9 @@ def is_too_far(flow: Flow, tier: str, prompt: Prompt, steps: list[Step], early: 
     is_unworded = tier == "tools" and kind in ("random", "state", *NAMED_KINDS) and not entry
     if functions_in(steps) > (MOST_WHEN_BARE if is_unworded else _MOST_FOR_JSON if kind == "json" else _MOST_TO_SINK):
         return True
-    if kind not in ORDER_KINDS and prompt.rank < MODELLED and _is_long(steps, early):
+    if kind not in ORDER_KINDS and prompt.rank < MODELLED and _is_long(kind, steps, early):
+        return True
+    if kind == "order" and tier == "system" and prompt.rank == WRITTEN and functions_in(steps) > _MOST_FOR_LISTING:
         return True
     if kind == "condition" and prompt.rank < MODELLED and functions_in(early) > 1:
         return True

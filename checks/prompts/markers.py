@@ -142,7 +142,7 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
     if not _has_system(prompt.blocks):
         prompt.blocks = content_blocks(walk, _content(frame, index), "system")
     names = [
-        *([] if walk.models.says("adds_notice", routine.name) else [routine.name]),
+        *([] if walk.models.says("adds_notice", routine.name) or clues.is_message_maker(frame) else [routine.name]),
         *(str(routine.nodes[carrier].value) for carrier in carriers if routine.nodes[carrier].op == "bind"),
     ]
     is_first = any(routine.nodes[carrier].op == "put" for carrier in (*carriers, *users))

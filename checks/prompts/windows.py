@@ -153,13 +153,13 @@ def _is_length(routine: Routine, index: int) -> bool:
 
 
 def _is_measured(routine: Routine, count: int) -> bool:
-    """Where a loop stopped, as one that adds up sizes does, is no fixed count."""
+    """Where a loop stopped, as one that adds up sizes does, is no fixed count. Nor is the length of another list."""
     terms = [unwrap(routine, count)]
     for term in terms:
         node = routine.nodes[term]
         parts = node.args if node.op == "operator" else node.args[1:] if node.op == "choice" else ()
         terms += {unwrap(routine, part) for part in parts} - {NONE, *terms}
-    return any(routine.nodes[term].op == "looped" for term in terms)
+    return _is_length(routine, count) or any(routine.nodes[term].op == "looped" for term in terms)
 
 
 def from_end(frame: Frame, index: int, depth: int = 0) -> int | None:
