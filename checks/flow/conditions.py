@@ -2,7 +2,7 @@
 
 from . import callers, fallbacks, members, parameters
 from .frames import Frame, Ref
-from .ir import CONSTRUCTOR, NONE, OR_DEFAULT, Constant, Node, Parameter
+from .ir import AFTER_EXIT, CONSTRUCTOR, NONE, OR_DEFAULT, Constant, Node, Parameter
 from .syntax import guards, last_name, unwrap
 from .values import Choice, ClassRef, Module, Option, Rec, Value, constants, has, one, shapes, union
 
@@ -12,7 +12,7 @@ _MAX_HOPS = 4
 
 def choice(frame: Frame, index: int, node: Node) -> Value:
     condition, then, otherwise = node.args
-    holds = truth(frame, condition)
+    holds = _exit_is_taken(frame, condition) if _is_exit(frame, condition) else truth(frame, condition)
     if holds is not None:
         return frame[then if holds else otherwise]
     sides = frame[then], frame[otherwise]
@@ -27,6 +27,18 @@ def choice(frame: Frame, index: int, node: Node) -> Value:
             ),
         ]
     )
+
+
+def _is_exit(frame: Frame, condition: int) -> bool:
+    return condition != NONE and frame.routine.nodes[condition].op == "guard"
+
+
+def _exit_is_taken(frame: Frame, index: int) -> bool | None:
+    """Each early exit is chosen in turn, so this one need not ask whether those before it were passed."""
+    own = frame.routine.nodes[index]
+    outer = ((guard, _guard_truth(frame, guard)) for _, guard in guards(frame.routine, own))
+    asked = [holds for guard, holds in outer if holds is not None or AFTER_EXIT not in guard.names]
+    return _all([_guard_truth(frame, own), *asked])
 
 
 def truth(frame: Frame, index: int) -> bool | None:

@@ -71,6 +71,8 @@ vocabulary:
     (?!\w*_(note|notice|event|reminder|notification)s?$)\w*(prompt|system|instruction|preamble|persona)\w*
   # Functions and variables that make or hold a part of a prompt.
   section: \w*(prompt|system|instruction|preamble|persona|section|guid(e|ance)|rules|description)\w*
+  # Functions, classes, files and folders that word a prompt.
+  writes_prompt: \w*(prompt|system|instruction|preamble|persona|section|guid(e|ance)|rules|description|context|identity|template)\w*
   schema: (\w+_)?schema|parameters
   retries: (\w+_)?(attempts?|retry|retries|tries)(_\w+)?
   # Bounds of a loop that goes over several things, each with a conversation of its own.
@@ -102,6 +104,7 @@ vocabulary:
   shows: (\w+_)?(display(ed)?|ui|tui|widget|emit|broadcast|toast|style|colou?r|markup)(_\w+)?
   # Calls that answer a web client.
   answers_client: (\w+_)?json_?response|jsonify|json
+  loads: (re)?load(_\w+)?
   stores: set|put|(save|store)(_\w+)?
   message_part: (\w+_)?(block|part|item|content|message|msg)
   # What sort of chat a message is in, which stays the same for its conversation.

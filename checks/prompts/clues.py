@@ -21,7 +21,8 @@ def is_first_message(frame: Frame, index: int) -> bool:
     routine = frame.routine
     node = routine.nodes[unwrap(routine, index)]
     is_first = node.op == "index" and constant(routine, node.args[1]) == 0
-    return is_first and frame.walk.models.says("history", last_name(routine, node.args[0]))
+    is_of_entry = is_first and routine.nodes[unwrap(routine, node.args[0])].op in ("index", "element")  # a pair's half
+    return is_first and not is_of_entry and frame.walk.models.says("history", last_name(routine, node.args[0]))
 
 
 def is_under_system_test(routine: Routine, store: Node) -> bool:

@@ -37,7 +37,13 @@ class Stop:
 
 
 def route_to_request(
-    walk: Walk, routine: Routine, starts: list[int], *, may_leave: bool = True, is_in_place: bool = False
+    walk: Walk,
+    routine: Routine,
+    starts: list[int],
+    *,
+    may_leave: bool = True,
+    is_in_place: bool = False,
+    skips_loading: bool = False,
 ) -> list[Stop]:
     """The shortest way from one of the nodes to a request that replays it, or nothing."""
     came_from: dict[Stop, Stop | None] = {Stop(routine, start): None for start in starts if start != NONE}
@@ -55,7 +61,7 @@ def route_to_request(
                     stop = came_from[stop]
                 return route[::-1]
         for following in _onward(walk, stop, may_leave=may_leave and len(visited) < MAX_FUNCTIONS):
-            if following not in came_from:
+            if following not in came_from and not (skips_loading and is_kept_on_loading(walk, stop, following)):
                 came_from[following] = stop
                 visited.add(following.routine)
                 # What stays in the function costs no parsing, so it goes first.
@@ -63,6 +69,12 @@ def route_to_request(
     if len(visited) >= MAX_FUNCTIONS:
         walk.project.cuts["destinations"] += 1
     return []
+
+
+def is_kept_on_loading(walk: Walk, stop: Stop, following: Stop) -> bool:
+    """Whether a step is from a constructor or a loader, which stores a list, to a reader of it."""
+    is_loader = stop.routine.name == CONSTRUCTOR or walk.models.says("loads", stop.routine.name)
+    return is_loader and following.node.op == "get" and following.routine is not stop.routine
 
 
 def _name_in(node: Node, argument: int) -> tuple[str, int]:

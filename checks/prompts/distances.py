@@ -7,9 +7,11 @@ from ..flow.render import Flow
 from ..flow.trails import IN_RECORD, ITERATED, SERIALISED, STORED, Step, functions_in
 from ..flow.values import ORDER_KINDS
 from .layout import MODELLED, NAMED, WRITTEN, Prompt
+from .occasions import is_in_prompt_code
 
 ROUNDABOUT = "it comes by too long a way to be sure"
 NAMED_KINDS = ("identity", "user")
+_STATE_KINDS = ("state", "retrieved")
 MOST_OTHERWISE = 4
 MOST_WHEN_BARE = 3
 MOST_TO_MESSAGE = 4
@@ -40,7 +42,9 @@ _MOST_TO_OWN_SINK = 5
 _MOST_FOR_WEAK_KINDS = {"identity": 2, "user": 2, "json": 2}
 """The same, for the kinds that prove innocent most often."""
 _MOST_FOR_LISTING = 4
-"""For a set or a folder that is written into the project's own prompt. Further on, something often orders it."""
+"""For a folder that is listed in the project's own prompt. On a longer way, something often orders it."""
+_MOST_FROM_OTHER_CODE = 2
+"""For text that is not written by code for prompts, and comes to the project's own sink."""
 _SET = re.compile(r"\bset\b")
 
 
@@ -52,6 +56,15 @@ def _is_long(kind: str, steps: list[Step], early: list[Step]) -> bool:
     """For a sink that no library vouches for, where an unsure end adds to an unsure way."""
     is_worded_late = len(early) < len(steps) and functions_in(early) > MOST_OTHERWISE
     return is_worded_late or functions_in(steps) > _MOST_FOR_WEAK_KINDS.get(kind, _MOST_TO_OWN_SINK)
+
+
+def _is_from_other_code(flow: Flow, prompt: Prompt, steps: list[Step], early: list[Step]) -> bool:
+    if prompt.rank != WRITTEN or functions_in(steps) <= _MOST_FROM_OTHER_CODE or flow.taint.kind in _STATE_KINDS:
+        return False
+    if flow.taint.kind == "time" and functions_in(early) == 1 and not flow.trail.flags & (STORED | IN_RECORD):
+        return False  # it is read in order to be printed
+    wording = [flow.trail.entry] if flow.trail.entry else steps
+    return not any(is_in_prompt_code(prompt.frame.walk.models, step.place) for step in wording)
 
 
 def _is_dumped_field(flow: Flow) -> bool:
@@ -67,7 +80,10 @@ def is_too_far(flow: Flow, tier: str, prompt: Prompt, steps: list[Step], early: 
         return True
     if kind not in ORDER_KINDS and prompt.rank < MODELLED and _is_long(kind, steps, early):
         return True
-    if kind == "order" and tier == "system" and prompt.rank == WRITTEN and functions_in(steps) > _MOST_FOR_LISTING:
+    is_listing = kind == "order" and tier == "system" and not is_of_set(flow)
+    if is_listing and prompt.rank == WRITTEN and functions_in(steps) > _MOST_FOR_LISTING:
+        return True
+    if tier == "system" and _is_from_other_code(flow, prompt, steps, early):
         return True
     if kind == "condition" and prompt.rank < MODELLED and functions_in(early) > 1:
         return True

@@ -1,4 +1,4 @@
-"""Code whose name or condition says that it is no part of an ordinary turn."""
+"""What a name or a condition says of code: that it is for prompts, or no part of an ordinary turn."""
 
 from posixpath import basename
 
@@ -12,12 +12,23 @@ from ..models import Models
 
 def is_in_compaction(models: Models, place: Place, *, is_count: bool = False) -> bool:
     """The cache is lost there anyway. By the name of its function, class or file."""
+    names = _names_around(place)
+    return any(models.says("compacts", name) or (is_count and models.says("trims", name)) for name in names)
+
+
+def is_in_prompt_code(models: Models, place: Place) -> bool:
+    """By the name of its function, class, file or folder. Text that is written elsewhere often has another use."""
+    names = (*_names_around(place), *place.file.path.split("/")[-2:-1])
+    return place.file.language == "text" or any(models.says("writes_prompt", name) for name in names)
+
+
+def _names_around(place: Place) -> list[str]:
     file, outline = place.file, place.file.outline
     names = [basename(file.path).partition(".")[0]]
     if (index := file.unit_at(place.unit_start)) != NONE:
         unit = outline.units[index]
         names += [*unit.binds[:1], *([outline.classes[unit.owner].name] if unit.owner != NONE else [])]
-    return any(models.says("compacts", name) or (is_count and models.says("trims", name)) for name in names)
+    return names
 
 
 def is_under_command(models: Models, routine: Routine, node: Node) -> bool:

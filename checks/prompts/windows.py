@@ -27,6 +27,7 @@ _PAST: dict[object, tuple[str, ...]] = {"if": (">", ">="), "unless": ("<", "<=")
 _AMONG: dict[object, str] = {"if": "in", "unless": "not in"}
 _EDITED_KEYS = ("content", "text", "output", "parts")
 _MOST_HANDOVERS = 6
+_TURN = 2
 
 
 @dataclass
@@ -207,7 +208,8 @@ def _drops_oldest(frame: Frame, call: Node) -> bool:
     innermost = next((guard for _, guard in guards(routine, call)), None)
     if innermost and innermost.value == "while" and "role" in words_in(routine, innermost.args[0]):
         return False  # it only moves the start of a cut on to a user's message
-    return is_front and count_limit(frame, call) is not None
+    limit = count_limit(frame, call) if is_front else None
+    return limit is not None and constant(routine, limit) not in (0, 1)  # these only ask whether there is one to drop
 
 
 def count_limit(frame: Frame, node: Node) -> int | None:
@@ -226,11 +228,21 @@ def is_same_count(frame: Frame, first: int, second: int) -> bool:
     routine = frame.routine
     counts = _count(frame, first), _count(frame, second)
     if counts[0] is not None and counts[1] is not None:
-        return abs(counts[0] - counts[1]) <= 2
-    if _scalings(routine, first) != _scalings(routine, second):
+        return abs(counts[0] - counts[1]) <= _TURN
+    if _scalings(routine, first) != _scalings(routine, second) or has_slack(frame, first) > has_slack(frame, second):
         return False
     names = [{word for word in words_in(routine, index)[:2] if word not in RECEIVERS} for index in (first, second)]
     return bool(names[0] & names[1])
+
+
+def has_slack(frame: Frame, limit: int) -> bool:
+    """`LIMIT + SLACK`: more is added to it than a turn or the system message."""
+    routine = frame.routine
+    node = routine.nodes[unwrap(routine, limit)]
+    if node.op != "operator" or node.value != "+":
+        return False
+    counts = (_count(frame, term) for term in node.args)
+    return not any(_is_length(routine, term) for term in node.args) and all(n is None or n > _TURN for n in counts)
 
 
 def _scalings(routine: Routine, count: int) -> set[str]:

@@ -1,4 +1,6 @@
 from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
 
 from ..analysis import Analysis
 from ..flow import callers
@@ -9,9 +11,9 @@ from ..flow.project import Routine
 from ..flow.syntax import guards, is_in_handler, last_name, taker, words_in
 from ..flow.values import NOTHING, constants
 from ..prompts import seeds
-from ..prompts.destinations import Stop, route_to_request
+from ..prompts.destinations import Stop, is_kept_on_loading, route_to_request
 from ..prompts.occasions import is_in_compaction, is_under_command
-from ..prompts.windows import Window, count_limit, is_cut_again, is_same_count, windows_in
+from ..prompts.windows import Window, count_limit, has_slack, is_cut_again, is_same_count, windows_in
 from .rule import Alarm, Rule
 
 _MOST_CALLERS_UP = 2
@@ -21,7 +23,7 @@ def check(analysis: Analysis) -> Iterator[Alarm]:
     for frame in analysis.frames(seeds.WINDOWS):
         routine = frame.routine
         for window in windows_in(frame):
-            route = route_to_request(analysis.walk, routine, window.starts, is_in_place=window.is_edit)
+            route, is_on_loading = _route(frame, window)
             if not route or _is_compacted_once(frame, window, route) or _is_given_no_limit(analysis, window, route):
                 continue
             what = (
@@ -32,7 +34,8 @@ def check(analysis: Analysis) -> Iterator[Alarm]:
             trace = [at, *(stop.routine.step(stop.node, "is carried here") for stop in carried)]
             trace.append(route[-1].routine.step(route[-1].node, "and is replayed in a request here"))
             message = f"{what}, so the old messages change on each turn"
-            if _is_one_off(frame, window) or _is_called_on_error(route) or _asks_for_summary(frame, route[-1]):
+            is_rare = is_on_loading or _is_one_off(frame, window) or _is_called_on_error(route)
+            if is_rare or _asks_for_summary(frame, route[-1]):
                 yield Alarm("note", f"{message} (this code may run only once in many turns)", at, trace)
             elif _is_hidden(analysis, frame, window, route):
                 yield Alarm("note", f"{message} (a later cut may keep less, and is reported itself)", at, trace)
@@ -42,6 +45,17 @@ def check(analysis: Analysis) -> Iterator[Alarm]:
                 yield Alarm("note", f"{message} (once the history no longer fits)", at, trace)
             else:
                 yield Alarm("warning", message, at, trace)
+
+
+def _route(frame: Frame, window: Window) -> tuple[list[Stop], bool]:
+    """The way to a request, and whether each way there starts where the history is loaded."""
+    find = partial(route_to_request, frame.walk, frame.routine, window.starts, is_in_place=window.is_edit)
+    route = find()
+    is_lasting = "maxlen" in frame.routine.nodes[window.index].names
+    if is_lasting or not any(is_kept_on_loading(frame.walk, *step) for step in pairwise(route)):
+        return route, False
+    other = find(skips_loading=True)
+    return other or route, not other
 
 
 def _is_compacted_once(frame: Frame, window: Window, route: list[Stop]) -> bool:
@@ -119,7 +133,9 @@ def _is_called_on_overflow(analysis: Analysis, routine: Routine, route: list[Sto
 
 
 def _is_under_overflow(analysis: Analysis, stop: Stop) -> bool:
-    routine = stop.routine
+    routine, frame = stop.routine, analysis.walk.aside(stop.routine)
+    if stop.node.op == "call" and (limit := count_limit(frame, stop.node)) is not None and has_slack(frame, limit):
+        return True
     tests = [guard.args[0] for _, guard in guards(routine, stop.node) if guard.args[0] != NONE and guard.value != "for"]
     words = (word for test in tests for word in words_in(routine, test)[:12])
     return any(analysis.walk.models.says("overflow", word) for word in words)
