@@ -63,6 +63,8 @@ def _is_from_other_code(flow: Flow, prompt: Prompt, steps: list[Step], early: li
         return False
     if flow.taint.kind == "time" and functions_in(early) == 1 and not flow.trail.flags & (STORED | IN_RECORD):
         return False  # it is read in order to be printed
+    if is_of_set(flow) and flow.trail.flags & SERIALISED:
+        return False  # data is gathered far from the prompt that it is dumped into
     wording = [flow.trail.entry] if flow.trail.entry else steps
     return not any(is_in_prompt_code(prompt.frame.walk.models, step.place) for step in wording)
 
