@@ -37,6 +37,7 @@ from .values import (
 from .walk import Walk
 
 _COUNTING = ("range", "count")
+_KEEPS_NAME = ("name", "lower", "upper", "casefold", "toLowerCase")
 _MAX_CHANGES = 20
 
 
@@ -80,7 +81,7 @@ def _after_passes(frame: Frame, node: Node, *, is_kept: bool) -> Value:
     def order() -> Value:
         if iterable == NONE or _fills_slots(frame, node) or _adds_one_thing(frame.routine, node):
             return NOTHING
-        if _only_replaces(frame.routine, node.args[2]):
+        if _only_replaces(frame.routine, node.args[2]) or _looks_for_one(frame.routine, node):
             return NOTHING
         sifted = step.flagged(ITERATED | SIFTED) if _keeps_matches(frame.routine, node) else step
         return via(sequences.order_of(walk, histories.collection(first, iterable)), sifted)
@@ -160,6 +161,25 @@ def _keeps_matches(routine: Routine, loop: Node) -> bool:
         return False
     test = routine.nodes[unwrap(routine, choice.args[0])]
     return test.op == "operator" and test.value == "in" and routine.nodes[unwrap(routine, test.args[0])].op == "element"
+
+
+def _looks_for_one(routine: Routine, loop: Node) -> bool:
+    """`for entry in entries: if entry.name == wanted: ...` acts on one entry at most."""
+    choice = routine.nodes[loop.args[2]]
+    if choice.op != "choice" or choice.args[0] == NONE or routine.nodes[choice.args[2]].op != "carried":
+        return False
+    test = routine.nodes[unwrap(routine, choice.args[0])]
+    tests = [routine.nodes[unwrap(routine, each)] for each in test.args] if test.value == "and" else [test]
+    compared = (each.args[0] for each in tests if each.op == "operator" and each.value == "==")
+    return any(_is_own_name(routine, side, loop.args[0]) for side in compared)
+
+
+def _is_own_name(routine: Routine, index: int, loop: int) -> bool:
+    """The loop's element or its `name`, in any case."""
+    node = routine.nodes[unwrap(routine, index)]
+    if (node.op == "call" and len(node.args) == 1) or (node.op == "get" and node.value in _KEEPS_NAME):
+        return _is_own_name(routine, node.args[0], loop)
+    return node.op == "element" and node.args[0] == loop
 
 
 def _is_same_on_each_pass(routine: Routine, index: int, loop: int) -> bool:

@@ -179,9 +179,15 @@ vocabulary:
   looks_up: |
     (a|async_)?(get|fetch|load|read|query|find|search|list|lookup|retrieve|select|execute|exec|request|post|put|open|
     save|insert|update|create|run|check|filter|scalars?|resolve|download|send|call|connect|start|wait|all)(_\w+|one|all|many)?
-  # Calls that turn all of a value into text.
   # Calls that give a table's rows. JSON text in a column comes back as it was written.
   reads_rows: fetch_?(one|all|many)|execute
+  # Unknown calls that put values into a text's slots, and those that hand on the text that they are given.
+  fills_template: \w*(format|render|substitute|templat|fill|compile)\w*
+  keeps_text: \w*(format|render|substitute|templat|fill|replace|wrap|dedent|build|compile|append|add)\w*
+  # Variables that hold a file's name, or a summary of the history.
+  file_name: \w*(path|file_?name)
+  condensed: (compress|compact)ed(_?(state|history|messages))?|summary_?(content|message|msg)
+  # Calls that turn all of a value into text.
   prints: (\w+_)?(dumps?|p?format|seriali[sz]e|stringify|tabulate|to_(json|yaml|xml|str(ing)?|text|markdown))(_\w+)?
   reworks: \w*(format|render|build|compile|replace|transform|process|expand|interpolate|text|string|prompt|message)\w*
   makes_date: (?!\w*time)(format|to|as|get|start_of)_(\w+_)?(date|day)(_\w+)?
@@ -204,6 +210,10 @@ vocabulary:
   enables_caching: cache_control|cache_control_injection_points
   # Arguments that show a call or a mapping to be a request.
   request_field: model|model_id|tools|system|max_tokens|temperature|tool_choice|messages|inference_config
+  # What a request may hold besides.
+  request_option: |
+    \w*(stream|token|top_|stop|seed|penalty|format|reason|think|timeout|header|api_|url|extra|cache|tool|option|config)\w*
+    | input|contents|instructions|prompt|metadata|user|n|store|include|keep_alive
   # What is known only once the answer is in. A call that is given one keeps a record.
   outcome: result|response|reply|answer|cost(_usd)?|(duration|latency|elapsed)(_\w+)?
   builds_request: (?!handle_|on_)\w*(request|payload|body|kwargs|params)\w*

@@ -132,7 +132,8 @@ def _invented(walk: Walk, value: Value, depth: int, seen: set[Atom]) -> Iterator
     is_fallback = any(isinstance(atom, Unknown) and atom.size == inf and not atom.inputs for atom, _ in shapes(leaves))
     for flow in render(walk, leaves if depth else NOTHING).flows:
         if flow.taint.kind in ("time", "random") and flow.is_proven and not flow.trail.flags & (ONCE | STORED):
-            yield flow, "it is made up only where the message has none" if is_fallback else doubt_about_message(flow)
+            doubt = doubt_about_message(walk.models, flow)
+            yield flow, "it is made up only where the message has none" if is_fallback else doubt
     for option in containers if depth < _MAX_NESTING else ():
         if option[0] in seen:
             continue

@@ -35,8 +35,6 @@ from .printing import doubt_about_printing
 _MOST_FOR_STAMP = 3
 _MOST_FOR_FILED = 5
 _MOST_FOR_FILE_NAME = 4
-_FILE_NAME = re.compile(r"\w*(path|file_?name)", re.I)
-_CONDENSED = re.compile(r"(compress|compact)ed(_?(state|history|messages))?|summary_?(content|message|msg)", re.I)
 _VARIABLE = re.compile(r"is assigned to `(\w+)`")
 _RUN_COMMANDS = ("subprocess", "os")
 _WRITTEN_KINDS = ("time", "random", "state", "retrieved", "order", *NAMED_KINDS)
@@ -74,7 +72,7 @@ def _about_change(flow: Flow, tier: str, prompt: Prompt, steps: list[Step], earl
         return "it is kept, and may be read only once for a session"
     if kind in _WRITTEN_KINDS and is_in_compaction(models, written, is_count=kind == "state"):
         return "it is written when the history is compacted, which loses the cache anyway"
-    if any(map(_CONDENSED.fullmatch, _held_in(steps))):
+    if _is_held_as(models, "condensed", steps):
         return "it is part of a summary of the history, which is written only when that is compacted"
     if kind == "random" and flow.taint.cause in _ADDRESSES and has_flag(early, STORED):
         return "an object that is kept is more likely compared than printed"
@@ -97,16 +95,17 @@ def _about_change(flow: Flow, tier: str, prompt: Prompt, steps: list[Step], earl
 
 def _about_arrival(flow: Flow, tier: str, prompt: Prompt, steps: list[Step], early: list[Step]) -> str:
     """The value may never come out in the text that is sent."""
-    kind, entry, is_set = flow.taint.kind, flow.trail.entry, is_of_set(flow)
+    kind, entry, is_set, models = flow.taint.kind, flow.trail.entry, is_of_set(flow), prompt.frame.walk.models
     if flow.trail.flags & ANY_OBJECT and has_flag(early, ONE_MAKER):
         return "only some objects of the class are given it"
-    if kind in ("time", "random") and functions_in(steps) > _MOST_FOR_FILE_NAME and _names_file(steps):
+    is_far_stamp = kind in ("time", "random") and functions_in(steps) > _MOST_FOR_FILE_NAME
+    if is_far_stamp and _is_held_as(models, "file_name", steps):
         return "it names a file, whose name may not get this far"
     if kind == "random" and flow.trail.flags & ANY_OBJECT and has_flag(early, STORED) and not entry:
         return "it is an id that some object of the class was given, and no wording holds it"
     if entry and prompt.rank < MODELLED and _is_in_method(entry, "__repr__"):
         return "it is in an object's `repr`, which may not be what is sent"
-    if doubt := doubt_about_printing(flow, steps, tier):
+    if doubt := doubt_about_printing(models, flow, steps, tier):
         return doubt
     is_worded = flow.trail.flags & (ENTRY | JOINED) and functions_in(steps) <= MOST_OTHERWISE
     is_data = kind in ("random", "retrieved") or (kind == "time" and has_flag(steps, STORED))
@@ -126,18 +125,20 @@ def _about_arrival(flow: Flow, tier: str, prompt: Prompt, steps: list[Step], ear
             return "its text is stored and read back, and so stays as it was written"
     if tier == "messages" and kind == "order" and not prompt.is_request:
         return "this message may be written once, for a task of its own"
-    return doubt_about_message(flow) if tier == "messages" else ""
+    return doubt_about_message(models, flow) if tier == "messages" else ""
 
 
-def doubt_about_message(flow: Flow) -> str:
+def doubt_about_message(models: Models, flow: Flow) -> str:
     steps = flow.trail.steps()
     if flow.trail.flags & IN_RECORD and not flow.trail.flags & SERIALISED:
         return "it is a field of an object that may not be part of the message"
-    return ROUNDABOUT if functions_in(steps) > MOST_TO_MESSAGE else doubt_about_printing(flow, steps, "messages")
+    if functions_in(steps) > MOST_TO_MESSAGE:
+        return ROUNDABOUT
+    return doubt_about_printing(models, flow, steps, "messages")
 
 
 def is_session_id(models: Models, steps: list[Step]) -> bool:
-    return any(models.says("session", each) for each in _held_in(steps))
+    return _is_held_as(models, "session", steps)
 
 
 def _is_looked_up(steps: list[Step]) -> bool:
@@ -165,12 +166,9 @@ def _names_summary(steps: list[Step]) -> bool:
     return any("summar" in step.note.lower() for step in steps)
 
 
-def _names_file(steps: list[Step]) -> bool:
-    return any(map(_FILE_NAME.fullmatch, _held_in(steps)))
-
-
-def _held_in(steps: list[Step]) -> list[str]:
-    return [found[1] for step in steps if (found := _VARIABLE.fullmatch(step.note))]
+def _is_held_as(models: Models, meaning: str, steps: list[Step]) -> bool:
+    """Whether a variable on the way has a name with this meaning."""
+    return any(models.says(meaning, found[1]) for step in steps if (found := _VARIABLE.fullmatch(step.note)))
 
 
 def _is_kept_at_import(step: Step) -> bool:

@@ -42,7 +42,7 @@ _CACHE_KEY = "prompt_cache_key"
 _PERSONA = re.compile(rb"""["'`]\s*You(?: are|'re) (?:an? |the |[A-Z{$])""")
 _WEB_PAGE = re.compile(rb"<(?:div|span|pre|section|details) (?:class|style|id)")
 """A function that writes this shows the prompt to people."""
-_MOST_OPTIONS = 6
+_MOST_OTHER_KEYS = 2
 """Unknown keys beside a model and its tools. A mapping with more, and no messages, is a report about them."""
 _APPENDED = "this system message may be appended to the conversation, where it costs nothing"
 _NO_TEXT = ("int", "float", "bool", "number", "boolean")
@@ -286,7 +286,7 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
         for name in node.names
         if says("system_text", name) or (says("agent_text", name) and (is_agent or (name == "system" and fields > 1)))
     ]
-    is_request_body = "messages" in node.names or ("model" in node.names and len(node.names) <= fields + _MOST_OPTIONS)
+    is_request_body = "messages" in node.names or ("model" in node.names and _has_few_other_keys(walk, node))
     has_tools = "tools" in node.names and (is_agent or system or says("sends", callee) or is_request_body)
     is_snapshot = node.op == "record" and says("snapshot", routine.name) and "messages" not in node.names
     has_tools = has_tools and not is_snapshot and not says("keys", last_name(routine, keyword(node, "tools")))
@@ -307,6 +307,12 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
     if not system and prompt.loops and "messages" in node.names and says("sends", callee):  # an agent's own loop
         prompt.is_request = prompt.is_conversation = prompt.has_unread_arguments = True
     yield prompt
+
+
+def _has_few_other_keys(walk: Walk, node: Node) -> bool:
+    says = walk.models.says
+    others = (name for name in node.names if name.isidentifier() and not says("request_field", name))
+    return sum(not says("request_option", name) for name in others) <= _MOST_OTHER_KEYS
 
 
 def _is_filed_away(frame: Frame, index: int) -> bool:

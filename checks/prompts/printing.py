@@ -17,22 +17,23 @@ from ..flow.trails import (
     has_flag,
     until,
 )
+from ..models import Models
 
 _MOST_TO_SERIALISING = 4
 _MOST_TO_PRINTING = 3
 _MOST_THROUGH_UNKNOWN = 2
+_MOST_TO_TEMPLATE = 4
 _THROUGH = re.compile(r"goes through `(.*)`")
-_KEEPS_TEXT = re.compile("format|render|substitute|templat|fill|replace|wrap|dedent|build|compile|append|add", re.I)
 
 
-def doubt_about_printing(flow: Flow, steps: list[Step], tier: str) -> str:
+def doubt_about_printing(models: Models, flow: Flow, steps: list[Step], tier: str) -> str:
     # A tool is a record that is sent whole.
     if tier != "tools" and flow.trail.flags & IN_RECORD and not _is_record_printed(steps):
         return "it is a field of a record that is not seen to be printed"
     is_id_field = flow.taint.kind == "random" and flow.trail.flags & (IN_RECORD | SERIALISED) == IN_RECORD
     if tier == "system" and is_id_field and functions_in(steps) > _MOST_THROUGH_UNKNOWN:
         return "it is the id of a record, which is seldom printed"
-    if flow.trail.flags & OPAQUE and not flow.trail.flags & SERIALISED and not _is_handed_over_to_show(flow, steps):
+    if flow.trail.flags & (OPAQUE | SERIALISED) == OPAQUE and not _is_handed_over_to_show(models, flow, steps):
         return "an unknown call or template may not use it"
     return ""
 
@@ -56,17 +57,26 @@ def _is_record_printed(steps: list[Step]) -> bool:
     return is_near and bool(is_template or printing.flags & ENTRY)
 
 
-def _is_handed_over_to_show(flow: Flow, steps: list[Step]) -> bool:
+def _is_handed_over_to_show(models: Models, flow: Flow, steps: list[Step]) -> bool:
     """A clock or a set is. Other data is as often a key, or meant for another template."""
     if flow.taint.kind in ("time", "order"):
-        return not flow.trail.flags & ANY_OBJECT and not _is_text_for_other_use(steps)
+        if flow.trail.flags & IN_RECORD and not _fills_template_nearby(models, steps):
+            return False
+        return not flow.trail.flags & ANY_OBJECT and not _is_text_for_other_use(models, steps)
     is_other_result = flow.trail.flags & IN_RECORD and has_flag(until(steps, ENTRY), RETURNED)
     return functions_in(steps) <= _MOST_THROUGH_UNKNOWN and not is_other_result
 
 
-def _is_text_for_other_use(steps: list[Step]) -> bool:
+def _fills_template_nearby(models: Models, steps: list[Step]) -> bool:
+    """One set of variables often fills several templates, and any other call picks the fields that it needs."""
+    through = _THROUGH.fullmatch(until(steps, OPAQUE)[-1].note)
+    is_template = through is None or models.says("fills_template", through[1].rpartition(".")[2])
+    return is_template and functions_in(steps) <= _MOST_TO_TEMPLATE
+
+
+def _is_text_for_other_use(models: Models, steps: list[Step]) -> bool:
     """Finished text from another function is a query, or a thing to condense, unless the call fills or tidies it."""
     *before, call = until(steps, OPAQUE)
     through = _THROUGH.fullmatch(call.note)
     is_finished = has_flag(before, ENTRY | JOINED) and has_flag(before, RETURNED | STORED)
-    return is_finished and through is not None and not _KEEPS_TEXT.search(through[1])
+    return is_finished and through is not None and not models.says("keeps_text", through[1].replace(".", "_"))
