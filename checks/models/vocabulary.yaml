@@ -146,6 +146,8 @@ vocabulary:
   snapshot: |
     (\w+_)?(state|snapshot|status|export|save|persist|dump|serialize|to_dict|to_json|record|row|info|summary)(_\w+)?
     | (\w+_)?(hash|digest|fingerprint|cache_key)
+  # Functions that do nothing else.
+  saves: (\w+_)?(snapshot|checkpoint|persist|save)(_\w+)?
   # Conditions under which history is cut once, because it no longer fits.
   overflow: |
     \w*(token|budget|overflow|exceed|too_long|too_large|context_(length|win|limit|size)|should_|needs?_)\w*
@@ -172,7 +174,7 @@ vocabulary:
   # Classes whose objects are made when the program starts.
   loaded_once: (?!\w*(request|run|call|turn|generat))\w*(config|settings)
   # The one user whom a process is set up to serve.
-  own_user: ((app|plugin)_)?(cfg|config|settings)_(user|tenant)_?(id|name|email)
+  own_user: (((app|plugin)_)?(cfg|config|settings)|bot|\w+_client)_(user|tenant)_?(id|name|email)
   names_thing: (\w+_)?name
   identifies: id|uuid|name|(first|last|full|display|user)_?name|email|login|handle|phone
   memoises: cache|lru_cache|cached_property|alru_cache|cached|memoize

@@ -145,7 +145,7 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
         *([] if walk.models.says("adds_notice", routine.name) or clues.is_message_maker(frame) else [routine.name]),
         *(str(routine.nodes[carrier].value) for carrier in carriers if routine.nodes[carrier].op == "bind"),
     ]
-    is_first = any(routine.nodes[carrier].op == "put" for carrier in (*carriers, *users))
+    is_first = any(_puts_first(frame, index, routine.nodes[each]) for each in (*carriers, *users))
     if is_first and (turns := tuple(loop for call in senders for loop in loops(routine, call))):
         prompt.loops, prompt.is_request, prompt.is_conversation = turns, True, True
     message = routine.nodes[index]
@@ -155,6 +155,15 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
     elif not senders and routine.nodes[index].op == "call" and clues.is_in_interface(frame):
         prompt.doubt = "a chat window may only show this message"
     return prompt
+
+
+def _puts_first(frame: Frame, message: int, node: Node) -> bool:
+    """A list with the message is stored, or the message itself is: at a position, or as the system message."""
+    if node.op != "put":
+        return False
+    key = constant(frame.routine, node.args[1])
+    is_alone = unwrap(frame.routine, node.args[2]) == message and isinstance(key, str)
+    return not is_alone or frame.walk.models.says("opens_conversation", str(key))
 
 
 def _is_stored_notice(frame: Frame, message: Node) -> bool:
@@ -276,6 +285,8 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
     if says("counts_tokens", callee) or (node.op == "record" and clues.is_answer_to_client(frame, index)):
         return
     if node.op == "record" and clues.is_logged(frame, index):
+        return
+    if node.op == "record" and "model" not in node.names and says("saves", routine.name):
         return
     is_agent = says("agent", callee)
     if callee == CONSTRUCTOR and routine.cls:

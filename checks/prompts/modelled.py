@@ -174,8 +174,8 @@ def prompt_of_call(call: ModelledCall) -> Prompt | None:
 
 
 def _system_blocks(frame: Frame, value: Value) -> list[Block]:
-    """A callback may give the whole list of messages in place of the system text."""
-    messages = message_blocks(frame, value) if has(value, Func) else []
+    """A callback or a chat template may give the whole list of messages in place of the system text."""
+    messages = message_blocks(frame, value) if has(value, (Func, Template)) else []
     is_whole = any(block.tier == "system" for block in messages)
     return messages if is_whole else content_blocks(frame.walk, value, "system")
 

@@ -57,7 +57,8 @@ def windows_in(frame: Frame) -> Iterator[Window]:
             ):
                 yield Window(index, [index], kept)
         elif node.op == "call" and last_name(routine, node.args[0]) == "deque" and "maxlen" in node.names:
-            yield Window(index, [index], keyword(node, "maxlen"))
+            if routine.nodes[limit := keyword(node, "maxlen")].value != "maxlen":  # a copy's limit is no new cause
+                yield Window(index, [index], limit)
         elif node.op == "call" and _drops_oldest(frame, node):
             yield Window(index, [user for user in routine.users.get(index, ()) if routine.nodes[user].op == "touch"])
         if node.op == "guard" and (window := _edit_under(frame, index)):

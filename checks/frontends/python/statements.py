@@ -85,6 +85,7 @@ class _Statements(Expressions):
             self.cursor.take(node.value.value)
         else:
             self.out.effect(self.lower(node.value))
+            self.out.is_reachable &= not _ends_process(node.value)
 
     def _Assign(self, node: cst.Assign) -> None:
         targets = [self.target(target.target) for target in node.targets]
@@ -245,3 +246,10 @@ class _Statements(Expressions):
         if isinstance(node, cst.BaseExpression):
             return [self.lower(node)]
         return [value for child in node.children for value in self._pattern(child)]
+
+
+def _ends_process(node: cst.BaseExpression) -> bool:
+    callee = node.func if isinstance(node, cst.Call) else None
+    if isinstance(callee, cst.Attribute) and isinstance(callee.value, cst.Name):
+        return (callee.value.value, callee.attr.value) in (("sys", "exit"), ("os", "_exit"))
+    return isinstance(callee, cst.Name) and callee.value in ("exit", "quit")
