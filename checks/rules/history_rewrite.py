@@ -153,7 +153,7 @@ RULE = Rule(
     why="Once a conversation is longer than the window, its first replayed message is another one on every turn, so "
     "none of the history is ever read from the cache. Blanking all but the last few tool results does the same.",
     help="let the history grow, and when it overflows cut it well below the limit in one step",
-    quiet_when="the history is cut once: on overflow, after an error, or to start another agent on it.",
+    quiet_when="the history is cut once: on overflow, on loading, after an error, or to start another agent on it.",
     bad="""
         class Chat:
             def __init__(self, client):
