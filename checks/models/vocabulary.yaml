@@ -146,7 +146,7 @@ vocabulary:
   snapshot: |
     (\w+_)?(state|snapshot|status|export|save|persist|dump|serialize|to_dict|to_json|record|row|info|summary)(_\w+)?
     | (\w+_)?(hash|digest|fingerprint|cache_key)
-  # Functions that do nothing else.
+  # Functions whose mappings are all for saving.
   saves: (\w+_)?(snapshot|checkpoint|persist|save)(_\w+)?
   # Conditions under which history is cut once, because it no longer fits.
   overflow: |

@@ -197,7 +197,8 @@ class JsonLines:
         except RecursionError:
             self.skip("nested too deeply")
         except (msgspec.DecodeError, ValueError):
-            self.skip("cut off, or not JSON")
+            is_old_mac = b"}\r{" in self.line
+            self.skip("rows end with a bare carriage return, not a line feed" if is_old_mac else "cut off, or not JSON")
         return ()
 
     def skip(self, why: str) -> None:

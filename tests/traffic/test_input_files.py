@@ -139,3 +139,19 @@ def test_reading_resumes_ahead_of_a_line_that_is_being_written(tmp_path):
     assert read(21) == ([], 21, 0)
     path.write_bytes(b'{"n": 3}\n')
     assert read(21) == ([{"n": 3}], 9, 0)
+
+
+def test_each_row_knows_its_place_across_batches_and_a_damaged_line(tmp_path, monkeypatch):
+    monkeypatch.setattr("prefixlint.core.transcripts._CHUNK", 7)
+    path = tmp_path / "rows.jsonl"
+    path.write_bytes(b"10\n20\n30\n{\n50\n60\n70\n80\n")
+    lines = JsonLines(path)
+    places = [(row, lines.number, lines.offset, lines.line) for row in lines.rows(msgspec.json.decode)]
+    starts = {10: 0, 20: 3, 30: 6, 50: 11, 60: 14, 70: 17, 80: 20}
+    assert places == [(row, row // 10, start, b"%d\n" % row) for row, start in starts.items()]
+    assert (lines.offset, lines.skipped.named) == (23, [f"{path}:4: cut off, or not JSON"])
+
+
+def test_bare_carriage_returns_are_named_as_the_cause(transcripts):
+    transcripts.write(transcripts.lines([transcripts.reply("a"), transcripts.reply("b")]).replace(b"\n", b"\r"))
+    assert transcripts.usage()["skipped"][0].endswith("rows end with a bare carriage return, not a line feed")

@@ -69,3 +69,8 @@ def test_a_cut_off_result_that_runs_into_the_next_row_is_counted(transcripts):
     t.write(result_row(t)[:5000] + result_row(t, "c2") + t.lines([t.reply("a")]))
     report = t.usage()
     assert (report["stats"]["skipped_lines"], report["totals"]["requests"]) == (1, 1)
+
+
+def test_each_row_has_its_own_directory(transcripts):
+    folders = ["/one", "/one", "/two", "/one"]
+    assert [skim_result(result_row(transcripts, cwd=folder)).cwd for folder in folders] == folders
