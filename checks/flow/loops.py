@@ -154,21 +154,25 @@ def _adds_one_thing(routine: Routine, loop: Node) -> bool:
     return len(given) == 1 and _is_same_on_each_pass(routine, given[0], loop.args[0])
 
 
+def _filter_of(routine: Routine, loop: Node) -> Node | None:
+    """The test without which a pass changes nothing."""
+    choice = routine.nodes[loop.args[2]]
+    if choice.op != "choice" or choice.args[0] == NONE or routine.nodes[choice.args[2]].op != "carried":
+        return None
+    return routine.nodes[unwrap(routine, choice.args[0])]
+
+
 def _keeps_matches(routine: Routine, loop: Node) -> bool:
     """`for mark in marks: if mark in text: ...` is an intersection, spelled out."""
-    choice = routine.nodes[loop.args[2]]
-    if choice.op != "choice" or routine.nodes[choice.args[2]].op != "carried":
+    if (test := _filter_of(routine, loop)) is None:
         return False
-    test = routine.nodes[unwrap(routine, choice.args[0])]
     return test.op == "operator" and test.value == "in" and routine.nodes[unwrap(routine, test.args[0])].op == "element"
 
 
 def _looks_for_one(routine: Routine, loop: Node) -> bool:
     """`for entry in entries: if entry.name == wanted: ...` acts on one entry at most."""
-    choice = routine.nodes[loop.args[2]]
-    if choice.op != "choice" or choice.args[0] == NONE or routine.nodes[choice.args[2]].op != "carried":
+    if (test := _filter_of(routine, loop)) is None:
         return False
-    test = routine.nodes[unwrap(routine, choice.args[0])]
     tests = [routine.nodes[unwrap(routine, each)] for each in test.args] if test.value == "and" else [test]
     compared = (each.args[0] for each in tests if each.op == "operator" and each.value == "==")
     return any(_is_own_name(routine, side, loop.args[0]) for side in compared)

@@ -69,14 +69,19 @@ def _is_handed_over_to_show(models: Models, flow: Flow, steps: list[Step]) -> bo
 
 def _fills_template_nearby(models: Models, steps: list[Step]) -> bool:
     """One set of variables often fills several templates, and any other call picks the fields that it needs."""
-    through = _THROUGH.fullmatch(until(steps, OPAQUE)[-1].note)
-    is_template = through is None or models.says("fills_template", through[1].rpartition(".")[2])
+    callee = _unknown_callee(steps)
+    is_template = callee is None or models.says("fills_template", callee.rpartition(".")[2])
     return is_template and functions_in(steps) <= _MOST_TO_TEMPLATE
 
 
 def _is_text_for_other_use(models: Models, steps: list[Step]) -> bool:
     """Finished text from another function is a query, or a thing to condense, unless the call fills or tidies it."""
-    *before, call = until(steps, OPAQUE)
-    through = _THROUGH.fullmatch(call.note)
+    before, callee = until(steps, OPAQUE)[:-1], _unknown_callee(steps)
     is_finished = has_flag(before, ENTRY | JOINED) and has_flag(before, RETURNED | STORED)
-    return is_finished and through is not None and not models.says("keeps_text", through[1].replace(".", "_"))
+    return is_finished and callee is not None and not models.says("keeps_text", callee.replace(".", "_"))
+
+
+def _unknown_callee(steps: list[Step]) -> str | None:
+    """The first unknown call on the way, as it is written. None if an unread template comes first."""
+    through = _THROUGH.fullmatch(until(steps, OPAQUE)[-1].note)
+    return through[1] if through else None
