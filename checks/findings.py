@@ -1,7 +1,7 @@
 """Turns alarms into findings: one for each cause, with lines in place of offsets."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, takewhile
 
@@ -86,6 +86,7 @@ def collect(surveys: list[Survey], project: Project, suppressions: Suppressions)
         if candidate.is_fixable:
             fixable.add(finding)
     findings = _once_per_way(_once_per_remedy([_merged(by_cause[cause]) for cause in sorted(by_cause)]))
+    findings = sorted(_once_per_search(findings), key=_position)
     return Collected(findings, list(fixable), len(hidden - by_cause.keys()))
 
 
@@ -106,13 +107,37 @@ def _once_per_way(findings: list[Finding]) -> list[Finding]:
     """Where a value passes a line that is reported already, mending that line mends the later one too."""
     kept: dict[object, list[Finding]] = {}
     for finding in sorted(findings, key=lambda finding: len(_way_to_place(finding))):
-        alike = kept.setdefault((finding.rule, finding.severity, finding.trace[0]), [])
-        way = _way_to_place(finding)[1:]  # a finding at the source itself has other ways beside this one
-        if (at := next((at for at, first in enumerate(alike) if (first.path, first.line) in way), None)) is None:
-            alike.append(finding)
-        else:
-            alike[at] = _with_place_of(alike[at], finding)
-    return sorted(chain.from_iterable(kept.values()), key=lambda finding: (finding.path, finding.line, finding.rule))
+        _add(kept.setdefault((finding.rule, finding.severity, finding.trace[0]), []), finding, _is_on_way_of)
+    return list(chain.from_iterable(kept.values()))
+
+
+def _is_on_way_of(first: Finding, other: Finding) -> bool:
+    """A finding at the source itself has other ways beside this one."""
+    return (first.path, first.line) in _way_to_place(other)[1:]
+
+
+def _once_per_search(findings: list[Finding]) -> list[Finding]:
+    """What one search puts into one prompt is moved out together, however many functions print it."""
+    kept: dict[object, list[Finding]] = {}
+    for finding in sorted(findings, key=lambda finding: (-len(finding.trace), _position(finding))):
+        key = (finding.severity, finding.trace[-1]) if finding.rule == "volatile-state" else finding
+        _add(kept.setdefault(key, []), finding, _passes_source_of)
+    return list(chain.from_iterable(kept.values()))
+
+
+def _passes_source_of(first: Finding, other: Finding) -> bool:
+    return any((line.path, line.line) == (other.trace[0].path, other.trace[0].line) for line in first.trace)
+
+
+def _add(kept: list[Finding], finding: Finding, covers: Callable[[Finding, Finding], bool]) -> None:
+    if (at := next((at for at, first in enumerate(kept) if covers(first, finding)), None)) is None:
+        kept.append(finding)
+    else:
+        kept[at] = _with_place_of(kept[at], finding)
+
+
+def _position(finding: Finding) -> tuple[str, int, str]:
+    return finding.path, finding.line, finding.rule
 
 
 def _way_to_place(finding: Finding) -> list[tuple[str, int]]:

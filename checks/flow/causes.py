@@ -50,14 +50,20 @@ def causes_of(frame: Frame, index: int, hops: int = _MAX_HOPS, calls: int = 0) -
                     kind = "state"  # what is kept under a session's id seldom changes within it
                 if kind in ("identity", "user") and distance and _compares_amounts(routine, index):
                     kind = "state"  # so is a count or a score that is looked up for a user
-                counted = (routine, node.args[0]) if kind == "turn" else None
+                origin = (routine, node.args[0]) if kind == "turn" else name
                 note = f"`{name}` comes with the request" if name else "this differs between requests"
                 is_mode = kind == "identity" and node.op == "get" and _is_only_there_or_not(routine, part)
                 is_mode |= kind == "message" and _is_compared_whole(routine, index, part)
-                step = routine.step(node, note, UNPROVEN if distance > _MAX_CALLS or is_mode else 0)
-                yield Taint(kind, step, cause=counted), step
+                is_other_text = name == "message" and bool(owner) and not models.says("serves", owner)
+                step = routine.step(node, note, UNPROVEN if distance > _MAX_CALLS or is_mode or is_other_text else 0)
+                yield Taint(kind, step, cause=origin), step
         elif node.op == "param" and hops and not models.says("system_text", name):
             yield from _through_parameter(frame, part, hops - 1, distance, index)
+
+
+def plain_causes_of(frame: Frame, index: int) -> Iterator[Cause]:
+    """The same, but proven only where at most one call lies between."""
+    return causes_of(frame, index, calls=_MAX_CALLS - 1)
 
 
 def _tested(frame: Frame, index: int, calls: int) -> list[tuple[int, int]]:

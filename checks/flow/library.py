@@ -136,10 +136,13 @@ def retrieved(frame: Frame, written: str, arguments: Arguments) -> Value:
     if not says("retrieves", name) or says("pattern", owner) or name[:1].isupper():
         return NOTHING
     given = (read for read in (*arguments.positional, *arguments.keywords.values()) if isinstance(read, Ref))
-    if not any(cause.kind == "message" for read in given for cause, _ in causes.causes_of(read.frame, read.node)):
+    found = (cause for read in given for cause in causes.plain_causes_of(read.frame, read.node))
+    ways = [way for cause, way in found if cause.kind == "message"]
+    if not ways:
         return NOTHING
-    step = arguments.step.flagged(0, "this is picked by the user's message")
-    return one(Taint("state" if says("remembers", name) else "retrieved", step))
+    is_far = all(way.flags & UNPROVEN for way in ways)
+    step = arguments.step.flagged(UNPROVEN * is_far, "this is picked by the user's message")
+    return one(Taint("state" if says("remembers", name) else "retrieved", step, cause=name))
 
 
 def message(walk: Walk, written: str, arguments: Arguments) -> Value | None:
@@ -172,6 +175,7 @@ def own_template(frame: Frame, receiver: Value, name: str, arguments: Arguments)
 def from_source(call: Call, source: Source) -> Value:
     flags = ONCE if source.per_process else 0
     flags |= UNPROVEN * (source.kind in ("time", "random") and fallbacks.stands_in_for_file(call.frame, call.step))
+    flags |= UNPROVEN * (source.kind == "state" and _has_fixed_query(call.arguments))
     step = call.step.flagged(flags, source.about or _WHAT_HAPPENS[source.kind])
     taint = Taint(source.kind, step, cause=call.name.partition(".")[0])
     if source.kind in CLOCK_KINDS:
@@ -195,6 +199,12 @@ def from_source(call: Call, source: Source) -> Value:
     return one(taint) + one(
         Unknown(inputs=inputs, clears=ORDER_KINDS, size=SHORT if source.kind == "random" else float("inf"))
     )
+
+
+def _has_fixed_query(arguments: Arguments) -> bool:
+    """A search for the same words finds the same, until what is searched has changed."""
+    first = arguments.positional[0] if arguments.positional else None
+    return isinstance(first, Ref) and isinstance(constant(first.frame.routine, first.node), str)
 
 
 def _modelled(call: Call) -> Value:

@@ -6,7 +6,7 @@ from .frames import Frame
 from .ir import NONE, RECEIVERS, Node
 from .project import File, Routine
 from .syntax import member_read, unwrap
-from .trails import ELEMENT, UNPROVEN, Place, Step
+from .trails import ELEMENT, NAME_ONLY, UNPROVEN, Place, Step
 from .values import UNKNOWN, Func, Instance, Taint, Unknown, Value, has, one, union, via, without
 from .walk import Walk
 
@@ -34,7 +34,8 @@ def by_name(walk: Walk, place: Place, value: Value, name: str, owner: str = "") 
     if not has(value, (Unknown, Instance)) and not (kind == "state" and sequences.is_open_ended(walk, value)):
         return value
     written = f"{owner}.{name}" if owner and owner != "?" else name
-    step = Step(place, f"`{written}` is read here")
+    is_name = kind == "identity" and not walk.models.says("key", name)
+    step = Step(place, f"`{written}` is read here", NAME_ONLY * is_name)
     is_of_process = kind == "identity" and walk.models.says("own_user", f"{owner}_{name}")
     is_of_process |= kind == "identity" and not is_named and _names_only_user(walk, place.file, name, owner)
     is_of_data = kind == "user" and bool(owner) and not walk.models.says("serves", owner)

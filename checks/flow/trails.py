@@ -38,6 +38,8 @@ LOADED = 16384
 """It is read from an object that is filled with data which the walk cannot see."""
 SIFTED = 32768
 """It is what two sets share, or what one lacks, which is often nothing."""
+NAME_ONLY = 65536
+"""It is what a person is called, which tells users apart less surely than an id."""
 
 
 class Place(NamedTuple):

@@ -1,9 +1,11 @@
 sources:
   - kind: order
     about: an MCP server lists its tools in no promised order
-    call: ["*.list_tools", "*.listTools", "*.load_mcp_tools", "*.loadMcpTools", "*MultiServerMCPClient().get_tools",
-           "*.list_tools_sync", "*.mcp_server_tools"]
-    unless_owner: (?!\w*mcp)(\w+_)?(registry|executor|catalog(ue)?|store|manager|service|(tool)?box|toolkit)|\?
+    call: ["*.load_mcp_tools", "*.loadMcpTools", "*MultiServerMCPClient().get_tools", "*.mcp_server_tools"]
+  - kind: order
+    about: an MCP server lists its tools in no promised order
+    call: ["*.list_tools", "*.listTools", "*.list_tools_sync"]
+    unless_owner: (?!\w*mcp)(\w+_)?(registry|executor|catalog(ue)?|store|manager|service|(tool)?box|toolkit|tools)|\?
   - kind: order
     about: an MCP server lists its tools in no promised order
     command: tools/list$

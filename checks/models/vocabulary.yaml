@@ -117,6 +117,10 @@ vocabulary:
     | (\w+_)?(compact|compress|summari[sz]e|condense)(_\w+)?_(history|messages|context|conversation|session|if)(_\w+)?
   # Files and folders that try the product out, with made-up names and scratch folders.
   harness: (\w+_)?(smoke|evals?|bench|benchmarks?)
+  # Functions that build a request for people to read, or for a file.
+  rehearses: |
+    (\w+_)?(preview|dry_run|dump|export|debug|show|print|display|dataset|fixtures?)(_\w+)?
+    | (\w+_)?(simulate|estimate)_(\w+_)?(trace|request|prompt|context|tokens)
   # A count that these write says how much was dropped, and stands until more is.
   trims: (\w+_)?(trim|truncate|prune|fold|folded)(_\w+)?
   # Functions that cut a history once: to start an agent on it, after a failure, or because the user asks.
@@ -131,6 +135,8 @@ vocabulary:
   history: |
     (\w+_)?(messages|msgs|history|histories|conversations?|turns|transcript)(_list|_for_\w+)? | contents | chat_log
   builds: (build|create|make|construct|initial|new)_\w+
+  # Calls and classes that are given the opening messages of an agent's loop.
+  runs_agent: (\w+_)?(a?run|runner|loop|agent|execute|spawn|session|conversation)(_\w+)?
   # Calls that send a request.
   sends: |
     (a|async_)?(chat|complete|completion|invoke|generate|stream|predict)(_\w+)? | \w+_(chat|completion|llm|model)(_\w+)?
@@ -217,5 +223,5 @@ vocabulary:
     \w*(stream|token|top_|stop|seed|penalty|format|reason|think|timeout|header|api_|url|extra|cache|tool|option|config)\w*
     | input|contents|instructions|prompt|metadata|user|n|store|include|keep_alive
   # What is known only once the answer is in. A call that is given one keeps a record.
-  outcome: result|response|reply|answer|cost(_usd)?|(duration|latency|elapsed)(_\w+)?
+  outcome: (final_)?(result|response|reply|answer)|cost(_usd)?|(duration|latency|elapsed)(_\w+)?
   builds_request: (?!handle_|on_)\w*(request|payload|body|kwargs|params)\w*

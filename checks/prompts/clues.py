@@ -1,7 +1,6 @@
 """What the surrounding code gives away about a value: that it is the system message, a tool or a request."""
 
 import re
-from posixpath import basename
 
 from ..flow import classes
 from ..flow.frames import Frame
@@ -9,6 +8,8 @@ from ..flow.ir import NONE, Node
 from ..flow.project import Routine
 from ..flow.syntax import constant, guards, ingredients, last_name, spelling, taker, unwrap, words_in
 from .layout import SYSTEM_ROLES
+
+_INPUT_KEYS = ("input", "contents", "prompt", "history", "chat_history")
 
 
 def is_system_role(routine: Routine, role: int) -> bool:
@@ -61,7 +62,18 @@ def is_only_shown(frame: Frame, holders: list[int], users: list[int]) -> bool:
 
 
 def is_in_interface(frame: Frame) -> bool:
-    return frame.walk.models.says("shows", basename(frame.routine.file.path).partition(".")[0])
+    names = frame.routine.file.path.partition(".")[0].split("/")[-2:]
+    return any(frame.walk.models.says("shows", name) for name in names)
+
+
+def is_only_filed(frame: Frame, holders: list[int], users: list[int]) -> bool:
+    """A list is neither passed nor returned, and the mappings that hold it have no key for a request's messages."""
+    routine, says, lists = frame.routine, frame.walk.models.says, set(holders[1:])
+    takers = [node for user in users if (node := routine.nodes[user]).op != "get" and not lists.isdisjoint(node.args)]
+    if not takers or routine.function.result in lists or any(node.op != "record" for node in takers):
+        return False
+    keys = (key for node in takers for key, held in zip(node.names, node.args, strict=True) if held in lists)
+    return not any(says("request_field", key) or key in _INPUT_KEYS for key in keys)
 
 
 def is_answer_to_client(frame: Frame, record: int) -> bool:

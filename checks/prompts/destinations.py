@@ -114,7 +114,7 @@ def _is_request(walk: Walk, stop: Stop, index: int) -> bool:
         holders = (routine.nodes[holder].value for holder in routine.users.get(index, ()))
         if any(says("snapshot", str(name)) for name in (routine.name, *holders)):
             return False
-        if says("answers_client", taker(routine, index)):
+        if says("answers_client", taker(routine, index)) or any(says("outcome", key) for key in user.names):
             return False
         return is_request or (name == "messages" and says("builds_request", routine.name))
     if is_request and not says("sends", last_name(routine, user.args[0])) and _is_helper(frame, user):

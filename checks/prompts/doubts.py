@@ -29,14 +29,14 @@ from ..flow.trails import (
 from ..models import Models
 from .distances import MOST_OTHERWISE, MOST_TO_MESSAGE, MOST_WHEN_BARE, NAMED_KINDS, ROUNDABOUT, is_of_set, is_too_far
 from .layout import MODELLED, WRITTEN, Prompt
-from .occasions import is_in_compaction, is_in_harness
+from .occasions import is_in_compaction, is_in_harness, is_in_rehearsal
 from .printing import doubt_about_printing
+from .proofs import lack_of_proof
 
 _MOST_FOR_STAMP = 3
 _MOST_FOR_FILED = 5
 _MOST_FOR_FILE_NAME = 4
 _VARIABLE = re.compile(r"is assigned to `(\w+)`")
-_RUN_COMMANDS = ("subprocess", "os")
 _WRITTEN_KINDS = ("time", "random", "state", "retrieved", "order", *NAMED_KINDS)
 _ADDRESSES = ("object", "id")
 
@@ -50,6 +50,7 @@ def doubt_about(flow: Flow, tier: str, prompt: Prompt) -> str:
         _about_change(flow, tier, prompt, steps, early)
         or _about_arrival(flow, tier, prompt, steps, early)
         or (ROUNDABOUT if is_too_far(flow, tier, prompt, steps, early) else "")
+        or lack_of_proof(flow, tier, prompt, steps, early)
     )
 
 
@@ -57,6 +58,7 @@ def _about_change(flow: Flow, tier: str, prompt: Prompt, steps: list[Step], earl
     """The value may stay the same from one request to the next."""
     kind, models = flow.taint.kind, prompt.frame.walk.models
     written = (flow.trail.entry or prompt.step).place
+    is_fetched = kind in ("state", "retrieved") and flow.taint.cause not in (None, IN_PLACE, LENGTH)  # by a call
     is_stamp = has_flag(early, STORED | FACTORY | ONCE)
     is_of_record = has_flag(early, ELEMENT) or (has_flag(early, ANY_OBJECT) and has_flag(early, IN_RECORD))
     if ((kind in ("time", "random") and is_stamp) or flow.taint.cause == IN_PLACE) and is_of_record:
@@ -68,7 +70,7 @@ def _about_change(flow: Flow, tier: str, prompt: Prompt, steps: list[Step], earl
         return "it is written once into one of many stored records"
     if kind == "time" and is_stamp and functions_in(early) > _MOST_FOR_STAMP:
         return "it is stamped on an object, which may be loaded with a time of its own"
-    if kind == "retrieved" and flow.taint.cause in _RUN_COMMANDS and has_flag(steps, STORED):
+    if is_fetched and has_flag(steps, STORED):
         return "it is kept, and may be read only once for a session"
     if kind in _WRITTEN_KINDS and is_in_compaction(models, written, is_count=kind == "state"):
         return "it is written when the history is compacted, which loses the cache anyway"
@@ -96,6 +98,8 @@ def _about_change(flow: Flow, tier: str, prompt: Prompt, steps: list[Step], earl
 def _about_arrival(flow: Flow, tier: str, prompt: Prompt, steps: list[Step], early: list[Step]) -> str:
     """The value may never come out in the text that is sent."""
     kind, entry, is_set, models = flow.taint.kind, flow.trail.entry, is_of_set(flow), prompt.frame.walk.models
+    if prompt.rank < MODELLED and is_in_rehearsal(models, prompt.step.place):
+        return "the request may only be built in order to be shown or saved"
     if flow.trail.flags & ANY_OBJECT and has_flag(early, ONE_MAKER):
         return "only some objects of the class are given it"
     is_far_stamp = kind in ("time", "random") and functions_in(steps) > _MOST_FOR_FILE_NAME

@@ -16,6 +16,8 @@ from .layout import MARKER_WORDS, MODELLED, Block, Prompt, as_message
 
 OPT_IN_PROVIDERS = ("anthropic", "bedrock")
 _BYTES_PER_TOKEN = 4
+_LEAST_INSTRUCTIONS = 80
+"""Bytes. Less is a line that is added to instructions which the walk did not see."""
 _SHARED_KINDS = ("identity", "user", "profile", "condition")
 """These split the cache between users, so a breakpoint in front of them is all that they need."""
 HARMLESS = "harmless"
@@ -137,7 +139,15 @@ def _doubt(prompt: Prompt, position: int, others: _Placed, flow: Flow, providers
         )
         if is_too_short(size, providers):
             return "this one-shot prompt is too short for any provider to cache"
+    if prompt.rank < MODELLED and not is_continued and _is_short_task(prompt, providers):
+        return "this is a one-shot call, and its instructions are too short to cache"
     return ""
+
+
+def _is_short_task(prompt: Prompt, providers: Providers) -> bool:
+    """The instructions are in view, so what fills their slots is data that the next call will not repeat."""
+    wording = sum(block.rendering.wording for block in prompt.blocks if block.tier != "messages")
+    return prompt.is_one_shot and wording >= _LEAST_INSTRUCTIONS and is_too_short(wording, providers)
 
 
 def _is_long_history(block: Block) -> bool:

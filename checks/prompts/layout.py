@@ -84,6 +84,8 @@ class Prompt:
     """Its blocks are the whole of one request."""
     is_conversation: bool = False
     per_session: bool = False
+    starts_agent: bool = False
+    """Its messages are handed to something that may add tools and turns."""
     node: int = NONE
     has_callback: bool = False
     is_lookalike: bool = False
@@ -109,9 +111,18 @@ class Prompt:
         """Whether it holds a history from before this run, rather than only what its own loop adds."""
         return any(block.is_history and not block.item.is_kept for block in self.blocks)
 
+    @property
+    def has_turns(self) -> bool:
+        return self.is_conversation or any(block.is_history for block in self.blocks)
+
+    @property
+    def is_one_shot(self) -> bool:
+        has_question = self.is_request or any(block.role == "user" for block in self.blocks)
+        return has_question and not (self.has_turns or self.loops or self.starts_agent)
+
     def is_turn_of(self, counter: Taint) -> bool:
         """Whether a loop's counter counts the turns of this conversation."""
-        if counter.kind != "turn" or not (self.is_conversation or any(block.is_history for block in self.blocks)):
+        if counter.kind != "turn" or not self.has_turns:
             return False
         routine, loop = counter.cause
         if routine is self.frame.routine:

@@ -45,6 +45,7 @@ _WEB_PAGE = re.compile(rb"<(?:div|span|pre|section|details) (?:class|style|id)")
 _MOST_OTHER_KEYS = 2
 """Unknown keys beside a model and its tools. A mapping with more, and no messages, is a report about them."""
 _APPENDED = "this system message may be appended to the conversation, where it costs nothing"
+_SHOWN = "a chat window may only show this message"
 _NO_TEXT = ("int", "float", "bool", "number", "boolean")
 _CARRIERS = ("bind", "typed", "choice", "looped", "carried", "list")
 _MAKES_LIST = ("list", "touch", "put", "operator", "call")
@@ -116,6 +117,8 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
     prompt = Prompt(frame, routine.step(routine.nodes[index], ""), WRITTEN)
     consumers = [routine.nodes[user] for user in users if routine.nodes[user].op == "call"]
     lists = [carrier for carrier in carriers[1:] if routine.nodes[carrier].op in _MAKES_LIST]
+    if lists and clues.is_only_filed(frame, carriers, users):
+        return None
     if lists and not clues.is_built_backwards(routine, lists):
         prompt.blocks = message_blocks(frame, frame[max(carriers)])
         if not _has_system(prompt.blocks):
@@ -134,6 +137,9 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
                 block.item = block.item._replace(is_kept=block.item.is_kept or block.tier == "messages")
         prompt.is_request = not any("tools" in given_names(routine, call) for call in consumers)
         prompt.is_conversation = any(routine.nodes[user].op == "put" for user in users)
+        prompt.starts_agent = any(
+            walk.models.says("runs_agent", last_name(routine, call.args[0])) for call in consumers
+        )
         prompt.loops = tuple(loop for call in senders for loop in loops(routine, call))
         prompt.settles = prompt.step if senders and prompt.is_request else None
         if not senders and not _has_system(prompt.blocks):
@@ -153,7 +159,7 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
     if not is_first and not is_opening:
         prompt.doubt = _APPENDED
     elif not senders and routine.nodes[index].op == "call" and clues.is_in_interface(frame):
-        prompt.doubt = "a chat window may only show this message"
+        prompt.doubt = _SHOWN
     return prompt
 
 
@@ -265,6 +271,8 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
         names = [] if says("adds_notice", routine.name) else [routine.name]  # one that hands a notice on says no more
         if says("adds_notice", callee) and not _opens_conversation(frame, text, names):
             prompt.doubt = _APPENDED
+        elif says("adds_notice", callee) and clues.is_in_interface(frame):
+            prompt.doubt = _SHOWN
         yield prompt
         return
     if node.op == "call":

@@ -16,6 +16,11 @@ def is_in_compaction(models: Models, place: Place, *, is_count: bool = False) ->
     return any(models.says("compacts", name) or (is_count and models.says("trims", name)) for name in names)
 
 
+def is_in_rehearsal(models: Models, place: Place) -> bool:
+    """By the name of its function alone, as a simulator's class or file may well call a model."""
+    return any(models.says("rehearses", name) for name in _names_around(place)[1:2])
+
+
 def is_in_prompt_code(models: Models, place: Place) -> bool:
     """By the name of its function, class, file or folder. Text that is written elsewhere often has another use."""
     names = (*_names_around(place), *place.file.path.split("/")[-2:-1])

@@ -57,12 +57,9 @@ def _in_request(prompt: Prompt, limit: int) -> Iterator[Alarm]:
 
 
 def _is_never_read(prompt: Prompt, block: Block) -> bool:
-    is_one_shot = (
-        not prompt.is_conversation and not prompt.loops and not any(other.is_history for other in prompt.blocks)
-    )
     differs = any(flow.taint.kind in ("message", "time", "random") and flow.is_proven for flow in block.rendering.flows)
     return (
-        is_one_shot
+        prompt.is_one_shot
         and differs
         and block is prompt.blocks[-1]
         and block.tier == "messages"

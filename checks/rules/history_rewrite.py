@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
@@ -12,7 +13,7 @@ from ..flow.syntax import guards, is_in_handler, last_name, taker, words_in
 from ..flow.values import NOTHING, constants
 from ..prompts import seeds
 from ..prompts.destinations import Stop, is_kept_on_loading, route_to_request
-from ..prompts.occasions import is_in_compaction, is_under_command
+from ..prompts.occasions import is_in_compaction, is_in_rehearsal, is_under_command
 from ..prompts.windows import Window, count_limit, has_slack, is_cut_again, is_same_count, windows_in
 from .rule import Alarm, Rule
 
@@ -34,7 +35,7 @@ def check(analysis: Analysis) -> Iterator[Alarm]:
             trace = [at, *(stop.routine.step(stop.node, "is carried here") for stop in carried)]
             trace.append(route[-1].routine.step(route[-1].node, "and is replayed in a request here"))
             message = f"{what}, so the old messages change on each turn"
-            is_rare = is_on_loading or _is_one_off(frame, window) or _is_called_on_error(route)
+            is_rare = is_on_loading or _is_one_off(frame, window) or _has_rare_caller(frame, window, route)
             if is_rare or _asks_for_summary(frame, route[-1]):
                 yield Alarm("note", f"{message} (this code may run only once in many turns)", at, trace)
             elif _is_hidden(analysis, frame, window, route):
@@ -91,15 +92,18 @@ def _is_one_off(frame: Frame, window: Window) -> bool:
     names = [routine.name, *([last_name(routine, window.kept)] if window.kept != NONE else [])]
     if is_in_handler(routine, node) or any(models.says("branches_off", name) for name in names):
         return True
-    if is_under_command(models, routine, node):
+    if is_under_command(models, routine, node) or is_in_rehearsal(models, routine.place(node.at)):
         return True
     is_compaction = is_in_compaction(models, routine.place(node.at)) or models.says("puts_summary", routine.name)
     return not window.is_edit and is_compaction
 
 
-def _is_called_on_error(route: list[Stop]) -> bool:
+def _has_rare_caller(frame: Frame, window: Window, route: list[Stop]) -> bool:
+    """A helper's cut is made as seldom as the call that takes its result."""
     call = next((stop for stop in route if stop.routine is not route[0].routine), None)
-    return call is not None and call.node.op == "call" and is_in_handler(call.routine, call.node)
+    if call is None or call.node.op != "call":
+        return False
+    return _is_one_off(frame.walk.aside(call.routine), replace(window, index=call.index, kept=NONE))
 
 
 def _asks_for_summary(frame: Frame, request: Stop) -> bool:
