@@ -120,13 +120,18 @@ def _once_per_search(findings: list[Finding]) -> list[Finding]:
     """What one search puts into one prompt is moved out together, however many functions print it."""
     kept: dict[object, list[Finding]] = {}
     for finding in sorted(findings, key=lambda finding: (-len(finding.trace), _position(finding))):
-        key = (finding.severity, finding.trace[-1]) if finding.rule == "volatile-state" else finding
-        _add(kept.setdefault(key, []), finding, _passes_source_of)
+        key = finding.severity if finding.rule == "volatile-state" else finding
+        _add(kept.setdefault(key, []), finding, _shares_ends)
     return list(chain.from_iterable(kept.values()))
 
 
-def _passes_source_of(first: Finding, other: Finding) -> bool:
-    return any((line.path, line.line) == (other.trace[0].path, other.trace[0].line) for line in first.trace)
+def _shares_ends(first: Finding, other: Finding) -> bool:
+    is_one_prompt = _passes(first, other.trace[-1]) or _passes(other, first.trace[-1])
+    return is_one_prompt and _passes(first, other.trace[0])
+
+
+def _passes(finding: Finding, place: Line | Finding) -> bool:
+    return any((line.path, line.line) == (place.path, place.line) for line in finding.trace)
 
 
 def _add(kept: list[Finding], finding: Finding, covers: Callable[[Finding, Finding], bool]) -> None:
@@ -146,7 +151,7 @@ def _way_to_place(finding: Finding) -> list[tuple[str, int]]:
 
 
 def _with_place_of(first: Finding, other: Finding) -> Finding:
-    if any((line.path, line.line) == (other.path, other.line) for line in first.trace):
+    if _passes(first, other):
         return first
     also = Line(other.path, other.line, "also goes into the prompt here")
     return replace(first, trace=(*first.trace[:-1], also, first.trace[-1]))

@@ -25,9 +25,10 @@ def by_name(walk: Walk, place: Place, value: Value, name: str, owner: str = "") 
         return value
     if any(isinstance(atom, Taint) and atom.kind == "random" for atom, _ in value):
         return value
-    is_named = False
+    is_named = is_doubted = False
     if kind == "identity" and has(value, Taint):  # the name nearest to the prompt tells most, and is one cause
-        is_named = without(value, frozenset({kind})) != value
+        ways = [trail for atom, trail in value if isinstance(atom, Taint) and atom.kind == kind]
+        is_named, is_doubted = bool(ways), bool(ways) and all(way and way.flags & UNPROVEN for way in ways)
         value = without(value, frozenset({kind})) + (UNKNOWN if is_named else ())
     elif any(isinstance(atom, Taint) and atom.kind == kind for atom, _ in value):
         return value
@@ -39,7 +40,8 @@ def by_name(walk: Walk, place: Place, value: Value, name: str, owner: str = "") 
     is_of_process = kind == "identity" and walk.models.says("own_user", f"{owner}_{name}")
     is_of_process |= kind == "identity" and not is_named and _names_only_user(walk, place.file, name, owner)
     is_of_data = kind == "user" and bool(owner) and not walk.models.says("serves", owner)
-    return value + one(Taint(kind, step), step.flagged(UNPROVEN) if is_of_process or is_of_data else None)
+    is_doubted |= is_of_process or is_of_data
+    return value + one(Taint(kind, step), step.flagged(UNPROVEN) if is_doubted else None)
 
 
 def _names_only_user(walk: Walk, file: File, name: str, owner: str) -> bool:

@@ -56,6 +56,8 @@ vocabulary:
     | (get|build|create|compile|make|render|construct|generate)_system_(message|content|text)
   # Functions that a host calls for the tool list.
   builds_tools: (a|async_)?(get|build)_(all_)?(tools|tools?_(definitions|schemas?|specs))
+  # Those among them whose result can only be meant for a model.
+  describes_tools: \w+_(definitions|schemas?|specs)
   # Classes that put the system text together, and their methods that give it.
   system_builder: (\w+_)?system_prompt(_(builder|generator|composer|assembler|factory))?
   gives_text: build|render|generate(_prompt)?|compose|assemble
@@ -166,6 +168,8 @@ vocabulary:
   pattern: re|regex|\w*(pattern|regexp?|_re|_rx)|compile
   # Calls that take a model and an input, and have no prompt cache.
   embeds: (\w+_)?a?(embed|embeddings?|moderations?|rerank)(_\w+)?
+  # The settings of Gemini's Live API, which has none either.
+  uncached: live_connect_config
   counts_tokens: \w*(count|estimate|num)\w*_tokens\w*|\w*token_count\w*
   # Counts that grow when data is loaded or edited, and not with the turns.
   measures_data: (\w+_)?((file|line|byte|char|row|document|page)(s|_count)|size|version|revision)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from math import inf
 
 from prefixlint.core.providers import Providers
 
@@ -139,7 +138,7 @@ def _doubt(prompt: Prompt, position: int, others: _Placed, flow: Flow, providers
         )
         if is_too_short(size, providers):
             return "this one-shot prompt is too short for any provider to cache"
-    if prompt.rank < MODELLED and not is_continued and _is_short_task(prompt, providers):
+    if prompt.rank < MODELLED and _is_short_task(prompt, providers):
         return "this is a one-shot call, and its instructions are too short to cache"
     return ""
 
@@ -148,10 +147,6 @@ def _is_short_task(prompt: Prompt, providers: Providers) -> bool:
     """The instructions are in view, so what fills their slots is data that the next call will not repeat."""
     wording = sum(block.rendering.wording for block in prompt.blocks if block.tier != "messages")
     return prompt.is_one_shot and wording >= _LEAST_INSTRUCTIONS and is_too_short(wording, providers)
-
-
-def _is_long_history(block: Block) -> bool:
-    return block.is_history and block.item.repeats == inf
 
 
 def _is_of_this_turn(prompt: Prompt, block: Block, opening: Block) -> bool:
@@ -170,6 +165,7 @@ def _doubt_in_messages(prompt: Prompt, block: Block, earlier: list[Block], later
     is_kept = block.item.is_kept or (block.role == "tool" and flow.taint.kind != "order")  # a tool runs once
     if is_kept or flow.taint.kind in _SHARED_KINDS or is_stored or caches_nothing(prompt):
         return HARMLESS
-    if any(_is_long_history(other) and not _is_of_this_turn(prompt, other, block) for other in later):
-        return "history comes before it too, so it may be near the end" if any(map(_is_long_history, earlier)) else ""
+    if any(other.is_long_history and not _is_of_this_turn(prompt, other, block) for other in later):
+        is_between = any(other.is_long_history for other in earlier)
+        return "history comes before it too, so it may be near the end" if is_between else ""
     return "" if any(other.marker for other in [block, *later][:-1]) else HARMLESS

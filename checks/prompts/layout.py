@@ -73,6 +73,10 @@ class Block:
     """It may be blocks rather than text."""
     is_misplaced_marker: bool = False
 
+    @property
+    def is_long_history(self) -> bool:
+        return self.is_history and self.item.repeats == inf
+
 
 @dataclass
 class Prompt:
@@ -118,7 +122,8 @@ class Prompt:
     @property
     def is_one_shot(self) -> bool:
         has_question = self.is_request or any(block.role == "user" for block in self.blocks)
-        return has_question and not (self.has_turns or self.loops or self.starts_agent)
+        has_history = any(block.is_long_history for block in self.blocks)
+        return has_question and not (has_history or self.is_conversation or self.loops or self.starts_agent)
 
     def is_turn_of(self, counter: Taint) -> bool:
         """Whether a loop's counter counts the turns of this conversation."""

@@ -12,6 +12,7 @@ from ..flow.render import Rendering, render
 from ..flow.syntax import (
     constant,
     given_names,
+    is_in_handler,
     keyword,
     last_name,
     loops,
@@ -46,6 +47,7 @@ _MOST_OTHER_KEYS = 2
 """Unknown keys beside a model and its tools. A mapping with more, and no messages, is a report about them."""
 _APPENDED = "this system message may be appended to the conversation, where it costs nothing"
 _SHOWN = "a chat window may only show this message"
+_EMPTY_BASES = ("object", "ABC", "Generic", "BaseModel")
 _NO_TEXT = ("int", "float", "bool", "number", "boolean")
 _CARRIERS = ("bind", "typed", "choice", "looped", "carried", "list")
 _MAKES_LIST = ("list", "touch", "put", "operator", "call")
@@ -290,9 +292,9 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
     owner = spelling(routine, node.args[0]).split(".")[-2:][0] if node.op == "call" else ""
     if says("records", callee) or says("records", owner) or any(says("outcome", name) for name in node.names):
         return
-    if says("counts_tokens", callee) or (node.op == "record" and clues.is_answer_to_client(frame, index)):
+    if says("counts_tokens", callee) or says("uncached", callee):
         return
-    if node.op == "record" and clues.is_logged(frame, index):
+    if node.op == "record" and (clues.is_answer_to_client(frame, index) or clues.is_logged(frame, index)):
         return
     if node.op == "record" and "model" not in node.names and says("saves", routine.name):
         return
@@ -369,7 +371,8 @@ def _of_attribute(frame: Frame, index: int) -> Iterator[Prompt]:
         or clues.is_first_message(frame, node.args[0])
         or clues.is_under_system_test(routine, node)
     ):
-        yield replace(_named(frame, node, frame[_new_part(routine, node)]), is_conversation=True)
+        doubt = "this message is rewritten only after an error" if is_in_handler(routine, node) else ""
+        yield replace(_named(frame, node, frame[_new_part(routine, node)]), is_conversation=True, doubt=doubt)
     elif key in _DESCRIBES_TOOL and (clues.is_tool_class(frame) if is_own else clues.is_tool(routine, owner, key)):
         yield _tool_description(frame, node, frame[node.args[2]])
     elif key == _CACHE_KEY:
@@ -405,7 +408,9 @@ def _of_names(frame: Frame) -> Iterator[Prompt]:
         elif says("builds_tools", routine.name) and _is_for_host(frame.walk, routine):
             listed = tools.list_flows(frame.walk, frame[function.result])
             unordered = Rendering(tuple(flow for flow in listed if flow.taint.kind == "order"))
-            yield Prompt(frame, routine.step(result, ""), NAMED, blocks=[Block("tools", unordered)])
+            is_for_model = says("describes_tools", routine.name) or _is_heir(frame)
+            doubt = "" if is_for_model else "nothing is seen to call this function, and no base class asks for it"
+            yield Prompt(frame, routine.step(result, ""), NAMED, blocks=[Block("tools", unordered)], doubt=doubt)
         elif function.kind == "property" and routine.name in _DESCRIBES_TOOL and clues.is_tool_class(frame):
             yield _tool_description(frame, result, frame[function.result])
     if function.kind != "statement":
@@ -422,6 +427,11 @@ def _of_names(frame: Frame) -> Iterator[Prompt]:
 def _is_for_host(walk: Walk, routine: Routine) -> bool:
     """A caller in the project might sort its result, and so might the function that it is defined in."""
     return routine.parent is None and callers.is_uncalled(walk, routine)
+
+
+def _is_heir(frame: Frame) -> bool:
+    cls = frame.routine.cls
+    return cls is not None and any(base.rpartition(".")[2] not in _EMPTY_BASES for base in cls.outline.bases)
 
 
 def _named(frame: Frame, node: Node, value: Value) -> Prompt:

@@ -59,7 +59,7 @@ def _in_request(prompt: Prompt, limit: int) -> Iterator[Alarm]:
 def _is_never_read(prompt: Prompt, block: Block) -> bool:
     differs = any(flow.taint.kind in ("message", "time", "random") and flow.is_proven for flow in block.rendering.flows)
     return (
-        prompt.is_one_shot
+        not (prompt.has_turns or prompt.loops)
         and differs
         and block is prompt.blocks[-1]
         and block.tier == "messages"
