@@ -50,6 +50,16 @@ def is_built_backwards(routine: Routine, lists: list[int]) -> bool:
     return re.search(rf"\b{name}(\[::-1]|\.reverse\(\))".encode(), routine.text) is not None
 
 
+def is_added_to_kept_list(frame: Frame, change: int) -> bool:
+    """`self.state.messages.append(...)`. The walk may see only the empty list that the object began with."""
+    routine, node = frame.routine, frame.routine.nodes[change]
+    if node.op != "touch" or frame.walk.models.behaviour(f"?.{last_name(routine, node.args[1])}") != "append":
+        return False
+    held = routine.nodes[unwrap(routine, change)]
+    emptied = rf"\.{re.escape(str(held.value))}(\s*(:[^=\n]+)?=\s*\[|\.clear\()".encode()
+    return held.op == "get" and re.search(emptied, routine.text) is None
+
+
 def is_only_shown(frame: Frame, holders: list[int], users: list[int]) -> bool:
     """A chat window gives its own notices the system's role."""
     routine, says = frame.routine, frame.walk.models.says

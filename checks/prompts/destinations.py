@@ -12,9 +12,10 @@ from ..flow.project import Class, Routine
 from ..flow.syntax import constant, imported_name, last_name, spelling, taker
 from ..flow.walk import Walk
 from ..models.schema import listed
+from .exposures import OPT_IN_PROVIDERS, project_sets_markers
 from .hooks import history_keys
 from .markers import is_system_message, keeps_records
-from .modelled import match
+from .modelled import match, modelled_call
 
 MAX_FUNCTIONS = 30
 _KEEPS_LIST = ("same", "list", "reverse", "chain", "slice", "filter", "map", "concatenate", "second")
@@ -44,6 +45,7 @@ def route_to_request(
     may_leave: bool = True,
     is_in_place: bool = False,
     skips_loading: bool = False,
+    skips_uncached: bool = False,
 ) -> list[Stop]:
     """The shortest way from one of the nodes to a request that replays it, or nothing."""
     came_from: dict[Stop, Stop | None] = {Stop(routine, start): None for start in starts if start != NONE}
@@ -54,7 +56,7 @@ def route_to_request(
         stop: Stop | None = pending.popleft()
         assert stop
         for user in () if keeps_records(walk, stop.routine) else stop.routine.users.get(stop.index, ()):
-            if _is_request(walk, stop, user):
+            if _is_request(walk, stop, user) and not (skips_uncached and sends_uncached(walk, stop.routine)):
                 route = [Stop(stop.routine, user)]
                 while stop:
                     route.append(stop)
@@ -75,6 +77,14 @@ def is_kept_on_loading(walk: Walk, stop: Stop, following: Stop) -> bool:
     """Whether a step is from a constructor or a loader, which stores a list, to a reader of it."""
     is_loader = stop.routine.name == CONSTRUCTOR or walk.models.says("loads", stop.routine.name)
     return is_loader and following.node.op == "get" and following.routine is not stop.routine
+
+
+def sends_uncached(walk: Walk, routine: Routine) -> bool:
+    """Whether a function calls only providers that wait for a breakpoint, in a project that sets none."""
+    frame = walk.aside(routine)
+    modelled = filter(None, (modelled_call(frame, call) for call in routine.calls))
+    providers = {call.sink.provider for call in modelled if call.sink.is_request}
+    return bool(providers) and providers <= set(OPT_IN_PROVIDERS) and not project_sets_markers(frame)
 
 
 def _name_in(node: Node, argument: int) -> tuple[str, int]:

@@ -90,6 +90,8 @@ def _about_change(flow: Flow, tier: str, prompt: Prompt, steps: list[Step], earl
         return "it is made once for an object, which may last for the whole session"
     if tier == "cache key" and not prompt.is_request and is_session_id(models, steps):
         return "it is a session's id, which may last for the whole session"
+    if kind == "random" and is_in_harness(models, written):
+        return "a benchmark may defeat the cache on purpose"
     if not is_in_harness(models, written) and any(is_in_harness(models, step.place) for step in early):
         return "it comes this way only in a smoke test, an evaluation or a benchmark"
     return ""

@@ -1,5 +1,6 @@
 """Position decides: whether a source that reaches a prompt costs any cache there."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -19,7 +20,10 @@ _LEAST_INSTRUCTIONS = 80
 """Bytes. Less is a line that is added to instructions which the walk did not see."""
 _SHARED_KINDS = ("identity", "user", "profile", "condition")
 """These split the cache between users, so a breakpoint in front of them is all that they need."""
+_NOT_LISTED = re.compile(rb"""(?!["']\s*(,\s*["']|,?\s*[)}]))""")
+_NOT_LOOKED_UP = re.compile(rb"""(?<!\.(?:get|pop)\(["'])\Z""")
 HARMLESS = "harmless"
+UNCACHED = "this request has no cache breakpoint, so nothing is cached yet"
 _Placed = list[tuple[int, Block]]
 _SUBJECTS = {
     **dict.fromkeys(("user", "profile", "identity"), "who the user is"),
@@ -54,7 +58,11 @@ def is_too_short(size: float, providers: Providers) -> bool:
 
 
 def project_sets_markers(frame: Frame) -> bool:
-    return any(frame.walk.project.mentioning(word, frame.routine.file) for word in MARKER_WORDS)
+    """A marker's name that is only listed among other keys, or looked up, sets none."""
+    mentions = (
+        (word, file) for word in MARKER_WORDS for file in frame.walk.project.mentioning(word, frame.routine.file)
+    )
+    return any(file.units_with(word, _NOT_LISTED, _NOT_LOOKED_UP) for word, file in mentions)
 
 
 def may_hide_markers(prompt: Prompt) -> bool:
@@ -124,7 +132,7 @@ def _doubt(prompt: Prompt, position: int, others: _Placed, flow: Flow, providers
     if block.tier == "messages":
         return _doubt_in_messages(prompt, block, earlier, later, flow)
     if caches_nothing(prompt):
-        return "this request has no cache breakpoint, so nothing is cached yet"
+        return UNCACHED
     if is_covered or prompt.marks_last_block:
         is_after_shared_part = any(index < position and prompt.blocks[index].tier == "system" for index in markers)
         return HARMLESS if is_after_shared_part and flow.taint.kind in _SHARED_KINDS else ""

@@ -121,6 +121,9 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
     lists = [carrier for carrier in carriers[1:] if routine.nodes[carrier].op in _MAKES_LIST]
     if lists and clues.is_only_filed(frame, carriers, users):
         return None
+    is_appended = bool(lists) and clues.is_added_to_kept_list(frame, lists[0])
+    if is_appended and not _opens_conversation(frame, _content_node(routine.nodes[index]), _names(frame, carriers)):
+        return replace(prompt, blocks=content_blocks(walk, _content(frame, index), "system"), doubt=_APPENDED)
     if lists and not clues.is_built_backwards(routine, lists):
         prompt.blocks = message_blocks(frame, frame[max(carriers)])
         if not _has_system(prompt.blocks):
@@ -149,10 +152,7 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
         return prompt
     if not _has_system(prompt.blocks):
         prompt.blocks = content_blocks(walk, _content(frame, index), "system")
-    names = [
-        *([] if walk.models.says("adds_notice", routine.name) or clues.is_message_maker(frame) else [routine.name]),
-        *(str(routine.nodes[carrier].value) for carrier in carriers if routine.nodes[carrier].op == "bind"),
-    ]
+    names = _names(frame, carriers)
     is_first = any(_puts_first(frame, index, routine.nodes[each]) for each in (*carriers, *users))
     if is_first and (turns := tuple(loop for call in senders for loop in loops(routine, call))):
         prompt.loops, prompt.is_request, prompt.is_conversation = turns, True, True
@@ -163,6 +163,14 @@ def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
     elif not senders and routine.nodes[index].op == "call" and clues.is_in_interface(frame):
         prompt.doubt = _SHOWN
     return prompt
+
+
+def _names(frame: Frame, carriers: list[int]) -> list[str]:
+    """What the function and its variables call a message."""
+    routine = frame.routine
+    is_for_any = frame.walk.models.says("adds_notice", routine.name) or clues.is_message_maker(frame)
+    variables = (str(routine.nodes[carrier].value) for carrier in carriers if routine.nodes[carrier].op == "bind")
+    return [*([] if is_for_any else [routine.name]), *variables]
 
 
 def _puts_first(frame: Frame, message: int, node: Node) -> bool:

@@ -12,7 +12,8 @@ from ..flow.project import Routine
 from ..flow.syntax import guards, is_in_handler, last_name, taker, words_in
 from ..flow.values import NOTHING, constants
 from ..prompts import seeds
-from ..prompts.destinations import Stop, is_kept_on_loading, route_to_request
+from ..prompts.destinations import Stop, is_kept_on_loading, route_to_request, sends_uncached
+from ..prompts.exposures import UNCACHED
 from ..prompts.occasions import is_in_compaction, is_in_rehearsal, is_under_command
 from ..prompts.windows import Window, count_limit, has_slack, is_cut_again, is_same_count, windows_in
 from .rule import Alarm, Rule
@@ -36,7 +37,9 @@ def check(analysis: Analysis) -> Iterator[Alarm]:
             trace.append(route[-1].routine.step(route[-1].node, "and is replayed in a request here"))
             message = f"{what}, so the old messages change on each turn"
             is_rare = is_on_loading or _is_one_off(frame, window) or _has_rare_caller(frame, window, route)
-            if is_rare or _asks_for_summary(frame, route[-1]):
+            if sends_uncached(frame.walk, route[-1].routine):
+                yield Alarm("note", f"{message} ({UNCACHED})", at, trace)
+            elif is_rare or _asks_for_summary(frame, route[-1]):
                 yield Alarm("note", f"{message} (this code may run only once in many turns)", at, trace)
             elif _is_hidden(analysis, frame, window, route):
                 yield Alarm("note", f"{message} (a later cut may keep less, and is reported itself)", at, trace)
@@ -52,6 +55,8 @@ def _route(frame: Frame, window: Window) -> tuple[list[Stop], bool]:
     """The way to a request, and whether each way there starts where the history is loaded."""
     find = partial(route_to_request, frame.walk, frame.routine, window.starts, is_in_place=window.is_edit)
     route = find()
+    if route and sends_uncached(frame.walk, route[-1].routine) and (cached := find(skips_uncached=True)):
+        route, find = cached, partial(find, skips_uncached=True)
     is_lasting = "maxlen" in frame.routine.nodes[window.index].names
     if is_lasting or not any(is_kept_on_loading(frame.walk, *step) for step in pairwise(route)):
         return route, False

@@ -6,12 +6,13 @@ from ..flow import sequences
 from ..flow.render import decided_by
 from ..flow.syntax import guards
 from ..flow.values import Choice, Const, Seq, atoms, constant_text, has, shapes
+from ..prompts.exposures import caches_nothing
 from ..prompts.layout import MODELLED, Prompt
 from .rule import Alarm, Rule
 
 
 def check(analysis: Analysis) -> Iterator[Alarm]:
-    requests = [prompt for prompt in analysis.requests if prompt.rank == MODELLED]
+    requests = [prompt for prompt in analysis.requests if prompt.rank == MODELLED and not caches_nothing(prompt)]
     for prompt in requests:
         if prompt.is_conversation or any(block.is_history for block in prompt.blocks):
             yield from _picked_per_turn(analysis, prompt)
