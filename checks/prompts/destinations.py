@@ -14,8 +14,9 @@ from ..flow.walk import Walk
 from ..models.schema import listed
 from .exposures import OPT_IN_PROVIDERS, project_sets_markers
 from .hooks import history_keys
-from .markers import is_system_message, keeps_records
+from .markers import keeps_records
 from .modelled import match, modelled_call
+from .system_messages import is_system_message
 
 MAX_FUNCTIONS = 30
 _KEEPS_LIST = ("same", "list", "reverse", "chain", "slice", "filter", "map", "concatenate", "second")

@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..flow import callers, calls, sequences
+from ..flow import callers
 from ..flow.frames import Frame
 from ..flow.ir import CONSTRUCTOR, NONE, SPREAD_KEYS, Node
 from ..flow.project import Routine
 from ..flow.render import Rendering, render
 from ..flow.syntax import (
     constant,
-    given_names,
     is_in_handler,
     keyword,
     last_name,
@@ -20,9 +19,8 @@ from ..flow.syntax import (
     spelling,
     taker,
     unwrap,
-    words_in,
 )
-from ..flow.values import Atom, Func, Rec, Seq, Value, atoms, has, shapes
+from ..flow.values import Func, Rec, Seq, Value, has
 from ..flow.walk import Walk, remembered
 from . import clues, tools
 from .layout import (
@@ -30,27 +28,22 @@ from .layout import (
     WRITTEN,
     Block,
     Prompt,
-    as_message,
     content_blocks,
     message_blocks,
     tool_blocks,
     without_plain_objects,
 )
+from .system_messages import APPENDED, SHOWN, is_system_message, opens_conversation, prompt_of_message
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
 _DESCRIBES_TOOL = ("description", "__doc__", "inputs", *_SCHEMA_KEYS)
 _CACHE_KEY = "prompt_cache_key"
-_PERSONA = re.compile(rb"""["'`]\s*You(?: are|'re) (?:an? |the |[A-Z{$])""")
 _WEB_PAGE = re.compile(rb"<(?:div|span|pre|section|details) (?:class|style|id)")
 """A function that writes this shows the prompt to people."""
 _MOST_OTHER_KEYS = 2
 """Unknown keys beside a model and its tools. A mapping with more, and no messages, is a report about them."""
-_APPENDED = "this system message may be appended to the conversation, where it costs nothing"
-_SHOWN = "a chat window may only show this message"
 _EMPTY_BASES = ("object", "ABC", "Generic", "BaseModel")
 _NO_TEXT = ("int", "float", "bool", "number", "boolean")
-_CARRIERS = ("bind", "typed", "choice", "looped", "carried", "list")
-_MAKES_LIST = ("list", "touch", "put", "operator", "call")
 
 
 def prompts_in(frame: Frame, modelled: set[int]) -> Iterator[Prompt]:
@@ -64,7 +57,7 @@ def prompts_in(frame: Frame, modelled: set[int]) -> Iterator[Prompt]:
     for index, node in enumerate(routine.nodes):
         if node.op in ("record", "call", "list") and is_system_message(frame, index):
             has_request = True
-            if prompt := _of_message(frame, index, modelled):
+            if prompt := prompt_of_message(frame, index, modelled):
                 yield prompt
         elif node.op in ("record", "call") and index not in modelled:
             yield from _of_arguments(frame, index)
@@ -91,174 +84,6 @@ def _nested_records(routine: Routine, index: int, depth: int = 1) -> Iterator[in
             yield from _nested_records(routine, value, depth - 1)
 
 
-def is_system_message(frame: Frame, index: int) -> bool:
-    routine, node = frame.routine, frame.routine.nodes[index]
-    if node.op == "list":
-        return (
-            len(node.args) == 2
-            and constant(routine, node.args[0]) == "system"
-            and routine.nodes[node.args[1]].op != "const"
-        )
-    if node.op == "call" and (model := frame.walk.models.message(spelling(routine, node.args[0]))):
-        if model.role:
-            return model.role == "system"
-        if "role" not in node.names:
-            return len(node.args) > 1 and clues.is_system_role(routine, node.args[1])
-    if node.op == "call" and node.names[:2] == ("", "") and constant(routine, node.args[1]) == "system":
-        return frame.walk.models.says("adds_message", last_name(routine, node.args[0]))
-    role = keyword(node, "role")
-    return role != NONE and clues.is_system_role(routine, role)
-
-
-def _of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
-    routine, walk = frame.routine, frame.walk
-    carriers = _carriers(frame, index)
-    users = [user for carrier in carriers for user in routine.users.get(carrier, ()) if user not in carriers]
-    if not modelled.isdisjoint(users) or clues.is_only_shown(frame, carriers, users):
-        return None
-    prompt = Prompt(frame, routine.step(routine.nodes[index], ""), WRITTEN)
-    consumers = [routine.nodes[user] for user in users if routine.nodes[user].op == "call"]
-    lists = [carrier for carrier in carriers[1:] if routine.nodes[carrier].op in _MAKES_LIST]
-    if lists and clues.is_only_filed(frame, carriers, users):
-        return None
-    is_appended = bool(lists) and clues.is_added_to_kept_list(frame, lists[0])
-    if is_appended and not _opens_conversation(frame, _content_node(routine.nodes[index]), _names(frame, carriers)):
-        return replace(prompt, blocks=content_blocks(walk, _content(frame, index), "system"), doubt=_APPENDED)
-    if lists and not clues.is_built_backwards(routine, lists):
-        prompt.blocks = message_blocks(frame, frame[max(carriers)])
-        if not _has_system(prompt.blocks):
-            # After a loop, each pass's message looks like one more entry of the history.
-            handed_on = [
-                given for call in consumers for given in call.args[1:] if given in carriers and given >= min(lists)
-            ]
-            on_one_pass = [min(lists)] if loops(routine, routine.nodes[index]) else []
-            layouts = (message_blocks(frame, frame[each]) for each in (*on_one_pass, *handed_on[:1]))
-            prompt.blocks = next(filter(_has_system, layouts), prompt.blocks)
-    senders = [call for call in consumers if walk.models.says("sends", last_name(routine, call.args[0]))]
-    is_yielded = b"yield" in routine.text and routine.function.result in carriers
-    if lists and any(block.tier == "messages" and (block.role == "user" or not is_yielded) for block in prompt.blocks):
-        if _grows_after_sending(frame, carriers, users):
-            for block in prompt.blocks:
-                block.item = block.item._replace(is_kept=block.item.is_kept or block.tier == "messages")
-        prompt.is_request = not any("tools" in given_names(routine, call) for call in consumers)
-        prompt.is_conversation = any(routine.nodes[user].op == "put" for user in users)
-        prompt.starts_agent = any(
-            walk.models.says("runs_agent", last_name(routine, call.args[0])) for call in consumers
-        )
-        prompt.loops = tuple(loop for call in senders for loop in loops(routine, call))
-        prompt.settles = prompt.step if senders and prompt.is_request else None
-        if not senders and not _has_system(prompt.blocks):
-            prompt.doubt = _APPENDED
-        return prompt
-    if not _has_system(prompt.blocks):
-        prompt.blocks = content_blocks(walk, _content(frame, index), "system")
-    names = _names(frame, carriers)
-    is_first = any(_puts_first(frame, index, routine.nodes[each]) for each in (*carriers, *users))
-    if is_first and (turns := tuple(loop for call in senders for loop in loops(routine, call))):
-        prompt.loops, prompt.is_request, prompt.is_conversation = turns, True, True
-    message = routine.nodes[index]
-    is_opening = _opens_conversation(frame, _content_node(message), names) and not _is_stored_notice(frame, message)
-    if not is_first and not is_opening:
-        prompt.doubt = _APPENDED
-    elif not senders and routine.nodes[index].op == "call" and clues.is_in_interface(frame):
-        prompt.doubt = _SHOWN
-    return prompt
-
-
-def _names(frame: Frame, carriers: list[int]) -> list[str]:
-    """What the function and its variables call a message."""
-    routine = frame.routine
-    is_for_any = frame.walk.models.says("adds_notice", routine.name) or clues.is_message_maker(frame)
-    variables = (str(routine.nodes[carrier].value) for carrier in carriers if routine.nodes[carrier].op == "bind")
-    return [*([] if is_for_any else [routine.name]), *variables]
-
-
-def _puts_first(frame: Frame, message: int, node: Node) -> bool:
-    """A list with the message is stored, or the message itself is: at a position, or as the system message."""
-    if node.op != "put":
-        return False
-    key = constant(frame.routine, node.args[1])
-    is_alone = unwrap(frame.routine, node.args[2]) == message and isinstance(key, str)
-    return not is_alone or frame.walk.models.says("opens_conversation", str(key))
-
-
-def _is_stored_notice(frame: Frame, message: Node) -> bool:
-    """A row for a conversation that has an id already is added to it, unless it is made from the system prompt."""
-    says, words = frame.walk.models.says, words_in(frame.routine, _content_node(message))[:12]
-    return any(says("place", name) for name in message.names) and not any(says("section", word) for word in words)
-
-
-def _has_system(blocks: list[Block]) -> bool:
-    return any(block.tier == "system" for block in blocks)
-
-
-def _grows_after_sending(frame: Frame, carriers: list[int], users: list[int]) -> bool:
-    """An agent's loop: the opening messages are built once, and all history is what their answers add."""
-    routine, says = frame.routine, frame.walk.models.says
-    later = (user for user in users if user > carriers[0] and routine.nodes[user].op == "call")
-    sent = min((call for call in later if says("takes_turn", last_name(routine, call))), default=None)
-    if sent is None:
-        return False
-    turns = set(loops(routine, routine.nodes[sent])) - set(loops(routine, routine.nodes[carriers[0]]))
-    opening = max(carrier for carrier in carriers if carrier < min(turns, default=sent))
-    return not any(block.is_history for block in message_blocks(frame, frame[opening]))
-
-
-def _opens_conversation(frame: Frame, content: int, names: list[str]) -> bool:
-    """Whether a lone system message is the first, by what it is made from or by the names around it."""
-    routine, says = frame.routine, frame.walk.models.says
-    return (
-        any(says("system_source", word) for word in words_in(routine, content)[:12])
-        or _PERSONA.search(routine.text) is not None
-        or any(says("opens_conversation", name) for name in names)
-    )
-
-
-def _content(frame: Frame, index: int) -> Value:
-    given = _content_node(frame.routine.nodes[index])
-    return frame[given] if given != NONE else as_message(frame.walk, frame[index])[1]()
-
-
-def _content_node(message: Node) -> int:
-    by_position = message.args[2] if message.op == "call" and message.names[:2] == ("", "") else NONE
-    return next((given for key in ("content", "text") if (given := keyword(message, key)) != NONE), by_position)
-
-
-def _carriers(frame: Frame, message: int) -> list[int]:
-    """The message, and the nodes of the same function that hold it or a list with it."""
-    routine, found = frame.routine, [message]
-    for current in found:
-        for index in routine.users.get(current, ()):
-            user, reached = routine.nodes[index], [index]
-            if user.op == "call":
-                method = last_name(routine, user.args[0])
-                is_added = frame.walk.models.behaviour(f"?.{method}") in ("append", "prepend", "insert", "extend")
-                touches = routine.users.get(index, ()) if is_added else ()
-                reached = [
-                    touch for touch in touches if routine.nodes[touch].op == "touch" and routine.nodes[touch].value == 0
-                ]
-                if not is_added and _is_put_in_list(frame, message, current, index):
-                    reached = [index]
-            elif user.op == "put":
-                reached = [index] if user.args[0] == current or constant(routine, user.args[1]) == 0 else []
-            elif user.op == "touch":
-                reached = [index] if user.args[0] == current else []
-            elif user.op not in _CARRIERS and not (user.op == "operator" and user.value in ("+", "same")):
-                reached = []
-            found += [node for node in reached if node not in found]
-    return found
-
-
-def _is_put_in_list(frame: Frame, message: int, given: int, call: int) -> bool:
-    """`sent = with_opening(opening, sent)`: a helper of the project takes the lone message, and returns its list."""
-    routine = frame.routine
-    if unwrap(routine, given) != message or not calls.functions_behind(frame, routine.nodes[call].args[0]):
-        return False
-    own = set(atoms(shapes(frame[message]), Atom))
-    items = sequences.listing(frame.walk, frame[call]).items if has(frame[call], Seq) else ()
-    return any(not own.isdisjoint(atoms(item.value(), Atom)) for item in items)
-
-
 def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
     routine, walk, node = frame.routine, frame.walk, frame.routine.nodes[index]
     says = walk.models.says
@@ -279,10 +104,10 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
         text = next((given for given in node.args[1:] if not says("key", last_name(routine, given))), node.args[-1])
         prompt = Prompt(frame, step, WRITTEN, blocks=content_blocks(walk, frame[text], "system"), is_conversation=True)
         names = [] if says("adds_notice", routine.name) else [routine.name]  # one that hands a notice on says no more
-        if says("adds_notice", callee) and not _opens_conversation(frame, text, names):
-            prompt.doubt = _APPENDED
+        if says("adds_notice", callee) and not opens_conversation(frame, text, names):
+            prompt.doubt = APPENDED
         elif says("adds_notice", callee) and clues.is_in_interface(frame):
-            prompt.doubt = _SHOWN
+            prompt.doubt = SHOWN
         yield prompt
         return
     if node.op == "call":
