@@ -1,9 +1,10 @@
 """What a parameter holds: one call's argument, or in an open frame any caller's."""
 
 from . import callers, heap, hints, histories, members, named, scopes, sequences
-from .frames import Arguments, Frame
+from .frames import Arguments, Frame, Ref
 from .ir import CONSTRUCTOR, NONE, Node, Parameter
 from .project import Routine
+from .syntax import unwrap
 from .trails import ANY_OBJECT, ONE_MAKER
 from .values import NOTHING, UNKNOWN, Instance, Rec, Unknown, Value, has, one, shapes, union, via
 from .walk import Walk
@@ -43,6 +44,15 @@ def declaration(routine: Routine, index: int) -> tuple[Parameter, int | None]:
         if declared.node == index:
             return declared, position - routine.has_receiver if declared.kind in ("plain", "rest") else None
     raise AssertionError("a param node has no declaration")
+
+
+def passed_by(site: "callers.CallSite", routine: Routine, index: int) -> int:
+    """The caller's node, if this one is a parameter."""
+    if index == NONE or routine.nodes[index := unwrap(routine, index)].op != "param":
+        return NONE
+    declared, position = declaration(routine, index)
+    given = site.arguments.given(declared.name, position)
+    return given.node if isinstance(given, Ref) and given.frame.routine is site.frame.routine else NONE
 
 
 def argument(walk: Walk, arguments: Arguments, name: str | None, position: int | None = None) -> Value:

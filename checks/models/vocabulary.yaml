@@ -136,6 +136,9 @@ vocabulary:
   compacted: \w*(compacted|summari[sz]ed)\w*
   history: |
     (\w+_)?(messages|msgs|history|histories|conversations?|turns|transcript)(_list|_for_\w+)? | contents | chat_log
+  # Keys and fields whose value a model reads.
+  message_body: content|text|output|parts|reasoning(_content)?|thinking(_blocks)?|images|image_url
+  message_table: (\w+_)?(messages?|history|turns?)
   builds: (build|create|make|construct|initial|new)_\w+
   # Calls and classes that are given the opening messages of an agent's loop.
   runs_agent: (\w+_)?(a?run|runner|loop|agent|execute|spawn|session|conversation)(_\w+)?
@@ -217,6 +220,7 @@ vocabulary:
   # The markers of which a request may hold only a few. OpenAI limits its writes instead, and refuses nothing.
   rationed: cache_control|cache_point
   marker_class: \w*(cache_control|cache_point|breakpoint)_(block|part)
+  handles_marker: \w*(cache|caching|breakpoint)\w*
   marker: cache_control|cache_point|prompt_cache_breakpoint
   # Arguments of a request that turn caching on without a marker in the prompt.
   enables_caching: cache_control|cache_control_injection_points

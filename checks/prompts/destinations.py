@@ -4,12 +4,14 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from ..flow import callers, calls, classes, members
 from ..flow.frames import Frame
 from ..flow.ir import AWAITED, CONSTRUCTOR, NONE, RECEIVERS, SPREAD, Node
+from ..flow.parameters import passed_by
 from ..flow.project import Class, Routine
-from ..flow.syntax import constant, imported_name, last_name, spelling, taker
+from ..flow.syntax import constant, imported_name, last_name, spelling, taker, unwrap
 from ..flow.walk import Walk
 from ..models.schema import listed
 from .exposures import OPT_IN_PROVIDERS, project_sets_markers
@@ -25,6 +27,8 @@ _READ = re.compile(rb"(?!\s*=[^=])")
 _ON_OTHER = re.compile(rb"(?<!self)(?<!this)\.\Z")
 _ON_OBJECT = re.compile(rb"\.\Z")
 _IN_ARGUMENTS = re.compile(rb"(?:[,=]|(?<!def )\b\w+\()\s*\Z")
+_HANDED = ("messages", "history")
+_REASSIGNED = re.compile(rb" = (?:await )?[\w.]+\(")
 _ENDS_ARGUMENT = re.compile(rb"\s*[,)]")
 
 
@@ -183,6 +187,8 @@ def _onward(walk: Walk, stop: Stop, *, may_leave: bool) -> Iterator[Stop]:
             )
         elif user.op == "put" and user.args[2] == current and isinstance(key := constant(routine, user.args[1]), str):
             yield from _readers(walk, routine, key, may_leave)
+            if may_leave and walk.models.says("history", key):
+                yield from _lenders(walk, Stop(routine, unwrap(routine, user.args[0])), key)
         elif user.op == "get" and walk.models.behaviour(f"?.{user.value}") in _KEEPS_LIST:
             yield from (Stop(routine, call) for call in routine.users.get(index, ()))
         elif _keeps_list(user, current):
@@ -197,6 +203,7 @@ def _onward(walk: Walk, stop: Stop, *, may_leave: bool) -> Iterator[Stop]:
             yield from _readers(walk, routine, routine.name, may_leave)
         yield from (Stop(site.frame.routine, site.index) for site in callers.callers_of(walk, routine))
         yield from _as_callback(walk, routine)
+        yield from _calls_of_object(walk, routine)
     elif current in routine.function.exits.values():
         yield from _after_calls(walk, routine)
 
@@ -229,6 +236,21 @@ def _as_callback(walk: Walk, routine: Routine) -> Iterator[Stop]:
         for use in _readers(walk, routine, routine.name, True, op="name"):
             users = use.routine.users.get(use.index, ())
             yield from (use, *(Stop(use.routine, user) for user in users if use.routine.nodes[user].op == "list"))
+
+
+def _calls_of_object(walk: Walk, method: Routine) -> Iterator[Stop]:
+    """`messages = processor(messages)`, where the class of the processor has this as its `__call__`."""
+    if method.name != "__call__" or not method.cls:
+        return
+    kinds = classes.lineage(walk, method.cls)
+    files = dict.fromkeys(file for cls in kinds for file in walk.project.mentioning(cls.name, cls.file))
+    places = ((file, unit) for file in files for word in _HANDED for unit in file.units_with(word, _REASSIGNED))
+    for file, unit in islice(places, callers.MAX_CALLING_UNITS):
+        for routine in walk.project.routines(file, unit):
+            for index in routine.calls:
+                callee = walk.aside(routine)[routine.nodes[index].args[0]]
+                if any(members.class_of((option,)) in kinds for option in callee):
+                    yield Stop(routine, index)
 
 
 def _keeps_list(user: Node, current: int) -> bool:
@@ -308,6 +330,15 @@ def _borrowers(walk: Walk, writer: Routine, key: str) -> Iterator[Stop]:
                 if spelling(method, argument) in RECEIVERS:
                     for taken in _parameters_given(walk, Stop(method, argument), index):
                         yield from _reads_of(taken, key)
+
+
+def _lenders(walk: Walk, owner: Stop, key: str) -> Iterator[Stop]:
+    """Reads of the caller's own object, after it was handed over as in `manager.apply(self)`."""
+    if owner.node.op != "param" or owner.node.value in RECEIVERS:
+        return
+    for site in callers.callers_of(walk, owner.routine):
+        if spelling(site.frame.routine, passed_by(site, owner.routine, owner.index)) in RECEIVERS:
+            yield from _readers(walk, site.frame.routine, key, may_leave=True)
 
 
 def _reads_of(holder: Stop, key: str) -> Iterator[Stop]:

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
-from ..flow import callers, conditions, histories, parameters, sequences
-from ..flow.frames import Frame, Ref
+from ..flow import callers, conditions, histories, sequences
+from ..flow.frames import Frame
 from ..flow.ir import LEAVES_EARLY, LOOPS, NONE, RECEIVERS, SPREAD, Node
+from ..flow.parameters import passed_by
 from ..flow.project import Routine
 from ..flow.syntax import constant, guards, ingredients, last_name, spelling, subscripts, unwrap, words_in
 from ..flow.trails import Step
 from .clues import is_in_system_branch, is_request, sends_each_pass
-from .windows import from_end
+from .counting import from_end
 
 _MAX_CALLERS_UP = 3
 _HOLDS = ("record", "list", "bind", "typed", "choice")
@@ -86,17 +87,8 @@ def _climb(
         bound = Frame(frame.walk, routine, site.arguments, closure=frame.closure)
         is_left_out = any(conditions.truth(bound, needed) is False for needed in (node.guard, marker))
         if not is_left_out and not _asks_each_object(routine, deciders, site):
-            flags, given = _flags(site.frame.routine, site.node), _argument_for(routine, marker, site)
+            flags, given = _flags(site.frame.routine, site.node), passed_by(site, routine, marker)
             yield from _climb(site.frame, site.index, flags, [*steps, step], limit, marker=given)
-
-
-def _argument_for(routine: Routine, index: int, site: callers.CallSite) -> int:
-    """The caller's node, if this one is a parameter."""
-    if index == NONE or routine.nodes[index := unwrap(routine, index)].op != "param":
-        return NONE
-    declared, position = parameters.declaration(routine, index)
-    given = site.arguments.given(declared.name, position)
-    return given.node if isinstance(given, Ref) and given.frame.routine is site.frame.routine else NONE
 
 
 def _asks_each_object(method: Routine, deciders: list[int], site: callers.CallSite) -> bool:

@@ -65,7 +65,10 @@ _COMPUTED = _has(rb"""(?:join|list)\(|\bf["']""")
 _LAST_FEW = _has(rb"\[\s*-[^\]:\n]+:\s*\]|maxlen")
 _DEFINED = _has(rb"def \Z")
 _COPIED_WITH_CONTENT = _has(rb"""\{\s*\*\*\w+(?:\[0])?,\s*["']content""")
-_COUNTS = _has(rb"\+= 1\b")
+_COUNTS = _has(rb"\+= 1\b|\+\+|enumerate\(reversed|len\(\w+\) >= ")
+_BACKWARDS = _has(rb"\)\s*-\s*1,\s*-?\d,\s*-1\)")
+_NTH_FROM_END = _has(rb"\w\[-(?:[2-9]|\d\d|[a-zA-Z_][\w.]*)\]")
+_NEWEST_ROWS = _has(rb"(?i)desc\s+limit|desc\b[^\n]*\s*\.limit\(")
 
 _FILLS_TEMPLATE = (
     _Trigger(
@@ -174,6 +177,12 @@ class Seeder:
             found.append(_Trigger(SINKS, _CALLED, _DEFINED, file_mentions="SystemPrompt"))
         if word in ("message", "msg"):
             found.append(_Trigger(WINDOWS, nearby=_LAST_FEW))
+        if word == "deque":
+            found.append(_Trigger(WINDOWS, _has(rb"\([^()\n]*maxlen"), file_mentions="role"))
+        if word in ("DESC", "desc"):
+            found.append(_Trigger(WINDOWS, nearby=_NEWEST_ROWS, unit_has=_has(rb"(?i)\brole\b|messages?\b")))
+        if word == "lrange":
+            found.append(_Trigger(WINDOWS, _has(rb"\([^\n]*, -[^\n]*, -1\)")))
         if word == "messages":
             found.append(_Trigger(WINDOWS, _has(rb"=(?![= ])"), unit_has=_LAST_FEW))
         if word == "system":
@@ -221,6 +230,8 @@ class Seeder:
         if says("history", word):
             found += [_Trigger(WINDOWS, nearby=_FROM_END), _Trigger(CONVERTERS, before=_ITERATED)]
             found.append(_Trigger(WINDOWS, before=_has(rb"reversed\([\w.(]*\Z"), unit_has=_COUNTS))
+            found.append(_Trigger(WINDOWS, _BACKWARDS, unit_has=_COUNTS))
+            found.append(_Trigger(WINDOWS, before=_has(rb"enumerate\([\w.]*\Z"), unit_has=_NTH_FROM_END))
             found.append(_Trigger(SINKS, nearby=_COPIED_WITH_CONTENT))
             found += [_Trigger(CONVERTERS, _MAPPED), _Trigger(SINKS, _FIRST_IS_EDITED)]
         if says("marker", word):
@@ -232,7 +243,7 @@ class Seeder:
 
 _MAY_MATTER = re.compile(
     r"sys|instruction|developer|backstory|preamble|tool|schema|^parameters$|^description$|messages|msgs|histor"
-    r"|^(?:message|msg|inputs|__doc__|build|render|generate(?:_prompt)?|compose|assemble)$"
+    r"|^(?:message|msg|deque|desc|lrange|inputs|__doc__|build|render|generate(?:_prompt)?|compose|assemble)$"
     r"|conversation|turns|transcript|contents|chat_?log|cache|input_?tokens",
     re.I,
 )

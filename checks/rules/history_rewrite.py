@@ -12,10 +12,13 @@ from ..flow.project import Routine
 from ..flow.syntax import guards, is_in_handler, last_name, taker, words_in
 from ..flow.values import NOTHING, constants
 from ..prompts import seeds
+from ..prompts.counting import count_limit, has_slack, is_same_count
 from ..prompts.destinations import Stop, is_kept_on_loading, route_to_request, sends_uncached
+from ..prompts.edits import edits_in
 from ..prompts.exposures import UNCACHED
 from ..prompts.occasions import is_in_compaction, is_in_rehearsal, is_under_command
-from ..prompts.windows import Window, count_limit, has_slack, is_cut_again, is_same_count, windows_in
+from ..prompts.queries import queries_in
+from ..prompts.windows import Window, is_cut_again, windows_in
 from .rule import Alarm, Rule
 
 _MOST_CALLERS_UP = 2
@@ -24,7 +27,7 @@ _MOST_CALLERS_UP = 2
 def check(analysis: Analysis) -> Iterator[Alarm]:
     for frame in analysis.frames(seeds.WINDOWS):
         routine = frame.routine
-        for window in windows_in(frame):
+        for window in (*windows_in(frame), *edits_in(frame), *queries_in(frame)):
             route, is_on_loading = _route(frame, window)
             if not route or _is_compacted_once(frame, window, route) or _is_given_no_limit(analysis, window, route):
                 continue
