@@ -53,6 +53,20 @@ def _parts_in(frame: Frame, index: int) -> Iterator[Split]:
         return
 
 
+def _members_of(frame: Frame, index: int) -> Iterator[Split]:
+    """A part of the list, what is picked from a part, or all but a part, as in `set(ids) - set(ids[-keep:])`."""
+    routine = frame.routine
+    node = routine.nodes[unwrap(routine, index)]
+    if node.op == "call" and len(node.args) == 2 and last_name(routine, node.args[0]) in ("set", "frozenset", "Set"):
+        yield from _members_of(frame, node.args[1])
+    elif node.op == "operator" and node.value == "-":
+        yield from (split._replace(is_older=not split.is_older) for split in _members_of(frame, node.args[1]))
+    elif node.op == "looped" and routine.nodes[node.args[0]].value == "for":
+        yield from _parts_in(frame, routine.nodes[node.args[0]].args[0])
+    else:
+        yield from _parts_in(frame, index)
+
+
 def _unpacked(frame: Frame, index: int) -> int:
     """`older, recent = messages[:-keep], messages[-keep:]`"""
     routine = frame.routine
@@ -73,7 +87,7 @@ def _tests_in(frame: Frame, index: int, *, holds: bool) -> Iterator[Split]:
         for operand in node.args:
             yield from _tests_in(frame, operand, holds=holds != (node.value == "not"))
     elif node.value in ("in", "not in"):
-        for split in _parts_in(frame, node.args[1]):
+        for split in _members_of(frame, node.args[1]):
             yield split._replace(is_older=split.is_older == (holds == (node.value == "in")))
     elif node.value in _IS_GREATER and len(node.args) == 2:
         is_greater = _IS_GREATER[node.value] == holds
