@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from .first_use import Place, Places
 from .ir import (
     AFTER_EXIT,
+    EDITED,
     LEAVES_EARLY,
     NONE,
     RECEIVERS,
@@ -20,6 +21,7 @@ from .ir import (
 
 _RESULT = "<result>"
 _YIELDED = "<yielded>"
+_GROWS = ("append", "extend", "write")
 _Variables = dict[str, int]
 
 
@@ -33,7 +35,7 @@ class _Loop:
 class Builder:
     """Builds one function. Methods that make a value return its node's index."""
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Function, outer: "Builder | None" = None) -> None:
         self.function = function
         self.nodes = function.nodes
         self.variables: _Variables = {}
@@ -47,6 +49,7 @@ class Builder:
         self._loops: list[_Loop] = []
         self._returns: list[tuple[int, _Variables]] = []
         self._places = Places(self.nodes, self._lasting_name)
+        self._changed_by_closure: dict[str, list[str]] = dict(outer._changed_by_closure) if outer else {}
 
     def add(
         self, op: Op, at: int, value: Constant = None, args: tuple[int, ...] = (), names: tuple[str, ...] = ()
@@ -111,6 +114,23 @@ class Builder:
         if self.nodes[call].op == "call":
             self._apply(call)
 
+    def method_behind(self, callee: int) -> int:
+        """After `add = lines.append`, a call of `add` changes `lines`."""
+        method = self._aliases.get(self._holder.get(callee, ""), NONE)
+        is_growing = method != NONE and self.nodes[method].op == "get" and self.nodes[method].value in _GROWS
+        return self._reread(method) if is_growing else callee
+
+    def declare_closure(self, name: str, closure: Function, is_followed: Callable[[str], bool] = bool) -> None:
+        """From here on, a call of `name` changes the outer variables that the closure does."""
+        own = {parameter.name for parameter in closure.parameters}
+        self._changed_by_closure[name] = [outer for outer in closure.exits if outer not in own and is_followed(outer)]
+
+    def after_closure(self, name: str, call: int) -> None:
+        at = self.nodes[call].at
+        for changed in self._changed_by_closure.get(name, ()):
+            before = self.read(changed, at)
+            self.store(before, self.add("touch", at, changed, (before, call)))
+
     def _apply(self, call: int) -> int:
         """Return the place behind the call's receiver, so that a fluent chain is gone through once."""
         node = self.nodes[call]
@@ -169,11 +189,24 @@ class Builder:
         loop = _Loop(self.add("guard", at, "while" if iterable == NONE else "for", (iterable,)))
         self.guard, self.variables = loop.guard, dict(before)
         self._loops.append(loop)
-        body(self.add("element", at, None, (loop.guard,)))
+        body(element := self.add("element", at, None, (loop.guard,)))
         after = self._fold(loop.jumps) or before
         self._loops.pop()
         self.guard, self.variables, self.is_reachable = outer, before, True
         self._close(loop, after, at)
+        if iterable in self._holder and (edited := self._edited(element, after)) != NONE:
+            name = self._holder[iterable]
+            self._set(name, self.add("operator", at, "same", (self.read(name, at), edited), (EDITED,)))
+
+    def _edited(self, element: int, after: _Variables) -> int:
+        """The loop's variable after a pass, if something was stored in it."""
+        first = self.nodes[element + 1] if element + 1 < len(self.nodes) else None
+        if not first or first.op != "bind" or first.args != (element,):
+            return NONE
+        last = after.get(name := str(first.value), NONE)
+        later = [self.nodes[index] for index in range(element + 2, last + 1) if self._holder.get(index) == name]
+        changes = {node.op for node in later}
+        return last if "put" in changes and "bind" not in changes else NONE
 
     def loop_while(self, condition: int) -> None:
         self.nodes[self._loops[-1].guard].args = (condition,)

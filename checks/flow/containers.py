@@ -154,6 +154,8 @@ def counted(walk: Walk, step: Step, name: str) -> Value:
 
 
 def _number(call: Call) -> Value:
+    if call.last_name == "sum" and has(call.operand(1), Seq):  # `sum(lists, [])`
+        return _flatten(call)
     taints = union(without(riders(read()), _UNORDERED) for read in call.operands[:1])
     return one(Unknown("int", tuple(call.operands), size=SHORT, clears=ORDER_KINDS)) + taints
 
@@ -271,7 +273,7 @@ def _view(call: Call, pick: Callable[[Thunk, Thunk], Thunk]) -> Value | None:
             )
             for key, read in members.entries(call.walk, value).items()
         )
-        return Listing(tuple(items), iterated(call, riders(value)).riders)
+        return Listing(tuple(items), iterated(call, riders(value) + members.merged_order(value)).riders)
 
     return one(Seq(load))
 

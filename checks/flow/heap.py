@@ -182,7 +182,7 @@ def _grown(walk: Walk, writer: Routine, before: Value, after: Value) -> Value:
             if guard.value == "for" and (iterable := guard.args[0]) != NONE
         )
 
-    return loops.grown(walk, before, after, lazy(lambda: order() + _race(walk, writer)), is_kept=True)
+    return loops.grown(walk, before, after, lazy(lambda: order() + race(walk, writer)), is_kept=True)
 
 
 def _loops_sharing_receiver(site: callers.CallSite) -> Iterator[Node]:
@@ -197,7 +197,7 @@ def _loops_sharing_receiver(site: callers.CallSite) -> Iterator[Node]:
     return (routine.nodes[loop] for loop in loops_around(routine, site.node) if loop not in own)
 
 
-def _race(walk: Walk, writer: Routine) -> Value:
+def race(walk: Walk, writer: Routine) -> Value:
     """Tasks that are started together, and wait for something before they write, write as they finish."""
     for site in callers.callers_of(walk, writer) if b"await " in writer.text and b"yield" not in writer.text else ():
         caller = site.frame.routine

@@ -59,6 +59,8 @@ AFTER_EXIT = "after exit"
 AWAITED = True
 """As a call's value: its result is waited for."""
 
+EDITED = "edited"
+"""In the names of the operator "same": its second operand is an element, as a loop over the list has changed it."""
 IN_PLACE = "in place"
 """In an operator's names: it was written as `+=` or the like."""
 

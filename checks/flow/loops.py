@@ -4,7 +4,7 @@ from collections.abc import Callable
 from math import inf
 
 from . import causes, histories, members, sequences
-from .frames import Frame
+from .frames import Frame, Ref
 from .ir import NONE, Node
 from .project import Routine
 from .syntax import is_wrapper, last_name, loops, unwrap, words_in
@@ -15,6 +15,7 @@ from .values import (
     UNKNOWN,
     Atom,
     Choice,
+    Item,
     Listing,
     Rec,
     Seq,
@@ -67,6 +68,22 @@ def carried(frame: Frame, index: int, node: Node) -> Value:
 
 def looped(frame: Frame, index: int, node: Node) -> Value:
     return _after_passes(frame, node, is_kept=False)
+
+
+def edited(frame: Frame, node: Node) -> Value:
+    """A list whose elements a loop has changed. Messages stay as they were, or one's text would pass to the others."""
+    walk, before = frame.walk, frame[node.args[0]]
+    if not has(before, Seq) or walk.models.says("history", last_name(frame.routine, node.args[0])):
+        return before
+
+    def load() -> Listing:
+        items, carried = sequences.listing(walk, shapes(before))
+        if not items or "role" in members.entries(walk, frame[node.args[1]]):
+            return Listing(items, carried)
+        return Listing((*items, Item(Ref(frame, node.args[1]), object(), repeats=inf, is_optional=True)), carried)
+
+    is_of_tools = any(walk.models.says("tool_text", word) for word in words_in(frame.routine, node.args[1]))
+    return one(Seq(load)) + riders(before) if is_of_tools else before
 
 
 def _turn(frame: Frame, node: Node, loop: int) -> Value:

@@ -29,6 +29,7 @@ from .values import (
     constants,
     has,
     one,
+    riders,
     shapes,
     union,
     union_via,
@@ -119,6 +120,23 @@ def entries(walk: Walk, value: Value) -> dict[object, Thunk]:
         elif isinstance(atom, Unknown):
             found[atom] = partial(sequences.element, walk, one(atom, trail))
     return found
+
+
+def merged_riders(value: Value) -> Value:
+    """What decided or ordered the mappings that were merged into these, by `update` or a spread."""
+    found, pending, seen = [], list(value), set()
+    for atom, trail in pending:
+        if isinstance(atom, Rec) and atom not in seen:
+            seen.add(atom)
+            spread = via(atom.spread(), trail) if atom.spread else ()
+            found.append(riders(spread))
+            pending += (*via(atom.base, trail), *spread)
+    return union(found)
+
+
+def merged_order(value: Value) -> Value:
+    merged = merged_riders(value)
+    return tuple(option for option in merged if isinstance(option[0], Taint) and option[0].kind == "key-order")
 
 
 def class_of(value: Value) -> Class | None:

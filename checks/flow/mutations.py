@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from . import calls, classes, containers, members, sequences
+from . import calls, classes, containers, heap, loops, members, sequences
 from .frames import Arguments, Call, Frame
 from .ir import CONSTRUCTOR, Node
 from .project import Routine
-from .syntax import imported_name, spelling
+from .syntax import imported_name, last_name, spelling
 from .trails import Step
 from .values import (
     NOTHING,
@@ -79,11 +79,12 @@ def touch(frame: Frame, index: int, node: Node) -> Value:
 
 def _by_closure(frame: Frame, callee: Value, name: str, before: Value, arguments: Arguments) -> Value:
     walk, depth = frame.walk, frame.depth + 1
-    changed = (
-        Frame(walk, routine, arguments, None, closure.closure, depth, {name: before}.get)[routine.function.exits[name]]
-        for closure in atoms(callee, Func)
-        if name in (routine := closure.routine).function.exits and walk.may_reach(depth)
-    )
+    changed = []
+    for closure in atoms(callee, Func):
+        if name in (routine := closure.routine).function.exits and walk.may_reach(depth):
+            inner = Frame(walk, routine, arguments, None, closure.closure, depth, {name: before}.get)
+            after, race = inner[routine.function.exits[name]], heap.race(walk, routine)
+            changed.append(loops.grown(walk, before, after, ready(race), is_kept=False) if race else after)
     return union(changed) or before
 
 
@@ -147,7 +148,9 @@ def _as_argument(frame: Frame, call: Node, place: int, before: Value, arguments:
     if imported_name(frame.routine, call.args[0]).endswith("random.shuffle"):
         return before if b"seed(" in frame.routine.file.source else containers.shuffled(before, arguments.step)
     is_listing = any(taint.kind == "order" for taint in atoms(before, Taint))  # the callee may sort it in place
-    if not (is_listing or has(before, (Seq, Rec))) or (has(before, Rec) and _is_receiver(frame, call, place)):
+    is_schema = walk.models.says("may_be_schema", last_name(frame.routine, call.args[place]))
+    is_followed = is_listing or is_schema or has(before, (Seq, Rec))
+    if not is_followed or (has(before, Rec) and _is_receiver(frame, call, place)):
         return before
     callee = frame.routine.nodes[call.args[0]]
     if callee.op == "get" and walk.models.behaviour(f"?.{callee.value}") in containers.MUTATORS:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 from math import inf
 
-from . import clocks, conditions, fallbacks, histories, sequences, templates
+from . import clocks, conditions, fallbacks, histories, loops, sequences, templates
 from .frames import Frame, Ref
-from .ir import IN_PLACE, NONE, OR_DEFAULT, Node
+from .ir import EDITED, IN_PLACE, NONE, OR_DEFAULT, Node
 from .syntax import last_name, unwrap
 from .trails import JOINED, ONCE, SIFTED, STORED, UNPROVEN, Trail
 from .values import (
@@ -48,6 +48,8 @@ def operate(frame: Frame, index: int, node: Node) -> Value:
     if symbol == OR_DEFAULT:
         return _or_default(frame, node)
     first = frame[node.args[0]]
+    if EDITED in node.names:
+        return loops.edited(frame, node)
     if symbol in ("test", "same", "insert"):
         return first
     if symbol == "once":

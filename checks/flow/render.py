@@ -177,7 +177,10 @@ def _of_object(walk: Walk, atom: Rec | Instance) -> Rendering:
         found = members.entries(walk, value)
         parts = [(part, None) for key, read in found.items() for part in (sequences.key_reader(key)(), read())]
         whole = _in_order(walk, parts)
-        return whole._replace(flows=tuple(_flagged(flow, IN_RECORD) for flow in whole.flows))
+        told = (read() for key, read in found.items() if isinstance(key, str) and walk.models.says("present", key))
+        clocks = {flow.taint.step.place for value in told for flow in render(walk, value).flows}
+        flows = (flow if flow.taint.step.place in clocks else _flagged(flow, IN_RECORD) for flow in whole.flows)
+        return whole._replace(flows=tuple(flows))
     for name in (TO_TEXT, "__repr__"):
         if owner := classes.definer(walk, cls, name):
             method = next(iter(atoms(members.member(walk, value, name), Func)), None)

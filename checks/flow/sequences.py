@@ -101,7 +101,8 @@ def _iterated(walk: Walk, atom: Atom) -> Listing:
     """What iterating over anything but a list gives."""
     if isinstance(atom, Rec) and not atom.cls:
         found = members.entries(walk, one(atom))
-        return Listing(tuple(Item(key_reader(key), key, repeats=1 if isinstance(key, str) else inf) for key in found))
+        keys = tuple(Item(key_reader(key), key, repeats=1 if isinstance(key, str) else inf) for key in found)
+        return Listing(keys, members.merged_order(one(atom)))
     if not isinstance(atom, Unknown):
         read = (lambda: one(atom)) if isinstance(atom, Text | Const) else (lambda: UNKNOWN)
         return Listing((Item(read, atom, repeats=inf, is_optional=True),))

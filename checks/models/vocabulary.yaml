@@ -16,12 +16,18 @@ sources:
     name: |
       (?!(max|min|default|keep|target|summary|compacted|dropped)_)(\w+_)?(message|turn|iteration)_count
       | num_(messages|turns) | current_(turn|iteration) | (turn|iteration)_(number|index)
+      | (remaining|used)_(tokens|steps|turns|iterations) | (tokens|steps|turns|iterations)_(remaining|left|used)
   - kind: state
     about: memories are retrieved for this turn here
     anywhere: true
     call: ["*.search_memory", "*.search_memories", "*.searchMemory", "*.searchMemories", "*.retrieve_memories",
            "*.retrieveMemories", "*.get_relevant_memories", "*.getRelevantMemories", "*memory.search",
            "*memories.search", "*memory.recall", "*memory.retrieve", "*memory.query", "*memory_store.search"]
+  - kind: state
+    about: the to-do list is read here
+    anywhere: true
+    call: ["*todo.render", "*todos.render", "*todo_list.render", "*todoList.render", "*todo_manager.render",
+           "*todoManager.render", "*.render_todos", "*.renderTodos"]
   - kind: state
     about: documents are retrieved for this turn here
     call: ["*.similarity_search", "*.asimilarity_search", "*.similaritySearch", "*.get_relevant_documents",
@@ -76,6 +82,8 @@ vocabulary:
   # Functions, classes, files and folders that word a prompt.
   writes_prompt: \w*(prompt|system|instruction|preamble|persona|section|guid(e|ance)|rules|description|context|identity|template)\w*
   schema: (\w+_)?schema|parameters
+  # Arguments of unknown origin that a helper may complete in place.
+  may_be_schema: (\w+_)?(schema|parameters|params)
   retries: (\w+_)?(attempts?|retry|retries|tries)(_\w+)?
   # Bounds of a loop that goes over several things, each with a conversation of its own.
   counts_things: (?!\w*(turn|step|iter|round|loop|cycle|call|max))((n|num|number_of)_\w+|\w+_count)
@@ -92,6 +100,8 @@ vocabulary:
   keys: (\w+_)?(ids|uuids)
   # Fields that a record is given when it is made, so that a default for one is seldom used.
   stamp: (\w+_)?(id|uuid)|name|timestamp|ts|\w+_at|created|updated
+  # Fields that tell the time, where a stamp only says when a record was made.
+  present: now|current_(date_?)?time(stamp)?(_\w+)?|local_time
   # Variables that nearly always have a value, so that a made-up one is for broken input.
   usually_given: name|(tool_)?(call|use)_id
   # Methods that unrelated classes share, so that one class's result says little of the others'.

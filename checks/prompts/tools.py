@@ -49,7 +49,7 @@ def is_deferred(walk: Walk, tool: Value) -> bool:
 def list_flows(walk: Walk, value: Value) -> tuple[Flow, ...]:
     """Disorder in the list, and whatever about a request picks its tools."""
     flows: list[Flow] = []
-    for atom, trail in union([sequences.listing(walk, value).riders, _riders_of_spreads(value)]):
+    for atom, trail in union([sequences.listing(walk, value).riders, members.merged_riders(value)]):
         if isinstance(atom, Choice):
             decided = decided_by(atom)
             flows += [
@@ -62,18 +62,6 @@ def list_flows(walk: Walk, value: Value) -> tuple[Flow, ...]:
         if isinstance(atom, Unknown) and atom.arguments:
             flows += _selected_by(walk, atom, trail)
     return tuple(flows)
-
-
-def _riders_of_spreads(value: Value) -> Value:
-    """What decided or ordered the mappings that were spread into a mapping of tools."""
-    found, pending, seen = [], list(value), set()
-    for atom, trail in pending:
-        if isinstance(atom, Rec) and atom not in seen:
-            seen.add(atom)
-            spread = via(atom.spread(), trail) if atom.spread else ()
-            found.append(riders(spread))
-            pending += (*via(atom.base, trail), *spread)
-    return union(found)
 
 
 def _selected_by(walk: Walk, result: Unknown, trail: Trail | None) -> list[Flow]:

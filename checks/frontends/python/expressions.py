@@ -92,7 +92,7 @@ class Expressions:
         outer, function.parent = self.out, self._function_index
         index = self._function_index = len(self.functions)
         self.functions.append(function)
-        self.out = Builder(function)
+        self.out = Builder(function, outer)
         body()
         self.out.finish()
         self.out, self._function_index = outer, function.parent
@@ -266,7 +266,10 @@ class Expressions:
         if isinstance(node.func, cst.Name) and node.func.value == "locals":
             variables = tuple(name for name in self.out.variables if name.isidentifier())
             return self.out.add("record", at, None, tuple(self.out.read(name, at) for name in variables), variables)
-        return self.out.add("call", at, None, (callee, *values), tuple(names))
+        call = self.out.add("call", at, None, (self.out.method_behind(callee), *values), tuple(names))
+        if isinstance(node.func, cst.Name):
+            self.out.after_closure(node.func.value, call)
+        return call
 
     def _Subscript(self, node: cst.Subscript) -> int:
         target, at = self.placed(node.value)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...flow.ir import IN_PLACE, NONE, Function, Unit
+from ...flow.ir import IN_PLACE, NONE, RECEIVERS, Function, Unit
 from .expressions import SYMBOLS, Expressions
 from .light_libcst import cst, get_full_name_for_node, unprintable
 from .parsing import parse
@@ -63,6 +63,11 @@ class _Statements(Expressions):
         value = self.out.add("function", at, index)
         if not in_class:
             self.out.assign(node.name.value, value, at)
+            self.out.declare_closure(node.name.value, self.functions[index], self._is_local)
+
+    def _is_local(self, name: str) -> bool:
+        """What is written to an object's attributes or to a module's variables is found through their owners."""
+        return name in self.out.variables and name not in RECEIVERS and self.out.function.kind != "statement"
 
     def _ClassDef(self, node: cst.ClassDef) -> None:
         """A local class is opaque as a value, though its body is still searched for sinks."""

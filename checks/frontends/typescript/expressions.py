@@ -161,9 +161,8 @@ class Expressions(Functions):
         at = self.at(node)
         is_awaited = node.parent is not None and node.parent.type in ("await_expression", "yield_expression")
         call = self.out.add("call", at, AWAITED if is_awaited else None, (target, *values), names)
-        for name in self.scope.changed_by.get(text_of(callee), ()) if callee and callee.type == "identifier" else ():
-            before = self.out.read(name, at)
-            self.out.store(before, self.out.add("touch", at, name, (before, call)))
+        if callee and callee.type == "identifier":
+            self.out.after_closure(text_of(callee), call)
         return call
 
     def _new_expression(self, node: Node) -> int:

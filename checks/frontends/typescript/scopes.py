@@ -25,8 +25,6 @@ class _Scope:
     """Takes a returned value and its place, inside a callback that is lowered as a loop."""
     is_in_switch: bool = False
     yield_awaits: bool = False
-    changed_by: dict[str, list[str]] = field(default_factory=dict)
-    """For each closure in view, the variables around it that a call of it changes."""
 
 
 class Lowering:
@@ -83,8 +81,7 @@ class Lowering:
     def define(self, function: Function, body: Callable[[], object]) -> int:
         """Lower a function with a builder of its own, and return its index in the unit."""
         outer, function.parent = (self.out, self.scope), self.scope.index
-        self.out, self.scope = Builder(function), _Scope(len(self.functions))
-        self.scope.changed_by = dict(outer[1].changed_by)
+        self.out, self.scope = Builder(function, self.out), _Scope(len(self.functions))
         self.functions.append(function)
         body()
         self.out.finish()

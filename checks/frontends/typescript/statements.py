@@ -96,9 +96,7 @@ class _Statements(Loops):
         if value == NONE:
             value = self.named(written, text_of(target), node) if written else self.constant(None, node)
         if (made := self.out.nodes[value]).op == "function":
-            closure = self.functions[int(str(made.value))]
-            own = {parameter.name for parameter in closure.parameters}
-            self.scope.changed_by[text_of(target)] = [name for name in closure.exits if name not in own]
+            self.out.declare_closure(text_of(target), self.functions[int(str(made.value))])
         if (annotation := self.annotation(node.child_by_field_name("type"))) != NONE:
             value = self.out.add("typed", self.at(node), None, (value, annotation))
         self.bind(target, value)
