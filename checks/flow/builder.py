@@ -367,6 +367,9 @@ class Builder:
         if node.op != "call" or (method := self.nodes[node.args[0]]).op != "get":
             return receiver
         if method.value in ("setdefault", "get") and len(node.args) > 1:
+            is_computed = self.nodes[node.args[1]].op != "const"  # so the default joins the other entries
+            if method.value == "setdefault" and len(node.args) == 3 and is_computed:
+                self._store(self.member(method.args[0], node.args[1], node.at), node.args[2])
             return self.member(method.args[0], node.args[1], node.at)
         return self._apply(receiver)
 

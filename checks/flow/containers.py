@@ -7,7 +7,7 @@ from math import inf
 from . import calls, clocks, documents, fallbacks, heap, histories, members, mutations, named, sequences
 from .frames import Arguments, Behaviour, Call, Frame, Ref
 from .ir import NONE
-from .syntax import last_name
+from .syntax import last_name, member_read, unwrap
 from .trails import ITERATED, UNPROVEN, Step
 from .values import (
     BOOLEAN,
@@ -110,11 +110,25 @@ def _flatten(call: Call) -> Value:
 def _sorted(call: Call) -> Value:
     def load() -> Listing:
         items, carried = sequences.listing(call.walk, call.subject)
-        return Listing(items, without(carried, _UNORDERED))
+        return iterated(call, call.subject) if _leaves_ties(call) else Listing(items, without(carried, _UNORDERED))
 
     comparers = atoms(call.operand(1), Func) if b"andom(" in call.frame.routine.text else ()
     draws = (atom for comparer in comparers for atom in atoms(calls.run_open(call.walk, comparer), Taint))
     return shuffled(one(Seq(load)), call.step) if any(atom.kind == "random" for atom in draws) else one(Seq(load))
+
+
+def _leaves_ties(call: Call) -> bool:
+    """A sort by what many elements share, such as a priority, keeps those in the order that they came in."""
+    key = call.arguments.keywords.get("key")
+    if not isinstance(key, Ref):
+        return False
+    routine, index = key.frame.routine, key.node
+    if (node := routine.nodes[index]).op == "function":
+        routine = routine.siblings[int(str(node.value))]
+        index = unwrap(routine, routine.function.result)
+    while (node := routine.nodes[index]).op == "operator" and node.value in ("negate", "not"):
+        index = unwrap(routine, node.args[0])
+    return call.walk.models.says("shared_by_many", str(member_read(routine, node)[1] or last_name(routine, index)))
 
 
 def _as_set(call: Call, value: Value) -> Value:
@@ -259,6 +273,15 @@ def _updated(target: Value, arguments: Arguments) -> Value:
         record = one(Rec({}, record, spread=read, cls=members.class_of(record)))
     layer = Rec(dict(arguments.keywords), record, cls=members.class_of(record), step=arguments.step)
     return one(layer, arguments.step.flagged(0, "")) + union(carried)
+
+
+def _changed_copy(call: Call) -> Value:
+    """`replace(record, key=...)` or `record.model_copy(update={...})`"""
+    given = call.arguments
+    if call.last_name != "model_copy":
+        return _updated(call.subject, Arguments(call.step, keywords=given.keywords, spread_keys=given.spread_keys))
+    update = given.keywords.get("update")
+    return _updated(call.subject, Arguments(call.step, [update])) if update else call.subject
 
 
 def _view(call: Call, pick: Callable[[Thunk, Thunk], Thunk]) -> Value | None:
@@ -432,6 +455,7 @@ BEHAVIOURS: dict[str, Behaviour] = {
     "slice": _slice,
     "at": _at,
     "mapping": _mapping,
+    "changed_copy": _changed_copy,
     "empty_mapping": _empty_mapping,
     "keys": lambda call: _view(call, lambda key, value: key) or _unknown_keys(call),
     "values": lambda call: _view(call, lambda key, value: value),

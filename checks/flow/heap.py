@@ -57,6 +57,21 @@ def attribute(walk: Walk, cls: Class, key: str, is_exact: bool) -> Value:
     return _with_writes(walk, cls, family, key, value) or UNKNOWN
 
 
+def class_attribute(walk: Walk, cls: Class, key: str) -> Value:
+    value = classes.inherited(walk, classes.lineage(walk, cls), key) or UNKNOWN
+    return _registry(walk, cls, key) or value if has(value, (Seq, Rec)) and not members.class_of(value) else value
+
+
+@remembered(NOTHING, by_depth=True)
+def _registry(walk: Walk, cls: Class, key: str) -> Value:
+    """A list or mapping in a class's body, which its class methods may fill."""
+    chain = classes.lineage(walk, cls)
+    value = classes.inherited(walk, chain, key) or UNKNOWN
+    writers = _writers(walk, chain, key) if walk.may_leave_function() else []
+    own = (routine for routine in writers if routine.function.kind == "classmethod")
+    return union(_grown(walk, routine, value, _after(walk, routine, key, value)) for routine in own)
+
+
 @remembered(NOTHING, by_depth=True)
 def with_later_writes(walk: Walk, record: Rec, key: str) -> Value:
     """The attribute of a known object that was stored, so that any of its methods may have run since."""

@@ -6,8 +6,8 @@ from .trails import FACTORY
 from .values import UNKNOWN, Partial, Rec, Unknown, Value, one, union, via
 
 
-def _apply(call: Call) -> Value:
-    return calls.invoke(call.frame, call.arguments.at(0), call.arguments.after(1))
+def _apply(call: Call, position: int = 0) -> Value:
+    return calls.invoke(call.frame, call.arguments.at(position), call.arguments.after(position + 1))
 
 
 def _field(call: Call) -> Value:
@@ -29,6 +29,7 @@ def _generator(call: Call) -> Value:
 
 BEHAVIOURS: dict[str, Behaviour] = {
     "apply": _apply,
+    "apply_second": lambda call: _apply(call, 1),
     "partial": lambda call: one(Partial(call.arguments.at(0), call.arguments.after(1))),
     "field": _field,
     "random_generator": _generator,

@@ -30,6 +30,7 @@ from .values import (
     is_shuffle,
     lazy,
     one,
+    ready,
     riders,
     shapes,
     union,
@@ -113,9 +114,25 @@ def _after_passes(frame: Frame, node: Node, *, is_kept: bool) -> Value:
         if iterable != NONE and not is_kept and not guard.names
         else inf
     )
-    return grown(
+    value = grown(
         walk, first[node.args[1]], first[node.args[2]], lazy(order), is_kept=is_kept, passes=passes, filters=filters
     )
+    if is_kept or not has(value, Rec) or not _groups(frame.routine, node):
+        return value
+    each_group = one(Seq(lambda: Listing((), order())))
+    return one(Rec({}, shapes(value), entry=(ready(UNKNOWN), ready(each_group)))) + riders(value)
+
+
+def _groups(routine: Routine, loop: Node) -> bool:
+    """`groups[kind].append(each)` leaves each group in the loop's order, unless they are sorted in place later."""
+    changes = _changes(routine, loop.args[2], lambda node: node.args[0] if node.op == "put" else None) or ()
+    stores = (node for node in changes if node.op == "put" and routine.nodes[node.args[1]].op != "const")
+    stored = (routine.nodes[store.args[2]] for store in stores)
+    return b".sort(" not in routine.text and any(_appends(routine, node) for node in stored)
+
+
+def _appends(routine: Routine, node: Node) -> bool:
+    return node.op == "touch" and last_name(routine, routine.nodes[node.args[1]].args[0]) in ("append", "push")
 
 
 def _changes(routine: Routine, after_pass: int, earlier: Callable[[Node], int | None]) -> list[Node] | None:
@@ -160,8 +177,7 @@ def _adds_one_thing(routine: Routine, loop: Node) -> bool:
     """`for pattern in patterns: if ...: found.append(name)`. The elements decide how often, and not what."""
 
     def earlier(node: Node) -> int | None:
-        is_added = node.op == "touch" and last_name(routine, routine.nodes[node.args[1]].args[0]) in ("append", "push")
-        return node.args[0] if is_added else None
+        return node.args[0] if _appends(routine, node) else None
 
     changes = _changes(routine, loop.args[2], earlier) or []
     if any(node.op == "carried" and node.args[0] != loop.args[0] for node in changes):

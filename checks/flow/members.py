@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from . import calls, classes, clocks, heap, library, roles, scopes, sequences
+from . import calls, clocks, heap, library, roles, scopes, sequences
 from .frames import Arguments, Ref
 from .ir import DEFAULT_EXPORT
 from .project import Class
@@ -91,7 +91,7 @@ def stored_member(walk: Walk, atom: Atom, key: str) -> Value:
     if isinstance(atom, Instance):
         return heap.attribute(walk, atom.cls, key, atom.is_exact)
     if isinstance(atom, ClassRef):
-        return classes.inherited(walk, classes.lineage(walk, atom.cls), key) or UNKNOWN
+        return heap.class_attribute(walk, atom.cls, key)
     if isinstance(atom, Module):
         return scopes.module_member(walk, atom.file, key)
     if isinstance(atom, Const) and key == "value" and atom.value is not None:  # an enum member is its constant

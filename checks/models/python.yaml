@@ -59,11 +59,13 @@ types:
 behaviours:
   same: ["*.strip", "*.lstrip", "*.rstrip", "*.lower", "*.upper", "*.title", "*.capitalize", "*.encode", "*.decode",
          "*.removeprefix", "*.removesuffix", "*.expandtabs", "*.ljust", "*.rjust", "*.center", "*.zfill", "*.copy",
-         "*.translate", "*.model_copy", "*.read", "*.getvalue", "*.resolve", "*.expanduser", "*.absolute", "*.as_posix",
+         "*.translate", "*.read", "*.getvalue", "*.resolve", "*.expanduser", "*.absolute", "*.as_posix",
          "copy.copy", "copy.deepcopy", "textwrap.dedent", "textwrap.indent", "textwrap.fill", "textwrap.shorten",
          "inspect.cleandoc", "asyncio.run", "asyncio.wait_for", "asyncio.shield", "*.run_until_complete", "os.fspath",
          "os.path.abspath", "os.path.realpath", "os.path.expanduser", "types.MappingProxyType",
-         "*datetime.fromtimestamp", "*datetime.utcfromtimestamp", "time.localtime", "time.gmtime", "time.ctime"]
+         "*datetime.fromtimestamp", "*datetime.utcfromtimestamp", "time.localtime", "time.gmtime", "time.ctime",
+         "asyncio.create_task", "asyncio.ensure_future"]
+  changed_copy: ["dataclasses.replace", "copy.replace", "attrs.evolve", "attr.evolve", "*.model_copy", "*._replace"]
   second: ["typing.cast", "typing_extensions.cast"]
   text: ["str", "repr", "io.StringIO", "pprint.pformat"]
   format: "format"
@@ -103,7 +105,7 @@ behaviours:
   zip: "zip"
   map: "map"
   filter: "filter"
-  mapping: ["dict", "collections.OrderedDict", "types.SimpleNamespace"]
+  mapping: ["dict", "collections.OrderedDict", "collections.ChainMap", "types.SimpleNamespace"]
   empty_mapping: "collections.defaultdict"
   keys: "*.keys"
   values: "*.values"
@@ -118,8 +120,9 @@ behaviours:
   store: "*.setdefault"
   clear: "*.clear"
   remove: ["*.pop", "*.popleft", "*.remove", "*.discard", "*.__delslice__"]
-  write: "*.write"
+  write: ["*.write", "*.writelines"]
   apply: ["asyncio.to_thread", "anyio.to_thread.run_sync", "*.submit"]
+  apply_second: "*.run_in_executor"
   partial: "functools.partial"
   field: ["dataclasses.field", "pydantic.Field", "pydantic.PrivateAttr", "attrs.field", "attr.ib", "msgspec.field"]
   random_generator: ["random.Random", "random.SystemRandom"]

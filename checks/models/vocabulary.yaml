@@ -84,6 +84,8 @@ vocabulary:
   schema: (\w+_)?schema|parameters
   # Arguments of unknown origin that a helper may complete in place.
   may_be_schema: (\w+_)?(schema|parameters|params)
+  # Keys of a sort that leave ties.
+  shared_by_many: len|priority|category|group|kind|type|is_(dir|file)
   retries: (\w+_)?(attempts?|retry|retries|tries)(_\w+)?
   # Bounds of a loop that goes over several things, each with a conversation of its own.
   counts_things: (?!\w*(turn|step|iter|round|loop|cycle|call|max))((n|num|number_of)_\w+|\w+_count)
