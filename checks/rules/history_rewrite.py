@@ -163,7 +163,8 @@ RULE = Rule(
     id="history-rewrite",
     summary="A fixed-count window or an edit moves old messages on each turn",
     why="Once a conversation is longer than the window, its first replayed message is another one on every turn, so "
-    "none of the history is ever read from the cache. Blanking all but the last few tool results does the same.",
+    "none of the history is ever read from the cache. Blanking all but the last few tool results does the same, and so "
+    "does a query for a chat's newest rows.",
     help="let the history grow, and when it overflows cut it well below the limit in one step",
     quiet_when="the history is cut once: on overflow, on loading, after an error, or to start another agent on it.",
     bad="""
