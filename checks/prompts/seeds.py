@@ -48,7 +48,7 @@ def _has(pattern: bytes) -> re.Pattern[bytes]:
 
 
 _FROM_END = _has(
-    rb"\[\s*-[^\]:\n]+:\s*\]|:\s*-[^\]\n]+\s*\]|len\([^()\n]*\)\s*-\s*(?!1\b)|\[\w+:\]"
+    rb"\[\s*-[^\]:\n]+:\s*\]|:\s*-[^\]\n]+\s*\]|len\([^()]*\)\s*-\s*(?!1\b)|\[\s*\w+\s*:\s*\]"
     rb"|maxlen|\.pop\(\s*[01]|popleft|\bdel |\.length\s*-\s*(?!1\b)|\.slice\(|\.splice\(|\.shift\("
 )
 _ITERATED = _has(rb"\b(?:in|of)\s+(?:\w+\()?\Z|while [^\n]*len\(\s*\Z")
@@ -65,10 +65,10 @@ _COMPUTED = _has(rb"""(?:join|list)\(|\bf["']""")
 _LAST_FEW = _has(rb"\[\s*-[^\]:\n]+:\s*\]|maxlen")
 _DEFINED = _has(rb"def \Z")
 _COPIED_WITH_CONTENT = _has(rb"""\{\s*\*\*\w+(?:\[0])?,\s*["']content""")
-_COUNTS = _has(rb"\+= 1\b|\+\+|enumerate\(reversed|len\(\w+\) >= ")
-_BACKWARDS = _has(rb"\)\s*-\s*1,\s*-?\d,\s*-1\)")
-_NTH_FROM_END = _has(rb"\w\[-(?:[2-9]|\d\d|[a-zA-Z_][\w.]*)\]")
-_NEWEST_ROWS = _has(rb"(?i)desc\s+limit|desc\b[^\n]*\s*\.limit\(")
+_COUNTS = _has(rb"\+=\s*1\b|\+\+|enumerate\(\s*reversed|len\(\s*\w+\s*\)\s*>=")
+_BACKWARDS = _has(rb"\s*\)\s*-\s*1,\s*-?\s*\d,\s*-\s*1\b")
+_NTH_FROM_END = _has(rb"\w\[\s*-\s*(?:[2-9]|\d\d|[a-zA-Z_][\w.]*)\s*\]")
+_NEWEST_ROWS = _has(rb"(?i)desc\s+limit|desc\b[^;=]{0,200}\.limit\(")
 
 _FILLS_TEMPLATE = (
     _Trigger(
@@ -178,11 +178,11 @@ class Seeder:
         if word in ("message", "msg"):
             found.append(_Trigger(WINDOWS, nearby=_LAST_FEW))
         if word == "deque":
-            found.append(_Trigger(WINDOWS, _has(rb"\([^()\n]*maxlen"), file_mentions="role"))
+            found.append(_Trigger(WINDOWS, _has(rb"\([^()]*maxlen"), file_mentions="role"))
         if word in ("DESC", "desc"):
             found.append(_Trigger(WINDOWS, nearby=_NEWEST_ROWS, unit_has=_has(rb"(?i)\brole\b|messages?\b")))
         if word == "lrange":
-            found.append(_Trigger(WINDOWS, _has(rb"\([^\n]*, -[^\n]*, -1\)")))
+            found.append(_Trigger(WINDOWS, _has(rb"\([^;=]{0,200},\s*-[^,]*,\s*-\s*1\b")))
         if word == "messages":
             found.append(_Trigger(WINDOWS, _has(rb"=(?![= ])"), unit_has=_LAST_FEW))
         if word == "system":
@@ -229,9 +229,9 @@ class Seeder:
             )
         if says("history", word):
             found += [_Trigger(WINDOWS, nearby=_FROM_END), _Trigger(CONVERTERS, before=_ITERATED)]
-            found.append(_Trigger(WINDOWS, before=_has(rb"reversed\([\w.(]*\Z"), unit_has=_COUNTS))
+            found.append(_Trigger(WINDOWS, before=_has(rb"reversed\([\w.(\s]*\Z"), unit_has=_COUNTS))
             found.append(_Trigger(WINDOWS, _BACKWARDS, unit_has=_COUNTS))
-            found.append(_Trigger(WINDOWS, before=_has(rb"enumerate\([\w.]*\Z"), unit_has=_NTH_FROM_END))
+            found.append(_Trigger(WINDOWS, before=_has(rb"enumerate\([\w.\s]*\Z"), unit_has=_NTH_FROM_END))
             found.append(_Trigger(SINKS, nearby=_COPIED_WITH_CONTENT))
             found += [_Trigger(CONVERTERS, _MAPPED), _Trigger(SINKS, _FIRST_IS_EDITED)]
         if says("marker", word):
