@@ -109,8 +109,10 @@ def _flatten(call: Call) -> Value:
 
 def _sorted(call: Call) -> Value:
     def load() -> Listing:
+        if _leaves_ties(call):
+            return iterated(call, call.subject)
         items, carried = sequences.listing(call.walk, call.subject)
-        return iterated(call, call.subject) if _leaves_ties(call) else Listing(items, without(carried, _UNORDERED))
+        return Listing(items, without(carried, _UNORDERED))
 
     comparers = atoms(call.operand(1), Func) if b"andom(" in call.frame.routine.text else ()
     draws = (atom for comparer in comparers for atom in atoms(calls.run_open(call.walk, comparer), Taint))

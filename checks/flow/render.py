@@ -177,6 +177,8 @@ def _of_object(walk: Walk, atom: Rec | Instance) -> Rendering:
         found = members.entries(walk, value)
         parts = [(part, None) for key, read in found.items() for part in (sequences.key_reader(key)(), read())]
         whole = _in_order(walk, parts)
+        if not whole.flows:
+            return whole
         told = (read() for key, read in found.items() if isinstance(key, str) and walk.models.says("present", key))
         clocks = {flow.taint.step.place for value in told for flow in render(walk, value).flows}
         flows = (flow if flow.taint.step.place in clocks else _flagged(flow, IN_RECORD) for flow in whole.flows)
