@@ -13,6 +13,7 @@ from .values import (
     UNKNOWN,
     Atom,
     ClassRef,
+    EnumMember,
     Func,
     Instance,
     Module,
@@ -116,7 +117,9 @@ def _is_callable(atom: Atom) -> bool:
 def _may_hold(walk: Walk, atom: Atom, name: str) -> bool:
     if isinstance(atom, Rec) and atom.cls is None:
         return name in atom.fields or not walk.models.behaviour(f"?.{name}")
-    return isinstance(atom, Rec | Instance | ClassRef | Module) or (isinstance(atom, Unknown) and atom.is_import)
+    return isinstance(atom, Rec | Instance | ClassRef | Module | EnumMember) or (
+        isinstance(atom, Unknown) and atom.is_import
+    )
 
 
 def _guessed_methods(walk: Walk, routine: Routine, receiver: Value, name: str) -> Value:

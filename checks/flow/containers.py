@@ -7,7 +7,7 @@ from math import inf
 from . import calls, clocks, documents, fallbacks, heap, histories, members, mutations, named, sequences
 from .frames import Arguments, Behaviour, Call, Frame, Ref
 from .ir import NONE
-from .syntax import last_name, member_read, unwrap
+from .syntax import constant, last_name, member_read, unwrap
 from .trails import ITERATED, UNPROVEN, Step
 from .values import (
     BOOLEAN,
@@ -154,15 +154,18 @@ def is_empty_set(walk: Walk, value: Value) -> bool:
 
 def _length(call: Call) -> Value:
     subject = call.operands[0] if call.receiver is None and call.operands else None
-    name = last_name(subject.frame.routine, subject.node) if isinstance(subject, Ref) else ""
-    return counted(call.walk, call.step, name)
+    return counted(subject.frame, call.step, subject.node) if isinstance(subject, Ref) else NUMBER
 
 
 LENGTH = "length"
 """The cause of state that is the length of a history."""
 
 
-def counted(walk: Walk, step: Step, name: str) -> Value:
+def counted(frame: Frame, step: Step, node: int) -> Value:
+    walk, name = frame.walk, last_name(frame.routine, node)
+    text = constant_text(frame[node]) if name.isupper() else constant(frame.routine, node)
+    if isinstance(text, str):
+        return one(Const(len(text)))
     if not walk.models.says("history", name) and walk.models.named_source(name) != "state":
         return NUMBER
     cause = LENGTH if walk.models.says("history", name) else None

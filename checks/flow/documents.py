@@ -1,6 +1,7 @@
 """Prompt files that the code reads, and data that it serialises."""
 
 import json
+import re
 from functools import cache
 from posixpath import normpath
 
@@ -38,15 +39,22 @@ from .values import (
 from .walk import Walk, remembered
 
 _GAP = "\0"
+_FILE_NAME = re.compile(r"\.(md|txt|j2|jinja2?|tmpl|hbs|mustache|ya?ml|toml|json)\Z")
+_VARIED_NAME = re.compile(rf"(?:\A|/)([\w-]{{3,}}[._-]v?){_GAP}(\.\w+)\Z")
+"""A name with a version or a language that is not known, as in `chat_{version}.j2`."""
 _MAX_SPELLINGS = 4
 _MAX_DEPTH = 3
 
 
-def spellings(value: Value, limit: int = _MAX_SPELLINGS) -> list[str]:
+def spellings(value: Value, limit: int = _MAX_SPELLINGS, *, is_path: bool = False) -> list[str]:
     """The ways that a path or a name may be spelled, with a gap for each part that is not known."""
 
     @cache  # texts share their parts
     def of_atom(atom: Atom) -> list[str]:
+        if is_path and isinstance(atom, Unknown) and atom.arguments and atom.arguments.positional:
+            # An unknown call, such as `find_file(name)`, most likely gives the place of the name that it is given.
+            names = filter(_FILE_NAME.search, of_value(atom.arguments.positional[-1]()))
+            return [f"{_GAP}/{name}" for name in names] or [_GAP]
         if not isinstance(atom, Text):
             return [str(atom.value) if isinstance(atom, Const) else _GAP]
         starts = [""]
@@ -68,16 +76,27 @@ def _by_name(walk: Walk) -> dict[str, list[str]] | None:
     return found
 
 
+def known_endings(path: Value) -> list[str]:
+    return [spelling.rpartition(_GAP)[2] for spelling in spellings(path, is_path=True)]
+
+
 def content(walk: Walk, reader: File, path: Value) -> Value:
     """The text of the project file whose path ends as this one does; the nearest, if several do."""
     found = []
-    for spelling in spellings(path):
-        tail = normpath("/" + spelling.rpartition(_GAP)[2].replace("\\", "/").lstrip("/"))
-        paths = [path for path in (_by_name(walk) or {}).get(tail.rpartition("/")[2], ()) if f"/{path}".endswith(tail)]
-        nearest = nearest_path(paths, reader.path)
-        file = walk.project.text_file(nearest) if nearest else None
-        found.append(one(Const(file.source.decode(), Step(Place(file, 0, 0), ""))) if file else one(Unknown()))
+    for spelling in spellings(path, is_path=True):
+        found.append(_text_ending_in(walk, reader, spelling.rpartition(_GAP)[2]))
+        if varied := _VARIED_NAME.search(spelling):
+            names = [name for name in _by_name(walk) or {} if name.startswith(varied[1]) and name.endswith(varied[2])]
+            found += [_text_ending_in(walk, reader, name) for name in sorted(names)[-_MAX_SPELLINGS:]]
     return union(found)
+
+
+def _text_ending_in(walk: Walk, reader: File, ending: str) -> Value:
+    tail = normpath("/" + ending.replace("\\", "/").lstrip("/"))
+    paths = [path for path in (_by_name(walk) or {}).get(tail.rpartition("/")[2], ()) if f"/{path}".endswith(tail)]
+    nearest = nearest_path(paths, reader.path)
+    file = walk.project.text_file(nearest) if nearest else None
+    return one(Const(file.source.decode(), Step(Place(file, 0, 0), ""))) if file else one(Unknown())
 
 
 def _read(call: Call) -> Value:

@@ -10,7 +10,26 @@ from .project import MAX_SEARCHED_FILES, Class, File, Routine
 from .syntax import constant, last_name, unwrap
 from .syntax import loops as loops_around
 from .trails import FACTORY, ITERATED, ONCE, ONE_MAKER, STORED, Step, Trail
-from .values import NOTHING, UNKNOWN, Func, Instance, Rec, Seq, Taint, Value, has, lazy, one, ready, union, via
+from .values import (
+    NOTHING,
+    UNKNOWN,
+    Atom,
+    Const,
+    EnumMember,
+    Func,
+    Instance,
+    Rec,
+    Seq,
+    Taint,
+    Unknown,
+    Value,
+    has,
+    lazy,
+    one,
+    ready,
+    union,
+    via,
+)
 from .walk import HOP, Walk, remembered
 
 MAX_WRITERS = 10
@@ -59,7 +78,17 @@ def attribute(walk: Walk, cls: Class, key: str, is_exact: bool) -> Value:
 
 def class_attribute(walk: Walk, cls: Class, key: str) -> Value:
     value = classes.inherited(walk, classes.lineage(walk, cls), key) or UNKNOWN
+    if any(base.endswith("Enum") for base in classes.base_names(walk, cls)):
+        value = tuple((_enum_member(walk, atom, cls, key), trail) for atom, trail in value)
     return _registry(walk, cls, key) or value if has(value, (Seq, Rec)) and not members.class_of(value) else value
+
+
+@remembered(UNKNOWN[0][0])
+def _enum_member(walk: Walk, atom: Atom, cls: Class, name: str) -> Atom:
+    if isinstance(atom, Const):
+        return EnumMember(atom.value, atom.step, cls=cls, name=name)
+    is_named = isinstance(atom, Unknown) and atom.name == "enum.auto()" and "StrEnum" in classes.base_names(walk, cls)
+    return EnumMember(name.lower(), cls=cls, name=name) if is_named else atom
 
 
 @remembered(NOTHING, by_depth=True)

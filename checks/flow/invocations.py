@@ -1,9 +1,9 @@
 """Library functions that call, or wrap, a function that they are given."""
 
-from . import calls
+from . import calls, heap
 from .frames import Arguments, Behaviour, Call
 from .trails import FACTORY
-from .values import UNKNOWN, Partial, Rec, Unknown, Value, one, union, via
+from .values import UNKNOWN, Partial, Rec, Unknown, Value, one, ready, union, via
 
 
 def _apply(call: Call, position: int = 0) -> Value:
@@ -13,13 +13,14 @@ def _apply(call: Call, position: int = 0) -> Value:
 def _field(call: Call) -> Value:
     """A data class's field is its default."""
     factory = call.arguments.given("default_factory") or call.arguments.given("factory")
-    if factory:
-        return via(
-            calls.invoke(call.frame, factory(), Arguments(call.step)),
-            call.step.flagged(FACTORY, "is the default of each new object"),
-        )
-    default = call.arguments.at(0, "default")
-    return union([default, UNKNOWN])
+    return _made_by(call, factory()) if factory else union([call.arguments.at(0, "default"), UNKNOWN])
+
+
+def _made_by(call: Call, factory: Value) -> Value:
+    cls = call.frame.routine.cls
+    owner = [ready(heap.any_instance(call.walk, cls))] if cls and "takes_self" in call.arguments.keywords else []
+    made = calls.invoke(call.frame, factory, Arguments(call.step, owner))
+    return via(made, call.step.flagged(FACTORY, "is the default of each new object"))
 
 
 def _generator(call: Call) -> Value:
@@ -32,5 +33,6 @@ BEHAVIOURS: dict[str, Behaviour] = {
     "apply_second": lambda call: _apply(call, 1),
     "partial": lambda call: one(Partial(call.arguments.at(0), call.arguments.after(1))),
     "field": _field,
+    "field_factory": lambda call: _made_by(call, call.subject),
     "random_generator": _generator,
 }

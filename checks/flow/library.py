@@ -14,6 +14,7 @@ from . import (
     invocations,
     javascript,
     jinja,
+    literals,
     members,
     named,
     sequences,
@@ -92,7 +93,10 @@ def method(call: Call) -> Value:
         results = [via(texts.on_clock(clock, call), trail) for clock, trail in readings]
         call.receiver = tuple(option for option in call.receiver if option not in readings)
         return union([*results, method(call) if call.receiver else NOTHING])
-    return _modelled(call) or _behaved(call, call.walk.models.behaviour(call.name)) or opaque(call)
+    known, call.receiver = literals.worked_out(call)
+    if known and not call.receiver:
+        return known
+    return union([known, _modelled(call) or _behaved(call, call.walk.models.behaviour(call.name)) or opaque(call)])
 
 
 def declared(frame: Frame, routine: Routine, arguments: Arguments) -> Value | None:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from . import calls, clocks, heap, library, roles, scopes, sequences
+from . import calls, classes, clocks, heap, library, roles, scopes, sequences
 from .frames import Arguments, Ref
 from .ir import DEFAULT_EXPORT
 from .project import Class
@@ -16,6 +16,7 @@ from .values import (
     Choice,
     ClassRef,
     Const,
+    EnumMember,
     Func,
     Instance,
     Module,
@@ -96,6 +97,9 @@ def stored_member(walk: Walk, atom: Atom, key: str) -> Value:
         return scopes.module_member(walk, atom.file, key)
     if isinstance(atom, Const) and key == "value" and atom.value is not None:  # an enum member is its constant
         return one(atom)
+    if isinstance(atom, EnumMember):
+        defined = classes.inherited(walk, classes.lineage(walk, atom.cls), key)
+        return defined or (one(Const(atom.name)) if key == "name" else NOTHING)
     return NOTHING
 
 

@@ -62,8 +62,7 @@ def _get(frame: Frame, index: int, node: Node) -> Value:
     if roles.is_relayed_content(frame, node.args[0], key):
         return UNKNOWN
     if key == "length":
-        step, name = routine.step(node, ""), last_name(routine, node.args[0])
-        return containers.counted(frame.walk, step, name)
+        return containers.counted(frame, routine.step(node, ""), node.args[0])
     step = routine.step(node, "")
     value = members.member(frame.walk, conditions.narrowed(frame, node), key, step) or UNKNOWN
     if key == "user" and _OTHER_ROLE.search(routine.text):  # one half of an exchange

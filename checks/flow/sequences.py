@@ -213,13 +213,15 @@ def sliced(frame: Frame, index: int, node: Node) -> Value:
 
 def slice_of(walk: Walk, value: Value, start: Value | None, end: Value | None) -> Value:
     bounds = [None if bound is None else (constants(bound) or ["unknown"])[0] for bound in (start, end)]
-    span = slice(*bounds) if all(bound is None or isinstance(bound, int) for bound in bounds) else None
+    span: slice | None = slice(*bounds) if all(bound is None or isinstance(bound, int) for bound in bounds) else None
     found = []
     for atom, trail in value:
         if isinstance(atom, Seq):
             found.append(one(Seq(partial(_cut, atom, span)), trail))
         elif isinstance(atom, Taint) and atom.kind in CLOCK_KINDS and span:
             found.append(via(clocks.sliced(atom, span), trail))
+        elif isinstance(atom, Const) and isinstance(atom.value, str) and span:
+            found.append(one(Const(atom.value[span], atom.step), trail))
         else:
             found.append(one(atom, trail))
     return union(found)

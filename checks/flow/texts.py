@@ -1,8 +1,9 @@
 """What built-in functions and methods do to text and to clocks."""
 
 from math import inf
+from posixpath import splitext
 
-from . import classes, clocks, containers, members, sequences, templates
+from . import classes, clocks, containers, documents, members, sequences, templates
 from .frames import Arguments, Behaviour, Call
 from .ir import TO_TEXT
 from .trails import Step
@@ -176,7 +177,17 @@ def _replace(call: Call) -> Value | None:
 
 
 def _path(call: Call) -> Value:
-    return one(Text(tuple(part for read in call.operands for part in (one(Const("/")), read()))[1:]))
+    spread = (item.read for read in call.arguments.spread for item in sequences.listing(call.walk, read()).items)
+    return one(Text(tuple(part for read in (*call.operands, *spread) for part in (one(Const("/")), read()))[1:]))
+
+
+def _with_suffix(call: Call) -> Value | None:
+    suffix = constant_text(call.operand(1))
+    if suffix is None:
+        return None
+    folder = one(Unknown(inputs=(ready(call.subject),)))
+    endings = (splitext(ending)[0] + suffix for ending in documents.known_endings(call.subject))
+    return one(Text((folder, union(one(Const(ending)) for ending in endings))))
 
 
 def _same(call: Call) -> Value:
@@ -223,6 +234,7 @@ BEHAVIOURS: dict[str, Behaviour] = {
     "join": _join,
     "replace": _replace,
     "path": _path,
+    "with_suffix": _with_suffix,
     "fill": _fill,
     "bind_slots": _bind_slots,
     "dollar_template": _template("dollar"),

@@ -40,6 +40,14 @@ class Const(Atom):
     step: Step | None = None
 
 
+@dataclass(slots=True, eq=False, kw_only=True)
+class EnumMember(Const):
+    """It stands for its constant, and has a name and its class's methods besides."""
+
+    cls: Class
+    name: str
+
+
 @dataclass(slots=True, eq=False)
 class Text(Atom):
     """Parts in order. `steps` says where each part goes in."""

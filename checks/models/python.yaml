@@ -78,10 +78,12 @@ behaviours:
   substitute: ["re.sub", "*.sub"]
   group: "*.group"
   path: ["pathlib.Path", "pathlib.PurePath", "os.path.join", "*.joinpath"]
+  with_suffix: "*.with_suffix"
   fill: ["*.format", "*.format_map", "*.substitute", "*.safe_substitute"]
   dollar_template: "string.Template"
   read: ["open", "io.open", "codecs.open", "aiofiles.open", "*.read_text", "*.read_bytes", "*.open"]
-  read_packaged: ["pkgutil.get_data", "importlib*resources.read_text", "importlib*resources.open_text"]
+  read_packaged: ["pkgutil.get_data", "importlib*resources.read_text", "importlib*resources.open_text",
+                  "pkg_resources.resource_string", "pkg_resources.resource_stream"]
   parse: ["json.load", "json.loads", "orjson.loads", "yaml.safe_load", "yaml.load", "tomllib.load", "tomllib.loads",
           "tomli.load", "toml.load"]
   dump: ["json.dumps", "orjson.dumps", "ujson.dumps", "simplejson.dumps", "yaml.dump", "yaml.safe_dump"]
@@ -124,7 +126,9 @@ behaviours:
   apply: ["asyncio.to_thread", "anyio.to_thread.run_sync", "*.submit"]
   apply_second: "*.run_in_executor"
   partial: "functools.partial"
-  field: ["dataclasses.field", "pydantic.Field", "pydantic.PrivateAttr", "attrs.field", "attr.ib", "msgspec.field"]
+  field: ["dataclasses.field", "pydantic.Field", "pydantic.PrivateAttr", "attrs.field", "attr.ib", "attr.field",
+          "msgspec.field"]
+  field_factory: ["attrs.Factory", "attr.Factory"]
   random_generator: ["random.Random", "random.SystemRandom"]
 
 vocabulary:
