@@ -46,11 +46,15 @@ messages:
 
 vocabulary:
   # Arguments, attributes and keys that hold system text.
-  system_text: (\w+_)?sys(tem)?_(prompt|instructions?)(_text|_str|_content)?
+  system_text: |
+    (\w+_)?sys(tem)?_(prompt|instructions?)(_(text|str|content|template|prefix|suffix|extra|additions?))?
+    | (\w+_)?system_message_(template|prefix|suffix) | system_template | developer_instructions
   # The same, on a call or class that `agent` matches.
-  agent_text: instructions?|system|system_message|backstory|preamble
+  agent_text: instructions?|system|(\w+_)?system_message|sys(tem)?_msg|backstory|preamble
+  # Options of a command that starts an agent.
+  system_option: (append_)?system_(prompt|instructions?)
   agent: \w*(agent|assistant|chatbot)(_config|_options|_definition|_spec)?
-  # Variables that hold the system message.
+  # Variables, and arguments of a request, that hold the system message.
   system_message: sys(tem)?(_message|_msg)?
   # Functions whose result is system text, and methods that take it.
   builds_system: |

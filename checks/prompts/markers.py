@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from ..flow import callers
 from ..flow.frames import Frame
@@ -33,7 +34,7 @@ from .layout import (
     tool_blocks,
     without_plain_objects,
 )
-from .system_messages import APPENDED, SHOWN, is_system_message, opens_conversation, prompt_of_message
+from .system_messages import APPENDED, SHOWN, has_persona, is_system_message, opens_conversation, prompt_of_message
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
 _DESCRIBES_TOOL = ("description", "__doc__", "inputs", *_SCHEMA_KEYS)
@@ -63,6 +64,8 @@ def prompts_in(frame: Frame, modelled: set[int]) -> Iterator[Prompt]:
             yield from _of_arguments(frame, index)
         elif node.op == "put":
             yield from _of_attribute(frame, index)
+        elif node.op == "list":
+            yield from _of_command(frame, node)
     if not has_request:
         yield from _of_names(frame)
 
@@ -134,12 +137,8 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
     is_agent = says("agent", callee)
     if callee == CONSTRUCTOR and routine.cls:
         is_agent = any(says("agent", base.rpartition(".")[2]) for base in routine.cls.outline.bases)
-    fields = sum(says("request_field", name) for name in node.names) + says("sends", callee)
-    system = [
-        name
-        for name in node.names
-        if says("system_text", name) or (says("agent_text", name) and (is_agent or (name == "system" and fields > 1)))
-    ]
+    is_agent |= node.op == "record" and _describes_agent(node)
+    system = _system_keys(walk, node, callee, is_agent=is_agent)
     is_request_body = "messages" in node.names or ("model" in node.names and _has_few_other_keys(walk, node))
     has_tools = "tools" in node.names and (is_agent or system or says("sends", callee) or is_request_body)
     is_snapshot = node.op == "record" and says("snapshot", routine.name) and "messages" not in node.names
@@ -163,6 +162,32 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
     yield prompt
 
 
+def _describes_agent(record: Node) -> bool:
+    """A subagent's entry has a model or tools of its own, which a skill's or a task's has not."""
+    return {"name", "instructions"} <= set(record.names) and not {"model", "tools", "toolsets"}.isdisjoint(record.names)
+
+
+def _system_keys(walk: Walk, node: Node, callee: str, *, is_agent: bool) -> list[str]:
+    says = walk.models.says
+    others = (name for name in node.names if not says("system_message", name))
+    is_request = says("sends", callee) or any(says("request_field", name) for name in others)
+    return [
+        name
+        for name in node.names
+        if says("system_text", name)
+        or (is_agent and says("agent_text", name))
+        or (is_request and says("system_message", name))
+    ]
+
+
+def _of_command(frame: Frame, words: Node) -> Iterator[Prompt]:
+    """`["agent", "--system-prompt", text]`"""
+    for option, given in pairwise(words.args):
+        flag = constant(frame.routine, option)
+        if isinstance(flag, str) and flag.startswith("--") and frame.walk.models.says("system_option", flag):
+            yield replace(_named(frame, words, frame[given]), rank=WRITTEN, is_conversation=True)
+
+
 def _has_few_other_keys(walk: Walk, node: Node) -> bool:
     says = walk.models.says
     others = (name for name in node.names if name.isidentifier() and not says("request_field", name))
@@ -183,7 +208,9 @@ def _of_positions(frame: Frame, call: Node) -> Iterator[Prompt]:
     routine, says = frame.routine, frame.walk.models.says
     names = {last_name(routine, given): given for given, key in zip(call.args[1:], call.names, strict=True) if not key}
     is_logged = frame.walk.models.sanitizer(spelling(routine, call.args[0])) is not None
-    if not is_logged and any(says("history", name) for name in names):
+    callee = last_name(routine, call.args[0])
+    starts_talk = callee[:1].isupper() and (says("agent", callee) or says("keeps_history", callee))
+    if not is_logged and (starts_talk or any(says("history", name) for name in names)):
         yield from (_named(frame, call, frame[given]) for name, given in names.items() if says("system_text", name))
 
 
@@ -195,9 +222,8 @@ def _of_attribute(frame: Frame, index: int) -> Iterator[Prompt]:
     owner = last_name(routine, node.args[0])
     is_own = routine.has_receiver and owner == routine.function.parameters[0].name
     names = [owner] if not is_own or routine.cls is None else [routine.cls.name, *routine.cls.outline.bases]
-    if walk.models.says("system_text", key) or (
-        walk.models.says("agent_text", key) and any(walk.models.says("agent", name) for name in names)
-    ):
+    is_agent = any(walk.models.says("agent", name) for name in names) or (key != "system" and has_persona(routine))
+    if walk.models.says("system_text", key) or (is_agent and walk.models.says("agent_text", key)):
         yield _named(frame, node, frame[node.args[2]])
     elif key == "content" and (
         walk.models.says("system_message", owner)

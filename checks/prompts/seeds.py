@@ -63,6 +63,8 @@ _STORED_BY_KEY = _has(rb"""["']\s*\]\s*=(?!=)""" + _NOT_LITERAL)
 _IN_REQUEST = _has(rb"""(?:request|payload|body|kwargs|params)\w*\[\s*["']\Z""")
 _COMPUTED = _has(rb"""(?:join|list)\(|\bf["']""")
 _LAST_FEW = _has(rb"\[\s*-[^\]:\n]+:\s*\]|maxlen")
+_OPTION_WITH_VALUE = _has(rb"""-(?:prompt|instructions?)["'],\s*(?!["']-|\w+\s*=)""")
+_PERSONA_GIVEN = _has(rb"""\s*=\s*\(?\s*[frt]*["'`]+\s*You(?: are|'re) """)
 _DEFINED = _has(rb"def \Z")
 _COPIED_WITH_CONTENT = _has(rb"""\{\s*\*\*\w+(?:\[0])?,\s*["']content""")
 _COUNTS = _has(rb"\+=\s*1\b|\+\+|enumerate\(\s*reversed|len\(\s*\w+\s*\)\s*>=")
@@ -187,6 +189,7 @@ class Seeder:
             found.append(_Trigger(WINDOWS, _has(rb"=(?![= ])"), unit_has=_LAST_FEW))
         if word == "system":
             found.append(_Trigger(SINKS, _SECOND_OF_PAIR, _FIRST_OF_PAIR))
+            found.append(_Trigger(SINKS, _OPTION_WITH_VALUE, _has(rb"""[\[(,]\s*["']--(?:append-)?\Z""")))
         if says("system_text", word):
             found.append(_Trigger(SINKS, self._given))
         if says("agent_text", word) or word == "tools":
@@ -202,6 +205,11 @@ class Seeder:
             )
         if says("agent_text", word):
             found.append(_Trigger(SINKS, self._given, _AS_MEMBER, file_mentions="gent"))
+            found.append(_Trigger(SINKS, _PERSONA_GIVEN, _AS_MEMBER))
+        if word == "instructions":
+            found.append(_Trigger(SINKS, self._passed, nearby=_has(rb"""\btool(?:set)?s["']?\s*:""")))
+        if says("system_message", word) and word not in ("system", "sys"):
+            found.append(_Trigger(SINKS, self._passed))
         if says("system_message", word):
             found.append(_Trigger(SINKS, _has(rb"\.content\s*\+?=(?!=)")))
         if says("builds_system", word):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from ..flow import calls, sequences
 from ..flow.frames import Frame
 from ..flow.ir import NONE, Node
+from ..flow.project import Routine
 from ..flow.syntax import (
     constant,
     given_names,
@@ -67,7 +68,8 @@ def prompt_of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | 
     is_appended = bool(lists) and clues.is_added_to_kept_list(frame, lists[0])
     if is_appended and not opens_conversation(frame, _content_node(routine.nodes[index]), _names(frame, carriers)):
         return replace(prompt, blocks=content_blocks(walk, _content(frame, index), "system"), doubt=APPENDED)
-    if lists and not clues.is_built_backwards(routine, lists):
+    is_backwards = bool(lists) and clues.is_built_backwards(routine, lists)
+    if lists and not is_backwards:
         prompt.blocks = message_blocks(frame, frame[max(carriers)])
         if not _has_system(prompt.blocks):
             # After a loop, each pass's message looks like one more entry of the history.
@@ -101,6 +103,7 @@ def prompt_of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | 
         prompt.loops, prompt.is_request, prompt.is_conversation = turns, True, True
     message = routine.nodes[index]
     is_opening = opens_conversation(frame, _content_node(message), names) and not _is_stored_notice(frame, message)
+    is_opening |= is_backwards and clues.is_last_addition(routine, lists)
     if not is_first and not is_opening:
         prompt.doubt = APPENDED
     elif not senders and routine.nodes[index].op == "call" and clues.is_in_interface(frame):
@@ -152,9 +155,13 @@ def opens_conversation(frame: Frame, content: int, names: list[str]) -> bool:
     routine, says = frame.routine, frame.walk.models.says
     return (
         any(says("system_source", word) for word in words_in(routine, content)[:12])
-        or _PERSONA.search(routine.text) is not None
+        or has_persona(routine)
         or any(says("opens_conversation", name) for name in names)
     )
+
+
+def has_persona(routine: Routine) -> bool:
+    return _PERSONA.search(routine.text) is not None
 
 
 def _content(frame: Frame, index: int) -> Value:
