@@ -9,7 +9,7 @@ from prefixlint.core.providers import Providers
 from .flow.frames import Frame
 from .flow.project import File
 from .flow.walk import Walk
-from .prompts import hooks, markers, modelled, seeds
+from .prompts import catalogues, hooks, markers, modelled, seeds
 from .prompts.exposures import HARMLESS, Exposure, exposures_in
 from .prompts.layout import Prompt
 
@@ -50,6 +50,8 @@ class Analysis:
             self.prompts += hooks.prompts_in(frame)
             if not any(not call.sink.tool for call in decorations):
                 self.prompts += markers.prompts_in(frame, set(found))
+        for frame in self.frames(seeds.CATALOGUES):
+            self.prompts += catalogues.prompts_in(frame)
         for prompt in self.prompts:
             prompt.provider = prompt.provider or (self.provider if prompt.is_request else "")
 

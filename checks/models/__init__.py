@@ -17,7 +17,7 @@ _ALSO_CLEARS = {"time": "date", "order": "key-order"}
 
 @cache
 def snake_case(name: str) -> str:
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[- ]", "_", name).lower().strip("_#$")
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|[- ]", "_", name).lower().strip("_#$")
 
 
 @cache

@@ -68,6 +68,10 @@ vocabulary:
   builds_tools: (a|async_)?(get|build)_(all_)?(tools|tools?_(definitions|schemas?|specs))
   # Those among them whose result can only be meant for a model.
   describes_tools: \w+_(definitions|schemas?|specs)
+  # Classes and functions that make a tool that can be called, or add one to an agent's.
+  makes_tool: |
+    (?!(get|call|run|execute|invoke|is|has|should|find|remove|unregister|filter|check|validate|log|print|show|format)_)
+    (\w+_)?tool(_(wrapper|adapter|proxy|def|definition|schema|spec|function|class|instance|(from|to)_\w+))? | from_mcp_\w+
   # Classes that put the system text together, and their methods that give it.
   system_builder: (\w+_)?system_prompt(_(builder|generator|composer|assembler|factory))?
   gives_text: build|render|generate(_prompt)?|compose|assemble

@@ -3,7 +3,7 @@
 from posixpath import basename
 
 from ..flow.ir import NONE, Node
-from ..flow.project import Routine
+from ..flow.project import File, Routine
 from ..flow.sections import is_command
 from ..flow.syntax import guards
 from ..flow.trails import Place
@@ -25,6 +25,10 @@ def is_in_prompt_code(models: Models, place: Place) -> bool:
     """By the name of its function, class, file or folder. Text that is written elsewhere often has another use."""
     names = (*_names_around(place), *place.file.path.split("/")[-2:-1])
     return place.file.language == "text" or any(models.says("writes_prompt", name) for name in names)
+
+
+def is_in_tool_code(file: File, unit: int) -> bool:
+    return any("tool" in name.lower() for name in _names_around(Place(file, file.outline.units[unit].start, 0)))
 
 
 def _names_around(place: Place) -> list[str]:

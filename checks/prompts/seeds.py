@@ -8,8 +8,9 @@ from ..flow.project import File
 from ..models import Models
 from ..models.schema import listed
 
-SINKS, TEMPLATES, WINDOWS, CONVERTERS, MARKERS, USAGE = (
+SINKS, CATALOGUES, TEMPLATES, WINDOWS, CONVERTERS, MARKERS, USAGE = (
     "sinks",
+    "catalogues",
     "templates",
     "windows",
     "converters",
@@ -65,6 +66,8 @@ _COMPUTED = _has(rb"""(?:join|list)\(|\bf["']""")
 _LAST_FEW = _has(rb"\[\s*-[^\]:\n]+:\s*\]|maxlen")
 _OPTION_WITH_VALUE = _has(rb"""-(?:prompt|instructions?)["'],\s*(?!["']-|\w+\s*=)""")
 _PERSONA_GIVEN = _has(rb"""\s*=\s*\(?\s*[frt]*["'`]+\s*You(?: are|'re) """)
+_LOOPS_NEAR_MCP = _has(rb"(?is)\A(?=.*(?:mcp|list_?tools)).*\bfor\b")
+_READ_FROM = _has(rb"""(?:\.|(?:get\(|\[)["'])\Z""")
 _DEFINED = _has(rb"def \Z")
 _COPIED_WITH_CONTENT = _has(rb"""\{\s*\*\*\w+(?:\[0])?,\s*["']content""")
 _COUNTS = _has(rb"\+=\s*1\b|\+\+|enumerate\(\s*reversed|len\(\s*\w+\s*\)\s*>=")
@@ -171,6 +174,10 @@ class Seeder:
             found.append(_Trigger(SINKS, _has(rb"(?::[^=\n]*)? *=(?!=)"), _AS_MEMBER, _COMPUTED, "Tool"))
         if word in ("parameters", "input_schema"):
             found.append(_Trigger(SINKS, _has(rb"\(self\)"), _DEFINED, _COMPUTED, "Tool"))
+        if says("makes_tool", word):
+            found.append(_Trigger(CATALOGUES, _has(rb"(?:\.\w+)?\("), unit_has=_LOOPS_NEAR_MCP))
+        if word in ("input_schema", "inputSchema"):
+            found.append(_Trigger(CATALOGUES, before=_READ_FROM, unit_has=_has(rb"\bfor\b")))
         if says("builds_tools", word):
             found.append(_Trigger(SINKS, _CALLED, _DEFINED, _has(rb"\bfor\b|list\(")))
         if word == "description":

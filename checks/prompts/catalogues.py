@@ -1,0 +1,89 @@
+"""A loop that makes the project's own tools from an MCP server's list.
+
+The way on to a request leads through registries and toolsets that a walk seldom gets through. So the loop itself is
+the sink, as long as nothing in the project is seen to sort tools.
+"""
+
+import re
+from collections.abc import Iterator
+
+from ..flow import sequences
+from ..flow.frames import Frame
+from ..flow.ir import LEAVES_EARLY, NONE, Node
+from ..flow.project import File, Routine
+from ..flow.render import Flow, Rendering, render
+from ..flow.syntax import ingredients, loops, member_read, spelling, unwrap
+from ..flow.trails import ITERATED, functions_in
+from ..flow.values import Atom, Taint, via
+from ..flow.walk import Walk
+from . import clues
+from .distances import MOST_OTHERWISE, ROUNDABOUT
+from .layout import NAMED, Block, Prompt
+from .occasions import is_in_tool_code
+
+SORTED_ELSEWHERE = "the project sorts tools somewhere, which may be these"
+_SCHEMA_FIELDS = ("inputSchema", "input_schema")
+_SORTS = ("sorted", "sort", "toSorted")
+_TOOLS = rb"(?i:tools|tool_?(?:list|map|registry|name\w*|defs)|definitions|schemas|specs|functions)(?:_list)?\b"
+_OF_TOOLS = re.compile(rb"\(\s*(?:[^\n]* in )?[\w.(\[ ]*" + _TOOLS)
+_ON_TOOLS = re.compile(_TOOLS + rb"[\w.()\]]*\s*\.\Z")
+_CALLED = re.compile(rb"\(")
+_BY_NAME = re.compile(rb"(?s)\(.{0,100}?(?:key=|=>).{0,80}?(?:name|Name|_key)")
+_NOT_IN_MESSAGE = re.compile(rb"(?<!join\()(?<!\{)(?<!, )\Z")
+
+
+def prompts_in(frame: Frame) -> Iterator[Prompt]:
+    routine, walk = frame.routine, frame.walk
+    uses = ((loop, node) for node in reversed(routine.nodes) for loop in loops(routine, node))
+    for loop, maker in {loop: node for loop, node in uses if _makes_tool(frame, node, loop)}.items():
+        guard = routine.nodes[loop]
+        listed = tuple(option for option in sequences.order_of(walk, frame[guard.args[0]]) if _is_mcp(option[0]))
+        flows = render(walk, via(listed, routine.step(guard, "is iterated here", ITERATED))).flows
+        if flows and not clues.is_in_interface(frame):
+            nearest = min(flows, key=_distance)  # one sort in this loop mends them all
+            prompt = Prompt(frame, routine.step(maker, ""), NAMED, blocks=[Block("tools", Rendering((nearest,)))])
+            if _distance(nearest) > MOST_OTHERWISE:
+                prompt.doubt = ROUNDABOUT
+            elif _sorts_tools(walk, routine.file):
+                prompt.doubt = SORTED_ELSEWHERE
+            yield prompt
+
+
+def _distance(flow: Flow) -> int:
+    return functions_in(flow.trail.steps())
+
+
+def _is_mcp(atom: Atom) -> bool:
+    return isinstance(atom, Taint) and "MCP" in atom.step.note
+
+
+def _makes_tool(frame: Frame, node: Node, loop: int) -> bool:
+    """The element is handed to something that makes a tool, or its schema is read, which is for a model."""
+    routine = frame.routine
+    guard = routine.nodes[loop]
+    if guard.value != "for" or guard.args[0] == NONE or LEAVES_EARLY in guard.names:  # that one looks a tool up
+        return False
+    owner, key = member_read(routine, node)
+    if key in _SCHEMA_FIELDS:
+        return _is_element(routine, owner, loop)
+    callee = spelling(routine, node.args[0]).split(".")[-2:] if node.op == "call" else []
+    names = callee[-1:] + [name for name in callee[:-1] if name[:1].isupper()]
+    return any(frame.walk.models.says("makes_tool", name) for name in names) and any(
+        _is_element(routine, part, loop) for given in node.args[1:] for part in ingredients(routine, given)
+    )
+
+
+def _is_element(routine: Routine, index: int, loop: int) -> bool:
+    node = routine.nodes[unwrap(routine, index)]
+    return node.op == "element" and node.args[0] == loop
+
+
+def _sorts_tools(walk: Walk, home: File) -> bool:
+    """By what is sorted, or by a key that is a name, in code that is named for tools."""
+    return any(
+        file.units_with(word, _OF_TOOLS, _NOT_IN_MESSAGE)
+        or file.units_with(word, _CALLED, _ON_TOOLS)
+        or any(is_in_tool_code(file, unit) for unit in file.units_with(word, _BY_NAME))
+        for word in _SORTS
+        for file in walk.project.mentioning(word, home)
+    )
