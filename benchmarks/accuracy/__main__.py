@@ -1,6 +1,6 @@
 """Measure the lint on published packages: reported bugs, packages with no prompts, and precision.
 
-  python -m benchmarks.accuracy                      every part but the slow one, `tuned`
+  python -m benchmarks.accuracy                      every part but `further-bugs` and the slow one, `tuned`
   python -m benchmarks.accuracy bugs --only letta    the bugs of one package
   python -m benchmarks.accuracy held-out             precision, listing the sampled findings that have no verdict
 
@@ -17,15 +17,20 @@ from benchmarks.accuracy import pinned, precision, recall
 from benchmarks.packages import REGISTRY_OF_LANGUAGE, add_store_option, unpacked
 
 USUAL_PARTS = ("bugs", "pcdlint", "quiet", "corpus", "held-out")
-PARTS = (*USUAL_PARTS, "tuned")
+PARTS = (*USUAL_PARTS, "further-bugs", "tuned")
 MIN_FOUND = {"python": 17, "typescript": 3}
+MIN_SHARE_FOUND = 17 / 20
 MIN_PRECISION = 0.9
 
 
 class Benchmark:
     def __init__(self, language, store, only):
         self.language, self.store, self.only = language, store, only
-        self.bugs = [bug for bug in pinned.bugs(language) if not only or bug["name"] in only]
+        self.bug_sets = {
+            name: [bug for bug in bugs if not only or bug["name"] in only]
+            for name, bugs in pinned.bug_sets(language).items()
+        }
+        self.bugs = self.bug_sets["bugs"]
         self.sets = {
             name: [package for package in packages if not only or package.name in only]
             for name, packages in pinned.package_sets(language).items()
@@ -51,6 +56,10 @@ class Benchmark:
             wanted = len(self.bugs) if self.only else MIN_FOUND[self.language]
             if found < wanted or not fixes_clean:
                 yield f"{wanted} bugs found and every fix clean"
+        elif part == "further-bugs":
+            found, fixes_clean = recall.score(self.bug_sets[part], self.lint)
+            if found < MIN_SHARE_FOUND * len(self.bug_sets[part]) or not fixes_clean:
+                yield f"{MIN_SHARE_FOUND:.0%} of the further bugs found and every fix clean"
         elif part == "pcdlint":
             if self.language == "python":
                 recall.score(self.bugs, functools.cache(self._pcdlint), any_rule=True)
@@ -71,12 +80,13 @@ class Benchmark:
     def packages(self, part):
         if part in self.sets:
             return self.sets[part]
-        return [pinned.package_of(bug, side) for bug in self.bugs for side in ("buggy", "fixed") if bug[side]]
+        bugs = self.bug_sets.get(part, self.bugs)
+        return [pinned.package_of(bug, side) for bug in bugs for side in ("buggy", "fixed") if bug[side]]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all but tuned)")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: the first five)")
     parser.add_argument("--language", choices=REGISTRY_OF_LANGUAGE, default="python")
     parser.add_argument("--only", nargs="+", default=[], metavar="NAME", help="only the packages of these names")
     parser.add_argument("--download", action="store_true", help="fetch the packages and check nothing")

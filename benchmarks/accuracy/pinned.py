@@ -16,8 +16,11 @@ def package_sets(language):
     return {name: [Package(registry, *pin) for pin in pins.items()] for name, pins in sets.items()}
 
 
-def bugs(language):
-    return [bug for bug in json.loads((HERE / "bugs.json").read_text("utf-8")) if bug["language"] == language]
+def bug_sets(language):
+    """Bugs by the name of their set: reported in public, or told of by a comment in a later release."""
+    files = {"bugs": "bugs.json", "further-bugs": "further_bugs.json"}
+    sets = {name: json.loads((HERE / file).read_text("utf-8")) for name, file in files.items()}
+    return {name: [bug for bug in bugs if bug["language"] == language] for name, bugs in sets.items()}
 
 
 def package_of(bug, side):
