@@ -1,5 +1,6 @@
 """Turns a front end's statements into single-assignment nodes. Nothing here knows a language."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -22,6 +23,11 @@ from .ir import (
 _RESULT = "<result>"
 _YIELDED = "<yielded>"
 _GROWS = ("append", "extend", "write")
+_CHANGES = re.compile(
+    r"_?(?:(?:add|append|prepend|insert|inject|extend|update|apply)(?:_\w+|[A-Z]\w*)"
+    r"|(?:register|connect|populate|refresh|initiali[sz]e|setup)\w*|\w+(?:_and_|And)(?i:save|store|cache))"
+)
+"""To follow every call whose result is kept would cost more than the rest of the walk."""
 _Variables = dict[str, int]
 
 
@@ -46,6 +52,7 @@ class Builder:
         self._aliases: _Variables = {}
         self._shared: set[str] = set()
         self._changed: set[str] = set()
+        self._applied: dict[int, int] = {}
         self._loops: list[_Loop] = []
         self._returns: list[tuple[int, _Variables]] = []
         self._places = Places(self.nodes, self._lasting_name)
@@ -114,6 +121,13 @@ class Builder:
         if self.nodes[call].op == "call":
             self._apply(call)
 
+    def effect_by_name(self, call: int) -> None:
+        """So may any call that is named for a change, whatever becomes of its result."""
+        callee = self.nodes[call].args[0]
+        name = self._holder.get(callee) or self.nodes[callee].value
+        if isinstance(name, str) and _CHANGES.fullmatch(name):
+            self._apply(call)
+
     def method_behind(self, callee: int) -> int:
         """After `add = lines.append`, a call of `add` changes `lines`."""
         method = self._aliases.get(self._holder.get(callee, ""), NONE)
@@ -133,9 +147,11 @@ class Builder:
 
     def _apply(self, call: int) -> int:
         """Return the place behind the call's receiver, so that a fluent chain is gone through once."""
+        if call in self._applied:
+            return self._applied[call]
         node = self.nodes[call]
         callee = self.nodes[node.args[0]]
-        receiver = self._changed_by(callee.args[0]) if callee.op == "get" else NONE
+        receiver = self._applied[call] = self._changed_by(callee.args[0]) if callee.op == "get" else NONE
         if receiver != NONE and self._root(receiver) is not None:
             self._touch(receiver, call, 0)
         for place, argument in enumerate(node.args[1:], 1):

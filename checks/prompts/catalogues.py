@@ -25,9 +25,11 @@ SORTED_ELSEWHERE = "the project sorts tools somewhere, which may be these"
 _SCHEMA_FIELDS = ("inputSchema", "input_schema")
 _SORTS = ("sorted", "sort", "toSorted")
 _TOOLS = rb"(?i:tools|tool_?(?:list|map|registry|name\w*|defs)|definitions|schemas|specs|functions)(?:_list)?\b"
-_OF_TOOLS = re.compile(rb"\(\s*(?:[^\n]* in )?[\w.(\[ ]*" + _TOOLS)
+_FOR_OTHER_USE = rb"(?!\w+\.name for |[^\n]*reverse=True)"
+"""Names alone go into a message, and a ranking is for people."""
+_OF_TOOLS = re.compile(rb"\(\s*" + _FOR_OTHER_USE + rb"(?:[^\n]* in )?[\w.(\[ ]*" + _TOOLS)
 _ON_TOOLS = re.compile(_TOOLS + rb"[\w.()\]]*\s*\.\Z")
-_CALLED = re.compile(rb"\(")
+_CALLED = re.compile(rb"\(" + _FOR_OTHER_USE)
 _BY_NAME = re.compile(rb"(?s)\(.{0,100}?(?:key=|=>).{0,80}?(?:name|Name|_key)")
 _NOT_IN_MESSAGE = re.compile(rb"(?<!join\()(?<!\{)(?<!, )\Z")
 

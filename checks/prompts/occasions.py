@@ -28,7 +28,9 @@ def is_in_prompt_code(models: Models, place: Place) -> bool:
 
 
 def is_in_tool_code(file: File, unit: int) -> bool:
-    return any("tool" in name.lower() for name in _names_around(Place(file, file.outline.units[unit].start, 0)))
+    """By the name of its function or class. One tool's own class sorts what that tool finds."""
+    names = _names_around(Place(file, file.outline.units[unit].start, 0))[1:]
+    return any("tool" in name.lower() and not name.endswith("Tool") for name in names)
 
 
 def _names_around(place: Place) -> list[str]:

@@ -267,6 +267,7 @@ class Expressions:
             variables = tuple(name for name in self.out.variables if name.isidentifier())
             return self.out.add("record", at, None, tuple(self.out.read(name, at) for name in variables), variables)
         call = self.out.add("call", at, None, (self.out.method_behind(callee), *values), tuple(names))
+        self.out.effect_by_name(call)
         if isinstance(node.func, cst.Name):
             self.out.after_closure(node.func.value, call)
         return call

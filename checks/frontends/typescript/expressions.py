@@ -161,6 +161,7 @@ class Expressions(Functions):
         at = self.at(node)
         is_awaited = node.parent is not None and node.parent.type in ("await_expression", "yield_expression")
         call = self.out.add("call", at, AWAITED if is_awaited else None, (target, *values), names)
+        self.out.effect_by_name(call)
         if callee and callee.type == "identifier":
             self.out.after_closure(text_of(callee), call)
         return call
