@@ -76,6 +76,17 @@ def test_bundles_and_declarations_are_skipped_and_counted(project):
     assert "minified bundles (2)" in printed.out
 
 
+def test_a_script_that_a_web_framework_fills_in_is_skipped_and_counted(project):
+    project.write({"templates/menu.js": "{% load static %}\nconst icon = {{ icon }};\n"})
+    result, places = check(project)
+    assert (result.code, places, result.json["stats"]["skipped"]) == (0, [], {"server-side templates": 1})
+
+
+def test_a_prompt_with_template_tags_is_still_read(project):
+    project.write({"app.js": "const guide = `\n{% if brief %}Be brief.{% endif %}`;\n" + FAULT})
+    assert check(project)[1] == [("app.js", 4, "volatile-time")]
+
+
 def test_a_prompt_on_one_long_line_is_no_bundle(project):
     project.write({"app.js": FAULT.replace("Café.", "Be brief; never guess. " * 200)})
     assert check(project)[1] == [("app.js", 2, "volatile-time")]

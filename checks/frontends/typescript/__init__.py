@@ -9,6 +9,7 @@ from .modules import resolver
 
 __all__ = ["decode", "generated_kind", "is_text_despite_nul", "lower", "outline", "resolver"]
 
+_SERVER_TAG = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*\{%", re.M)
 _DECLARATIONS = re.compile(r"\.d\.(?:\w+\.)?[cm]?ts\Z")
 _NAMED_MINIFIED = re.compile(r"[.-]min\.[cm]?js\Z")
 _SQUEEZED = re.compile(rb"\)\{|[;}](?:var|let|const|return|function|if)\b|=>[\w({]|\",[\w$]{1,3}=\"")
@@ -22,6 +23,8 @@ _SQUEEZES_OF_ANY_BUNDLE = 1000
 def generated_kind(path: str, data: bytes) -> str:
     if _DECLARATIONS.search(path):
         return "declaration files"
+    if b"{%" in data and _SERVER_TAG.search(data.partition(b"`")[0]):  # between backticks it is a prompt's tag
+        return "server-side templates"
     # A long line alone proves nothing, as a prompt is often one. A minifier also drops the spaces between statements.
     long_lines = b"".join(line for line in data.splitlines() if len(line) > _LONG_LINE)
     is_squeezed = len(long_lines) > len(data) / 3 and (
