@@ -222,6 +222,13 @@ def enter(walk: Walk, function: Func, arguments: Arguments, depth: int) -> Value
     return one(Rec({}, promised, spread=lambda: _known(result()), changed=field, cls=instance.cls))
 
 
+def special_method(walk: Walk, atom: Atom, name: str, note: str, depth: int) -> Value | None:
+    """The result of a method that the language itself calls; None if the object has no such method."""
+    for method in atoms(members.member(walk, one(atom), name), Func)[:1]:
+        return enter(walk, method, Arguments(method.routine.step(method.routine.nodes[0], note)), depth)
+    return None
+
+
 def _known(value: Value) -> Value:
     return tuple(option for option in value if not isinstance(option[0], Unknown))
 

@@ -6,7 +6,6 @@ from math import inf
 from typing import NamedTuple
 
 from . import calls, causes, classes, members, sections, sequences, templates
-from .frames import Arguments
 from .ir import TO_TEXT
 from .trails import ENTRY, IN_RECORD, JOINED, UNPROVEN, Step, Trail
 from .values import (
@@ -14,7 +13,6 @@ from .values import (
     Atom,
     Choice,
     Const,
-    Func,
     Instance,
     Rec,
     Seq,
@@ -23,7 +21,6 @@ from .values import (
     Text,
     Unknown,
     Value,
-    atoms,
     constants,
     one,
 )
@@ -184,13 +181,13 @@ def _of_object(walk: Walk, atom: Rec | Instance) -> Rendering:
         flows = (flow if flow.taint.step.place in clocks else _flagged(flow, IN_RECORD) for flow in whole.flows)
         return whole._replace(flows=tuple(flows))
     for name in (TO_TEXT, "__repr__"):
-        if owner := classes.definer(walk, cls, name):
-            method = next(iter(atoms(members.member(walk, value, name), Func)), None)
-            if method:
-                step = method.routine.step(method.routine.nodes[0], f"is made text by `{owner.name}`")
-                text = render(walk, calls.enter(walk, method, Arguments(step), MAX_DEPTH // 2))
-                # A name inside `__str__` says nothing of whose object this is.
-                return text if members.is_made_in_view(value) else _clearing(text, frozenset({"identity", "user"}))
+        if not (owner := classes.definer(walk, cls, name)):
+            continue
+        printed = calls.special_method(walk, atom, name, f"is made text by `{owner.name}`", MAX_DEPTH // 2)
+        if printed is not None:
+            text = render(walk, printed)
+            # A name inside `__str__` says nothing of whose object this is.
+            return text if members.is_made_in_view(value) else _clearing(text, frozenset({"identity", "user"}))
     if isinstance(atom, Rec) and not classes.definer(walk, cls, "__init__"):  # a data class prints its fields
         return _of_object(walk, Rec({}, value))._replace(size=inf)
     return Rendering((), inf, 0, 1)

@@ -6,7 +6,7 @@ from functools import partial
 from math import inf
 
 from . import calls, classes, clocks, members
-from .frames import Arguments, Frame
+from .frames import Frame
 from .ir import NONE, Node
 from .trails import ITERATED, Step, joined
 from .values import (
@@ -17,7 +17,6 @@ from .values import (
     Atom,
     Choice,
     Const,
-    Func,
     Instance,
     Item,
     Listing,
@@ -28,7 +27,6 @@ from .values import (
     Thunk,
     Unknown,
     Value,
-    atoms,
     constants,
     has,
     is_shuffle,
@@ -107,9 +105,9 @@ def _iterated(walk: Walk, atom: Atom) -> Listing:
         keys = tuple(Item(key_reader(key), key, repeats=1 if isinstance(key, str) else inf) for key in found)
         return Listing(keys, members.merged_order(one(atom)))
     if isinstance(atom, Rec | Instance) and atom.cls and classes.is_method(walk, atom.cls, "__iter__"):
-        for method in atoms(members.member(walk, one(atom), "__iter__"), Func)[:1]:
-            step = method.routine.step(method.routine.nodes[0], f"is iterated by `{atom.cls.name}`")
-            return listing(walk, calls.enter(walk, method, Arguments(step), walk.depth + 1))
+        given = calls.special_method(walk, atom, "__iter__", f"is iterated by `{atom.cls.name}`", walk.depth + 1)
+        if given is not None:
+            return listing(walk, given)
     if not isinstance(atom, Unknown):
         read = (lambda: one(atom)) if isinstance(atom, Text | Const) else (lambda: UNKNOWN)
         return Listing((Item(read, atom, repeats=inf, is_optional=True),))
