@@ -10,6 +10,8 @@ from .trails import ELEMENT, NAME_ONLY, UNPROVEN, Place, Step
 from .values import UNKNOWN, Func, Instance, Taint, Unknown, Value, has, one, union, via, without
 from .walk import Walk
 
+OF_TURN = "turn"
+"""The cause of an identity that is another one on each turn."""
 _ACCOUNT = ("user", "username")
 _NAMES = ("username", "user_name")
 _PEOPLE = ("user", "current_user", "sender", "author", "customer", "member")
@@ -41,7 +43,8 @@ def by_name(walk: Walk, place: Place, value: Value, name: str, owner: str = "") 
     is_of_process |= kind == "identity" and not is_named and _names_only_user(walk, place.file, name, owner)
     is_of_data = kind == "user" and bool(owner) and not walk.models.says("serves", owner)
     is_doubted |= is_of_process or is_of_data
-    return value + one(Taint(kind, step), step.flagged(UNPROVEN) if is_doubted else None)
+    cause = OF_TURN if walk.models.says("of_turn", name) else None
+    return value + one(Taint(kind, step, cause=cause), step.flagged(UNPROVEN) if is_doubted else None)
 
 
 def _names_only_user(walk: Walk, file: File, name: str, owner: str) -> bool:

@@ -118,6 +118,8 @@ vocabulary:
   dispatches: (a|async_)?(execute|run|invoke|call|handle)
   # Ids that say where a message is, and not who sent it.
   place: \w*(session|conversation|chat|thread|channel)_(id|uuid|key)
+  # The id of the message that is being answered.
+  of_turn: message_id
   session: \w*(session|conversation|chat)_(id|uuid|key)
   # Calls that are given a request's parts only to keep a record of them.
   records: (\w+_)?(a?log|logger|debug|trace|tracing|telemetry|span|observation|emit|track)(_\w+)? | \w+_(event|overview)

@@ -3,6 +3,7 @@
 import re
 
 from ..flow.containers import LENGTH
+from ..flow.named import OF_TURN
 from ..flow.render import Flow
 from ..flow.trails import IN_RECORD, ITERATED, SERIALISED, STORED, Step, functions_in
 from ..flow.values import ORDER_KINDS
@@ -52,10 +53,12 @@ def is_of_set(flow: Flow) -> bool:
     return _SET.search(flow.taint.step.note) is not None
 
 
-def _is_long(kind: str, steps: list[Step], early: list[Step]) -> bool:
+def _is_long(flow: Flow, steps: list[Step], early: list[Step]) -> bool:
     """For a sink that no library vouches for, where an unsure end adds to an unsure way."""
     is_worded_late = len(early) < len(steps) and functions_in(early) > MOST_OTHERWISE
-    return is_worded_late or functions_in(steps) > _MOST_FOR_WEAK_KINDS.get(kind, _MOST_TO_OWN_SINK)
+    is_plain = flow.taint.cause == OF_TURN and functions_in(early) == 1 and len(early) < len(steps)
+    most = _MOST_TO_OWN_SINK if is_plain else _MOST_FOR_WEAK_KINDS.get(flow.taint.kind, _MOST_TO_OWN_SINK)
+    return is_worded_late or functions_in(steps) > most
 
 
 def _is_from_other_code(flow: Flow, prompt: Prompt, steps: list[Step], early: list[Step]) -> bool:
@@ -80,7 +83,7 @@ def is_too_far(flow: Flow, tier: str, prompt: Prompt, steps: list[Step], early: 
     is_unworded = tier == "tools" and kind in ("random", "state", *NAMED_KINDS) and not entry
     if functions_in(steps) > (MOST_WHEN_BARE if is_unworded else _MOST_FOR_JSON if kind == "json" else _MOST_TO_SINK):
         return True
-    if kind not in ORDER_KINDS and prompt.rank < MODELLED and _is_long(kind, steps, early):
+    if kind not in ORDER_KINDS and prompt.rank < MODELLED and _is_long(flow, steps, early):
         return True
     is_listing = kind == "order" and tier == "system" and not is_of_set(flow)
     if is_listing and prompt.rank == WRITTEN and functions_in(steps) > _MOST_FOR_LISTING:

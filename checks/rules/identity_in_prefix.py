@@ -1,12 +1,16 @@
 from collections.abc import Iterator
 
 from ..analysis import Analysis
+from ..flow.named import OF_TURN
 from .rule import Alarm, Rule, alarm_of
 
 
 def check(analysis: Analysis) -> Iterator[Alarm]:
     for exposure in analysis.exposed("identity", "user"):
-        yield alarm_of(exposure, "warning", "an identity in {tier} gives each user or session a cache of its own")
+        if exposure.flow.taint.cause == OF_TURN:
+            yield alarm_of(exposure, "warning", "a message's id changes {tier} on each turn")
+        else:
+            yield alarm_of(exposure, "warning", "an identity in {tier} gives each user or session a cache of its own")
     for exposure in analysis.exposed("profile"):
         yield alarm_of(exposure, "note", "data about the user in {tier} splits the cache between users")
 
