@@ -43,29 +43,31 @@ _FILE_NAME = re.compile(r"\.(md|txt|j2|jinja2?|tmpl|hbs|mustache|ya?ml|toml|json
 _VARIED_NAME = re.compile(rf"(?:\A|/)([\w-]{{3,}}[._-]v?){_GAP}(\.\w+)\Z")
 """A name with a version or a language that is not known, as in `chat_{version}.j2`."""
 _MAX_SPELLINGS = 4
+_MAX_PATH_CALLS = 2
+"""In recursive code a path is made from itself."""
 _MAX_DEPTH = 3
 
 
-def spellings(value: Value, limit: int = _MAX_SPELLINGS, *, is_path: bool = False) -> list[str]:
+def spellings(value: Value, limit: int = _MAX_SPELLINGS, *, through_calls: int = 0) -> list[str]:
     """The ways that a path or a name may be spelled, with a gap for each part that is not known."""
 
     @cache  # texts share their parts
-    def of_atom(atom: Atom) -> list[str]:
-        if is_path and isinstance(atom, Unknown) and atom.arguments and atom.arguments.positional:
+    def of_atom(atom: Atom, calls: int) -> list[str]:
+        if calls and isinstance(atom, Unknown) and atom.arguments and atom.arguments.positional:
             # An unknown call, such as `find_file(name)`, most likely gives the place of the name that it is given.
-            names = filter(_FILE_NAME.search, of_value(atom.arguments.positional[-1]()))
+            names = filter(_FILE_NAME.search, of_value(atom.arguments.positional[-1](), calls - 1))
             return [f"{_GAP}/{name}" for name in names] or [_GAP]
         if not isinstance(atom, Text):
             return [str(atom.value) if isinstance(atom, Const) else _GAP]
         starts = [""]
-        for ends in map(of_value, filter(None, atom.parts[-12:])):
+        for ends in (of_value(part, calls) for part in atom.parts[-12:] if part):
             starts = [start + end for start in starts for end in ends][:limit]
         return starts
 
-    def of_value(options: Value) -> list[str]:
-        return [spelled for atom, _ in shapes(options) for spelled in of_atom(atom)][:limit] or [_GAP]
+    def of_value(options: Value, calls: int) -> list[str]:
+        return [spelled for atom, _ in shapes(options) for spelled in of_atom(atom, calls)][:limit] or [_GAP]
 
-    return of_value(value)
+    return of_value(value, through_calls)
 
 
 @remembered(None)
@@ -77,13 +79,13 @@ def _by_name(walk: Walk) -> dict[str, list[str]] | None:
 
 
 def known_endings(path: Value) -> list[str]:
-    return [spelling.rpartition(_GAP)[2] for spelling in spellings(path, is_path=True)]
+    return [spelling.rpartition(_GAP)[2] for spelling in spellings(path, through_calls=_MAX_PATH_CALLS)]
 
 
 def content(walk: Walk, reader: File, path: Value) -> Value:
     """The text of the project file whose path ends as this one does; the nearest, if several do."""
     found = []
-    for spelling in spellings(path, is_path=True):
+    for spelling in spellings(path, through_calls=_MAX_PATH_CALLS):
         found.append(_text_ending_in(walk, reader, spelling.rpartition(_GAP)[2]))
         if varied := _VARIED_NAME.search(spelling):
             names = [name for name in _by_name(walk) or {} if name.startswith(varied[1]) and name.endswith(varied[2])]

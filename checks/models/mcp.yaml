@@ -5,7 +5,7 @@ sources:
   - kind: order
     about: an MCP server lists its tools in no promised order
     call: ["*.list_tools", "*.listTools", "*.list_tools_sync"]
-    unless_owner: (?!\w*mcp)(\w+_)?(registry|executor|catalog(ue)?|store|manager|service|(tool)?box|toolkit|tools)|\?
+    unless_owner: (?!\w*mcp)(\w+_)?(registry|executor|catalog(ue)?|store|manager|service|(tool)?box|toolkit|tools)|self|this|\?
   - kind: order
     about: an MCP server lists its tools in no promised order
     command: tools/list$
