@@ -1,7 +1,7 @@
 """A loop that makes the project's own tools from an MCP server's list.
 
 The way on to a request leads through registries and toolsets that a walk seldom gets through. So the loop itself is
-the sink, as long as nothing in the project is seen to sort tools.
+the sink. It fails only in a project that is seen to cache its prompts, and not to sort its tools.
 """
 
 import re
@@ -9,20 +9,23 @@ from collections.abc import Iterator
 
 from ..flow import sequences
 from ..flow.frames import Frame
-from ..flow.ir import LEAVES_EARLY, NONE, Node
+from ..flow.ir import LEAVES_EARLY, NONE
 from ..flow.project import File, Routine
 from ..flow.render import Flow, Rendering, render
-from ..flow.syntax import ingredients, loops, member_read, spelling, unwrap
+from ..flow.syntax import ingredients, last_name, loops, member_read, spelling, unwrap
 from ..flow.trails import ITERATED, functions_in
 from ..flow.values import Atom, Taint, via
 from ..flow.walk import Walk
 from . import clues
 from .distances import MOST_OTHERWISE, ROUNDABOUT
+from .exposures import project_sets_markers
 from .layout import NAMED, Block, Prompt
 from .occasions import is_in_tool_code
 
+UNFOLLOWED = "they were not followed to a request, and the project sets no cache breakpoint"
 SORTED_ELSEWHERE = "the project sorts tools somewhere, which may be these"
 _SCHEMA_FIELDS = ("inputSchema", "input_schema")
+_ONLY_LOOKS = ("str", "repr", "print", "len", "isinstance")
 _SORTS = ("sorted", "sort", "toSorted")
 _TOOLS = rb"(?i:tools|tool_?(?:list|map|registry|name\w*|defs)|definitions|schemas|specs|functions)(?:_list)?\b"
 _FOR_OTHER_USE = rb"(?!\w+\.name for |[^\n]*reverse=True)"
@@ -36,8 +39,9 @@ _NOT_IN_MESSAGE = re.compile(rb"(?<!join\()(?<!\{)(?<!, )\Z")
 
 def prompts_in(frame: Frame) -> Iterator[Prompt]:
     routine, walk = frame.routine, frame.walk
-    uses = ((loop, node) for node in reversed(routine.nodes) for loop in loops(routine, node))
-    for loop, maker in {loop: node for loop, node in uses if _makes_tool(frame, node, loop)}.items():
+    uses = [(loop, index) for index, node in enumerate(routine.nodes) for loop in loops(routine, node)]
+    makers = {loop: routine.nodes[index] for loop, index in reversed(uses) if _makes_tool(frame, index, loop)}
+    for loop, maker in makers.items():
         guard = routine.nodes[loop]
         listed = tuple(option for option in sequences.order_of(walk, frame[guard.args[0]]) if _is_mcp(option[0]))
         flows = render(walk, via(listed, routine.step(guard, "is iterated here", ITERATED))).flows
@@ -46,6 +50,8 @@ def prompts_in(frame: Frame) -> Iterator[Prompt]:
             prompt = Prompt(frame, routine.step(maker, ""), NAMED, blocks=[Block("tools", Rendering((nearest,)))])
             if _distance(nearest) > MOST_OTHERWISE:
                 prompt.doubt = ROUNDABOUT
+            elif not project_sets_markers(frame):
+                prompt.doubt = UNFOLLOWED
             elif _sorts_tools(walk, routine.file):
                 prompt.doubt = SORTED_ELSEWHERE
             yield prompt
@@ -59,20 +65,35 @@ def _is_mcp(atom: Atom) -> bool:
     return isinstance(atom, Taint) and "MCP" in atom.step.note
 
 
-def _makes_tool(frame: Frame, node: Node, loop: int) -> bool:
-    """The element is handed to something that makes a tool, or its schema is read, which is for a model."""
+def _makes_tool(frame: Frame, index: int, loop: int) -> bool:
+    """The element is handed to something that makes a tool, or its schema is kept, which is for a model."""
     routine = frame.routine
-    guard = routine.nodes[loop]
+    node, guard = routine.nodes[index], routine.nodes[loop]
     if guard.value != "for" or guard.args[0] == NONE or LEAVES_EARLY in guard.names:  # that one looks a tool up
         return False
     owner, key = member_read(routine, node)
     if key in _SCHEMA_FIELDS:
-        return _is_element(routine, owner, loop)
+        return _is_element(routine, owner, loop) and _is_kept(frame, index)
     callee = spelling(routine, node.args[0]).split(".")[-2:] if node.op == "call" else []
     names = callee[-1:] + [name for name in callee[:-1] if name[:1].isupper()]
     return any(frame.walk.models.says("makes_tool", name) for name in names) and any(
         _is_element(routine, part, loop) for given in node.args[1:] for part in ingredients(routine, given)
     )
+
+
+def _is_kept(frame: Frame, schema: int) -> bool:
+    """It goes into an object, and not only into text or a test."""
+    routine, holders = frame.routine, [schema]
+    for holder in holders:
+        for index in routine.users.get(holder, ()):
+            user = routine.nodes[index]
+            callee = last_name(routine, user.args[0]) if user.op == "call" else ""
+            is_shown = callee in _ONLY_LOOKS or frame.walk.models.says("prints", callee)
+            if user.op in ("record", "put") or (user.op == "call" and not is_shown):
+                return True
+            if user.op in ("bind", "typed", "choice", "operator", "get") and index not in holders:
+                holders.append(index)
+    return False
 
 
 def _is_element(routine: Routine, index: int, loop: int) -> bool:
