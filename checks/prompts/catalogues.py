@@ -34,7 +34,7 @@ _OF_TOOLS = re.compile(rb"\(\s*" + _FOR_OTHER_USE + rb"(?:[^\n]* in )?[\w.(\[ ]*
 _ON_TOOLS = re.compile(_TOOLS + rb"[\w.()\]]*\s*\.\Z")
 _CALLED = re.compile(rb"\(" + _FOR_OTHER_USE)
 _BY_NAME = re.compile(rb"(?s)\(.{0,100}?(?:key=|=>).{0,80}?(?:name|Name|_key)")
-_NOT_IN_MESSAGE = re.compile(rb"(?<!join\()(?<!\{)(?<!, )\Z")
+_NOT_IN_MESSAGE = re.compile(rb"(?<!join\()(?<!\{)\Z")
 
 
 def prompts_in(frame: Frame) -> Iterator[Prompt]:
