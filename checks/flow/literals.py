@@ -29,10 +29,11 @@ _METHODS: dict[str, _Method] = {
 def worked_out(call: Call) -> tuple[Value, Value]:
     """The method's result for the receiver's literal options, and the options that are left."""
     assert call.receiver is not None
-    method = _METHODS.get(call.last_name)
+    if (method := _METHODS.get(call.last_name)) is None:
+        return (), call.receiver
     results, rest = [], []
     for atom, trail in call.receiver:
-        if method and (result := _applied(call, atom, method)):
+        if result := _applied(call, atom, method):
             results.append(via(result, trail))
         else:
             rest.append((atom, trail))

@@ -51,9 +51,9 @@ vocabulary:
     | (\w+_)?system_message_(template|prefix|suffix) | system_template | developer_instructions
   # The same, on a call or class that `agent` matches.
   agent_text: instructions?|system|(\w+_)?system_message|sys(tem)?_msg|backstory|preamble
+  agent: \w*(agent|assistant|chatbot)(_config|_options|_definition|_spec)?
   # Options of a command that starts an agent.
   system_option: (append_)?system_(prompt|instructions?)
-  agent: \w*(agent|assistant|chatbot)(_config|_options|_definition|_spec)?
   # Variables, and arguments of a request, that hold the system message.
   system_message: sys(tem)?(_message|_msg)?
   # Functions whose result is system text, and methods that take it.
@@ -118,9 +118,9 @@ vocabulary:
   dispatches: (a|async_)?(execute|run|invoke|call|handle)
   # Ids that say where a message is, and not who sent it.
   place: \w*(session|conversation|chat|thread|channel)_(id|uuid|key)
+  session: \w*(session|conversation|chat)_(id|uuid|key)
   # The id of the message that is being answered.
   of_turn: message_id
-  session: \w*(session|conversation|chat)_(id|uuid|key)
   # Calls that are given a request's parts only to keep a record of them.
   records: (\w+_)?(a?log|logger|debug|trace|tracing|telemetry|span|observation|emit|track)(_\w+)? | \w+_(event|overview)
   observes: (\w+_)?(telemetry|tracing|tracer|otel|instrumentation|observability|logger|logging|analytics_(plugin|logger))

@@ -10,7 +10,6 @@ from ..flow.syntax import constant, guards, ingredients, last_name, spelling, ta
 from .layout import SYSTEM_ROLES
 
 _INPUT_KEYS = ("input", "contents", "prompt", "history", "chat_history")
-_ADDS = ("append", "extend", "push")
 
 
 def is_system_role(routine: Routine, role: int) -> bool:
@@ -51,10 +50,13 @@ def is_built_backwards(routine: Routine, lists: list[int]) -> bool:
     return re.search(rf"\b{name}(\[::-1]|\.reverse\(\))".encode(), routine.text) is not None
 
 
-def is_last_addition(routine: Routine, lists: list[int]) -> bool:
+def is_last_addition(frame: Frame, lists: list[int]) -> bool:
     """Of the versions of a list that hold a message, only the first is made by adding something."""
-    added = (routine.nodes[version] for version in lists[1:])
-    return all(node.op == "touch" and last_name(routine, node.args[1]) not in _ADDS for node in added)
+    routine, behaviour = frame.routine, frame.walk.models.behaviour
+    return all(
+        node.op == "touch" and behaviour(f"?.{last_name(routine, node.args[1])}") not in ("append", "extend")
+        for node in (routine.nodes[version] for version in lists[1:])
+    )
 
 
 def is_added_to_kept_list(frame: Frame, change: int) -> bool:

@@ -222,8 +222,10 @@ def _of_attribute(frame: Frame, index: int) -> Iterator[Prompt]:
     owner = last_name(routine, node.args[0])
     is_own = routine.has_receiver and owner == routine.function.parameters[0].name
     names = [owner] if not is_own or routine.cls is None else [routine.cls.name, *routine.cls.outline.bases]
-    is_agent = any(walk.models.says("agent", name) for name in names) or (key != "system" and has_persona(routine))
-    if walk.models.says("system_text", key) or (is_agent and walk.models.says("agent_text", key)):
+    is_agent_text = walk.models.says("agent_text", key) and (
+        any(walk.models.says("agent", name) for name in names) or (key != "system" and has_persona(routine))
+    )
+    if is_agent_text or walk.models.says("system_text", key):
         yield _named(frame, node, frame[node.args[2]])
     elif key == "content" and (
         walk.models.says("system_message", owner)

@@ -103,7 +103,7 @@ def prompt_of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | 
         prompt.loops, prompt.is_request, prompt.is_conversation = turns, True, True
     message = routine.nodes[index]
     is_opening = opens_conversation(frame, _content_node(message), names) and not _is_stored_notice(frame, message)
-    is_opening |= is_backwards and clues.is_last_addition(routine, lists)
+    is_opening |= is_backwards and clues.is_last_addition(frame, lists)
     if not is_first and not is_opening:
         prompt.doubt = APPENDED
     elif not senders and routine.nodes[index].op == "call" and clues.is_in_interface(frame):
