@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from math import inf
 
-from . import calls, clocks, documents, fallbacks, heap, histories, members, mutations, named, sequences
+from . import calls, clocks, documents, fallbacks, heap, histories, members, mutations, named, positions, sequences
 from .frames import Arguments, Behaviour, Call, Frame, Ref
 from .ir import NONE
 from .syntax import constant, last_name, member_read, unwrap
@@ -364,7 +364,7 @@ def mutated(call: Call) -> Value:
     return change(call, call.receiver) if change else call.receiver
 
 
-def _grow(call: Call, before: Value, reads: list[Thunk], *, is_spread: bool = False, in_front: bool = False) -> Value:
+def _grow(call: Call, before: Value, reads: list[Thunk], *, is_spread: bool = False, at: int | None = None) -> Value:
     step = call.step.flagged(0, "is added here")
     old = [(ready(without(before, _UNORDERED)), True, None)]
     reads = [
@@ -372,13 +372,16 @@ def _grow(call: Call, before: Value, reads: list[Thunk], *, is_spread: bool = Fa
         for read in reads
     ]
     new = [(read, is_spread, step) for read in reads] + [(read, True, step) for read in call.arguments.spread]
-    grown = sequences.listed(call.walk, [*new, *old] if in_front else [*old, *new])
+    if at is None:
+        grown = sequences.listed(call.walk, [*old, *new])
+    else:
+        grown = positions.inserted(call.walk, sequences.listed(call.walk, old), sequences.listed(call.walk, new), at)
     unordered = tuple(option for option in before if isinstance(option[0], Taint) and option[0].kind in _UNORDERED)
     return grown + unordered
 
 
-def _insert(call: Call, before: Value) -> Value:
-    return _grow(call, before, call.operands[2:], in_front=constants(call.operand(1)) == [0])
+def _insert(call: Call, before: Value, reads: list[Thunk]) -> Value:
+    return _grow(call, before, reads, at=positions.from_front(call.operands[1]) if call.operands[1:] else None)
 
 
 def _add(call: Call, before: Value, *, is_spread: bool = False) -> Value:
@@ -423,9 +426,9 @@ def shuffled(before: Value, step: Step) -> Value:
 
 MUTATORS: dict[str, Callable[[Call, Value], Value]] = {
     "append": lambda call, before: _grow(call, before, call.operands[1:]),
-    "prepend": lambda call, before: _grow(call, before, call.operands[1:], in_front=True),
+    "prepend": lambda call, before: _grow(call, before, call.operands[1:], at=0),
     "extend": lambda call, before: _grow(call, before, call.operands[1:], is_spread=True),
-    "insert": _insert,
+    "insert": lambda call, before: _insert(call, before, call.operands[2:]),
     "add": _add,
     "update": _update,
     "store": _store,
@@ -434,7 +437,7 @@ MUTATORS: dict[str, Callable[[Call, Value], Value]] = {
     "clear": lambda call, before: sequences.listed(call.walk, []) if has(before, Seq) else one(Rec({})),
     "remove": _remove,
     "write": _write,
-    "splice": lambda call, before: _grow(call, _remove(call, before), call.operands[3:]),
+    "splice": lambda call, before: _insert(call, _remove(call, before), call.operands[3:]),
     "set_hour": lambda call, before: clocks.all_daily(ready(before)) if len(call.operands) > 3 else before,
 }
 BEHAVIOURS: dict[str, Behaviour] = {

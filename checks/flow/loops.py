@@ -7,7 +7,7 @@ from . import causes, histories, members, sequences
 from .frames import Frame, Ref
 from .ir import NONE, Node
 from .project import Routine
-from .syntax import is_wrapper, last_name, loops, unwrap, words_in
+from .syntax import constant, is_wrapper, last_name, loops, unwrap, words_in
 from .trails import ELEMENT, ITERATED, SIFTED
 from .values import (
     NOTHING,
@@ -41,6 +41,7 @@ from .walk import Walk
 _COUNTING = ("range", "count")
 _KEEPS_NAME = ("name", "lower", "upper", "casefold", "toLowerCase")
 _MAX_CHANGES = 20
+_MOST_SYSTEM_MESSAGES = 2
 
 
 def element(frame: Frame, index: int, node: Node) -> Value:
@@ -114,6 +115,8 @@ def _after_passes(frame: Frame, node: Node, *, is_kept: bool) -> Value:
         if iterable != NONE and not is_kept and not guard.names
         else inf
     )
+    if not is_kept and _keeps_system_messages(frame.routine, node):
+        passes = min(passes, _MOST_SYSTEM_MESSAGES)
     value = grown(
         walk, first[node.args[1]], first[node.args[2]], lazy(order), is_kept=is_kept, passes=passes, filters=filters
     )
@@ -200,6 +203,12 @@ def _keeps_matches(routine: Routine, loop: Node) -> bool:
     if (test := _filter_of(routine, loop)) is None:
         return False
     return test.op == "operator" and test.value == "in" and routine.nodes[unwrap(routine, test.args[0])].op == "element"
+
+
+def _keeps_system_messages(routine: Routine, loop: Node) -> bool:
+    """They are few, so what follows them is still in front of the history."""
+    test = _filter_of(routine, loop)
+    return test is not None and test.value == "==" and constant(routine, test.args[-1]) == "system"
 
 
 def _looks_for_one(routine: Routine, loop: Node) -> bool:

@@ -77,11 +77,19 @@ def _distinct(walk: Walk, flows: list[Flow]) -> tuple[Flow, ...]:
     for flow in flows:
         key = (flow.taint.kind, flow.taint.step.place, flow.trail.entry and flow.trail.entry.place)
         known = best.setdefault(key, flow)
-        if (flow.is_proven, flow.beside) > (known.is_proven, known.beside):
-            best[key] = flow
+        if known is not flow:
+            best[key] = _surer(known, flow)
     if len(best) > MAX_FLOWS:
         walk.project.cuts["flows"] += 1
     return tuple(sorted(best.values(), key=lambda flow: not flow.is_proven)[:MAX_FLOWS])
+
+
+def _surer(known: Flow, other: Flow) -> Flow:
+    """Of two ways from one source, the shorter. A text that is kept and read back arrives by both."""
+    if known.is_proven != other.is_proven:
+        return known if known.is_proven else other
+    shorter = other if other.trail.length < known.trail.length else known
+    return shorter._replace(beside=max(known.beside, other.beside))
 
 
 def _render_atom(walk: Walk, atom: Atom) -> Rendering:

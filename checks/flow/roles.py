@@ -3,10 +3,11 @@
 from .frames import Frame
 from .ir import NONE, Node
 from .project import Routine
-from .syntax import constant, last_name, member_read, unwrap
+from .syntax import constant, ingredients, last_name, member_read, unwrap
 from .walk import Walk, remembered
 
 CONTENT = ("content", "parts")
+_NEARBY_NODES = 25
 
 
 def message_asked(routine: Routine, node: Node) -> int:
@@ -19,6 +20,14 @@ def asks_listed_message(routine: Routine, node: Node) -> bool:
     """Who speaks at a place in a list does not depend on what is said there."""
     message = message_asked(routine, node)
     return message != NONE and routine.nodes[unwrap(routine, message)].op == "index"
+
+
+def is_found_as_system(routine: Routine, index: int, *, or_as_other: bool = False) -> bool:
+    """Whether it comes from a search for the first system message, or else from one for the first that is none."""
+    nodes = [routine.nodes[part] for part in ingredients(routine, index, _NEARBY_NODES)]
+    tests = {(node.value, constant(routine, node.args[-1])) for node in nodes if node.op == "operator"}
+    is_from_end = any(node.value in ("-", "reversed") for node in nodes) or ("==", "user") in tests
+    return not is_from_end and (("==", "system") in tests or (or_as_other and ("!=", "system") in tests))
 
 
 def is_relayed_content(frame: Frame, message: int, key: str) -> bool:

@@ -137,11 +137,20 @@ def _merged(versions: list[list[Item]]) -> tuple[Item, ...]:
     merge = object()
     merged: dict[object, Item] = {}
     for side, items in sorted(enumerate(versions), key=lambda pair: -len(pair[1])):
+        new: list[Item] = []
+        in_front: dict[object, list[Item]] = {}
         for item in items:
             if item.key not in merged:
                 branches = (*item.branches, (merge, side)) if counts[item.key] == 1 else item.branches
                 is_optional = item.is_optional or counts[item.key] < len(versions)
-                merged[item.key] = item._replace(is_optional=is_optional, branches=branches)
+                new.append(item._replace(is_optional=is_optional, branches=branches))
+            elif new and item.key not in in_front:  # what one version puts before a shared entry stays before it
+                in_front[item.key], new = new, []
+        if in_front:
+            new = [*(item for key, shared in merged.items() for item in (*in_front.get(key, ()), shared)), *new]
+            merged = {}
+        for item in new:
+            merged.setdefault(item.key, item)
     return tuple(merged.values())
 
 
@@ -232,7 +241,8 @@ def _cut(sequence: Seq, span: slice | None) -> Listing:
     is_tail = span and span.stop is None and 0 <= (span.start or 0) <= len(items)
     if span and is_tail and all(item.repeats == 1 and not item.is_optional for item in items[: span.start]):
         return Listing(items[span], carried)
-    return Listing(tuple(item._replace(is_optional=True) for item in items), carried)
+    most = span.stop if span and span.stop in (1, 2) else inf  # the opening messages, and no history
+    return Listing(tuple(item._replace(is_optional=True, repeats=min(item.repeats, most)) for item in items), carried)
 
 
 def repeated(walk: Walk, value: Value, times: float) -> Listing:

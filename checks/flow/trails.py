@@ -53,12 +53,13 @@ class Place(NamedTuple):
 class Trail:
     """A rope of steps, so that extending one costs the same at any length."""
 
-    __slots__ = ("entry", "flags", "halves")
+    __slots__ = ("entry", "flags", "halves", "length")
 
     def __init__(self, first: Trail, second: Trail) -> None:
         self.halves: tuple[Trail, ...] = (first, second)
         self.flags: int = first.flags | second.flags
         self.entry: Step | None = first.entry or second.entry
+        self.length: int = first.length + second.length
 
     def steps(self) -> list[Step]:
         found, pending, seen = [], [self], set()
@@ -77,7 +78,7 @@ class Step(Trail):
     __slots__ = ("note", "place")
 
     def __init__(self, place: Place, note: str, flags: int = 0) -> None:
-        self.place, self.note = place, note
+        self.place, self.note, self.length = place, note, 1
         self.halves, self.flags, self.entry = (), flags, self if flags & ENTRY else None
 
     def flagged(self, flags: int, note: str = "") -> Step:

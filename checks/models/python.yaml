@@ -117,6 +117,7 @@ behaviours:
   prepend: "*.appendleft"
   extend: "*.extend"
   insert: "*.insert"
+  splice: "*.__setslice__"
   add: "*.add"
   update: "*.update"
   store: "*.setdefault"

@@ -56,6 +56,8 @@ vocabulary:
   system_option: (append_)?system_(prompt|instructions?)
   # Variables, and arguments of a request, that hold the system message.
   system_message: sys(tem)?(_message|_msg)?
+  # Calls that give a message again, or change it, with some fields replaced.
+  copies: dict|(deep|model_)?copy|_?replace|update|assign
   # Functions whose result is system text, and methods that take it.
   builds_system: |
     (?!(set|update|add|append|print|log|show|display|save|write|count|test|handle|on|is|has|should|validate|strip|remove)_)

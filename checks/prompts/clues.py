@@ -17,20 +17,6 @@ def is_system_role(routine: Routine, role: int) -> bool:
     return any(name in str(written).lower().split("_") for name in SYSTEM_ROLES)
 
 
-def is_first_message(frame: Frame, index: int) -> bool:
-    """`messages[0]`, which is the system message or else opens the history."""
-    routine = frame.routine
-    node = routine.nodes[unwrap(routine, index)]
-    is_first = node.op == "index" and constant(routine, node.args[1]) == 0
-    is_of_entry = is_first and routine.nodes[unwrap(routine, node.args[0])].op in ("index", "element")  # a pair's half
-    return is_first and not is_of_entry and frame.walk.models.says("history", last_name(routine, node.args[0]))
-
-
-def is_under_system_test(routine: Routine, store: Node) -> bool:
-    """`if message["role"] == "system": message["content"] = ...`"""
-    return is_in_system_branch(routine, store, last_name(routine, store.args[0]))
-
-
 def is_in_system_branch(routine: Routine, inside: Node, message: str = "") -> bool:
     """Whether a node runs only for a system message: the one of this name, if a name is given."""
     for _, guard in guards(routine, inside):

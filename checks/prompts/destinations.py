@@ -11,7 +11,7 @@ from ..flow.frames import Frame
 from ..flow.ir import AWAITED, CONSTRUCTOR, NONE, RECEIVERS, SPREAD, Node
 from ..flow.parameters import passed_by
 from ..flow.project import Class, Routine
-from ..flow.syntax import constant, imported_name, last_name, spelling, taker, unwrap
+from ..flow.syntax import constant, imported_name, is_wrapper, last_name, spelling, taker, unwrap
 from ..flow.walk import Walk
 from ..models.schema import listed
 from .exposures import OPT_IN_PROVIDERS, project_sets_markers
@@ -193,6 +193,8 @@ def _onward(walk: Walk, stop: Stop, *, may_leave: bool) -> Iterator[Stop]:
             yield from (Stop(routine, call) for call in routine.users.get(index, ()))
         elif _keeps_list(user, current):
             yield Stop(routine, index)
+        elif user.op in ("list", "record") and may_leave:
+            yield from _unpacked(walk, Stop(routine, index), current)
     if not may_leave:
         return
     if routine.function.kind == "statement":
@@ -206,6 +208,34 @@ def _onward(walk: Walk, stop: Stop, *, may_leave: bool) -> Iterator[Stop]:
         yield from _calls_of_object(walk, routine)
     elif current in routine.function.exits.values():
         yield from _after_calls(walk, routine)
+
+
+def _unpacked(walk: Walk, results: Stop, part: int) -> Iterator[Stop]:
+    """`return messages, count`: where the callers take that part out again."""
+    routine = results.routine
+    name, position = _name_in(results.node, part)
+    if SPREAD in results.node.names or routine.function.result not in _holders(results):
+        return
+    for site in callers.callers_of(walk, routine):
+        caller = site.frame.routine
+        for read in (user for held in _holders(Stop(caller, site.index)) for user in caller.users.get(held, ())):
+            node = caller.nodes[read]
+            key = constant(caller, node.args[1]) if node.op == "index" else node.value if node.op == "get" else None
+            if key == (name or position):
+                yield Stop(caller, read)
+
+
+def _holders(value: Stop) -> list[int]:
+    """A node, and the variables and branches of its function that may be the same object."""
+    routine, found = value.routine, [value.index]
+    for current in found:
+        users = (user for user in routine.users.get(current, ()) if user not in found)
+        found += [user for user in users if _is_same(routine.nodes[user], current)]
+    return found
+
+
+def _is_same(user: Node, current: int) -> bool:
+    return current in user.args[1:] if user.op == "choice" else is_wrapper(user) and user.args[0] == current
 
 
 def _sharing(walk: Walk, edited: Stop) -> Iterator[Stop]:

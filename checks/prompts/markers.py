@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from ..flow import callers
 from ..flow.frames import Frame
-from ..flow.ir import CONSTRUCTOR, NONE, SPREAD_KEYS, Node
+from ..flow.ir import CONSTRUCTOR, NONE, Node
 from ..flow.project import Routine
 from ..flow.render import Rendering, render
 from ..flow.syntax import (
@@ -16,14 +16,13 @@ from ..flow.syntax import (
     keyword,
     last_name,
     loops,
-    member_read,
     spelling,
     taker,
     unwrap,
 )
 from ..flow.values import Func, Rec, Seq, Value, has
 from ..flow.walk import Walk, remembered
-from . import clues, tools
+from . import clues, openings, tools
 from .layout import (
     NAMED,
     WRITTEN,
@@ -60,6 +59,8 @@ def prompts_in(frame: Frame, modelled: set[int]) -> Iterator[Prompt]:
             has_request = True
             if prompt := prompt_of_message(frame, index, modelled):
                 yield prompt
+        elif (content := openings.new_content(frame, index)) != NONE:
+            yield from _of_edit(frame, index, content)
         elif node.op in ("record", "call") and index not in modelled:
             yield from _of_arguments(frame, index)
         elif node.op == "put":
@@ -115,10 +116,6 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
         return
     if node.op == "call":
         yield from _of_positions(frame, node)
-    if node.names[:1] == (SPREAD_KEYS,) and node.op == "record" and "content" in node.names:  # a changed copy
-        if clues.is_first_message(frame, node.args[0]) or clues.is_under_system_test(routine, node):
-            yield replace(_named(frame, node, frame[keyword(node, "content")]), is_conversation=True)
-        return
     if callee == CONSTRUCTOR and "description" in node.names and clues.is_tool_class(frame):
         yield _tool_description(frame, node, frame[keyword(node, "description")])
     if _CACHE_KEY in node.names:
@@ -227,13 +224,6 @@ def _of_attribute(frame: Frame, index: int) -> Iterator[Prompt]:
     )
     if is_agent_text or walk.models.says("system_text", key):
         yield _named(frame, node, frame[node.args[2]])
-    elif key == "content" and (
-        walk.models.says("system_message", owner)
-        or clues.is_first_message(frame, node.args[0])
-        or clues.is_under_system_test(routine, node)
-    ):
-        doubt = "this message is rewritten only after an error" if is_in_handler(routine, node) else ""
-        yield replace(_named(frame, node, frame[_new_part(routine, node)]), is_conversation=True, doubt=doubt)
     elif key in _DESCRIBES_TOOL and (clues.is_tool_class(frame) if is_own else clues.is_tool(routine, owner, key)):
         yield _tool_description(frame, node, frame[node.args[2]])
     elif key == _CACHE_KEY:
@@ -244,13 +234,11 @@ def _of_attribute(frame: Frame, index: int) -> Iterator[Prompt]:
         yield Prompt(frame, routine.step(node, ""), NAMED, blocks=blocks)
 
 
-def _new_part(routine: Routine, store: Node) -> int:
-    """What `messages[0]["content"] += ...` adds. The old text would be read as that of any message in the list."""
-    value = routine.nodes[store.args[2]]
-    if value.op != "operator" or value.value != "+" or routine.nodes[unwrap(routine, store.args[0])].op != "index":
-        return store.args[2]
-    is_own_text = member_read(routine, routine.nodes[value.args[0]])[1] == constant(routine, store.args[1])
-    return value.args[1] if is_own_text and len(value.args) == 2 else store.args[2]
+def _of_edit(frame: Frame, index: int, content: int) -> Iterator[Prompt]:
+    routine, node = frame.routine, frame.routine.nodes[index]
+    if node.op != "put" or not clues.is_overwritten(routine, index, "content"):
+        doubt = "this message is rewritten only after an error" if is_in_handler(routine, node) else ""
+        yield replace(_named(frame, node, frame[content]), is_conversation=True, doubt=doubt)
 
 
 def _cache_key(frame: Frame, node: Node, key: int) -> Prompt:

@@ -54,12 +54,13 @@ _FROM_END = _has(
 )
 _ITERATED = _has(rb"\b(?:in|of)\s+(?:\w+\()?\Z|while [^\n]*len\(\s*\Z")
 _MAPPED = _has(rb"\s*\??\.(?:map|flatMap|forEach|filter|length; )")
-_FIRST_IS_EDITED = _has(rb"""\[\s*0\s*](?:\.content|\[\s*["']content["']\s*])\s*\+?=(?!=)""")
 _REQUEST = _has(
     rb"""\b(?:messages|model)["']?\s*[=:,]|(?:[aA]gent|Assistant|Chatbot|\.__init__|\.a?(?:chat|complete|generate))\w*\("""
 )
 _TESTED = _has(rb"""[=!]= ["'\w.]*\Z|isinstance\(.*\Z""")
-_CONTENT_IS_EDITED = _has(rb"""content(?:["']\s*\])?\s*\+?=(?!=)""")
+_CONTENT_IS_GIVEN = _has(rb"""content(?:["']\s*\])?\s*\+?=(?!=)|(?:\*\*[^,\n]+,|\| \{|update[=(]\{)\s*["']content""")
+_FIRST = _has(rb"\[\s*0\s*]|\.pop\(0")
+_COPIED_WITH_CONTENT = _has(rb"""\{\s*\*\*\w+(?:\[0])?,\s*["']content""")
 _STORED_BY_KEY = _has(rb"""["']\s*\]\s*=(?!=)""" + _NOT_LITERAL)
 _IN_REQUEST = _has(rb"""(?:request|payload|body|kwargs|params)\w*\[\s*["']\Z""")
 _COMPUTED = _has(rb"""(?:join|list)\(|\bf["']""")
@@ -69,7 +70,6 @@ _PERSONA_GIVEN = _has(rb"""\s*=\s*\(?\s*[frt]*["'`]+\s*You(?: are|'re) """)
 _LOOPS_NEAR_MCP = _has(rb"(?is)\A(?=.*(?:mcp|list_?tools)).*\bfor\b")
 _READ_FROM = _has(rb"""(?:\.|(?:get\(|\[)["'])\Z""")
 _DEFINED = _has(rb"def \Z")
-_COPIED_WITH_CONTENT = _has(rb"""\{\s*\*\*\w+(?:\[0])?,\s*["']content""")
 _COUNTS = _has(rb"\+=\s*1\b|\+\+|enumerate\(\s*reversed|len\(\s*\w+\s*\)\s*>=")
 _BACKWARDS = _has(rb"\s*\)\s*-\s*1,\s*-?\s*\d,\s*-\s*1\b")
 _NTH_FROM_END = _has(rb"\w\[\s*-\s*(?:[2-9]|\d\d|[a-zA-Z_][\w.]*)\s*\]")
@@ -162,7 +162,7 @@ class Seeder:
         if "system" in lowered or lowered == "developer":
             found.append(_Trigger(SINKS, _ANY, _AS_ROLE))
         if lowered in ("system", "systemmessage"):
-            found.append(_Trigger(SINKS, before=_TESTED, nearby=_CONTENT_IS_EDITED))
+            found.append(_Trigger(SINKS, before=_TESTED, unit_has=_CONTENT_IS_GIVEN))
         if word in ("tools", "system", "instructions"):
             found.append(_Trigger(SINKS, _STORED_BY_KEY, _IN_REQUEST))
         if word == "prompt_cache_key":
@@ -248,7 +248,8 @@ class Seeder:
             found.append(_Trigger(WINDOWS, _BACKWARDS, unit_has=_COUNTS))
             found.append(_Trigger(WINDOWS, before=_has(rb"enumerate\([\w.\s]*\Z"), unit_has=_NTH_FROM_END))
             found.append(_Trigger(SINKS, nearby=_COPIED_WITH_CONTENT))
-            found += [_Trigger(CONVERTERS, _MAPPED), _Trigger(SINKS, _FIRST_IS_EDITED)]
+            found += [_Trigger(CONVERTERS, _MAPPED), _Trigger(SINKS, _FIRST, unit_has=_CONTENT_IS_GIVEN)]
+            found.append(_Trigger(SINKS, before=_has(rb", \*\w+ = \Z")))
         if says("marker", word):
             found += [_Trigger(MARKERS, self._given), _Trigger(MARKERS, before=_has(rb"""setdefault\(["']\Z"""))]
         if word in ("input_tokens", "inputTokens"):

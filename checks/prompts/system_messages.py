@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..flow import calls, sequences
 from ..flow.frames import Frame
-from ..flow.ir import NONE, Node
+from ..flow.ir import NONE, SPREAD, Node
 from ..flow.project import Routine
 from ..flow.syntax import (
     constant,
@@ -32,6 +32,7 @@ _PERSONA = re.compile(rb"""["'`]\s*You(?: are|'re) (?:an? |the |[A-Z{$])""")
 APPENDED = "this system message may be appended to the conversation, where it costs nothing"
 SHOWN = "a chat window may only show this message"
 _CARRIERS = ("bind", "typed", "choice", "looped", "carried", "list")
+_ADDS = ("append", "prepend", "insert", "extend", "splice")
 _MAKES_LIST = ("list", "touch", "put", "operator", "call")
 
 
@@ -176,13 +177,13 @@ def _content_node(message: Node) -> int:
 
 def _carriers(frame: Frame, message: int) -> list[int]:
     """The message, and the nodes of the same function that hold it or a list with it."""
-    routine, found = frame.routine, [message]
+    routine, found, lists = frame.routine, [message], set[int]()
     for current in found:
         for index in routine.users.get(current, ()):
             user, reached = routine.nodes[index], [index]
             if user.op == "call":
                 method = last_name(routine, user.args[0])
-                is_added = frame.walk.models.behaviour(f"?.{method}") in ("append", "prepend", "insert", "extend")
+                is_added = frame.walk.models.behaviour(f"?.{method}") in _ADDS
                 touches = routine.users.get(index, ()) if is_added else ()
                 reached = [
                     touch for touch in touches if routine.nodes[touch].op == "touch" and routine.nodes[touch].value == 0
@@ -193,8 +194,11 @@ def _carriers(frame: Frame, message: int) -> list[int]:
                 reached = [index] if user.args[0] == current or constant(routine, user.args[1]) == 0 else []
             elif user.op == "touch":
                 reached = [index] if user.args[0] == current else []
+            elif user.op == "list" and current in lists:  # `return messages, count` makes no longer list
+                reached = [index] if (SPREAD, current) in zip(user.names, user.args, strict=False) else []
             elif user.op not in _CARRIERS and not (user.op == "operator" and user.value in ("+", "same")):
                 reached = []
+            lists.update(node for node in reached if current in lists or routine.nodes[node].op in _MAKES_LIST)
             found += [node for node in reached if node not in found]
     return found
 

@@ -138,10 +138,12 @@ def _is_called_on_overflow(analysis: Analysis, routine: Routine, route: list[Sto
     if not hops or Stop(routine, routine.function.result) in route:
         return False
     sites = [Stop(site.frame.routine, site.index) for site in callers.callers_of(analysis.walk, routine)]
-    return any(
+    on_overflow = (
         _is_under_overflow(analysis, site) or _is_called_on_overflow(analysis, site.routine, route, hops - 1)
         for site in sites
     )
+    is_cut_for_request = route[0].routine is route[-1].routine  # so one ordinary caller is enough to send it
+    return bool(sites) and (all if is_cut_for_request else any)(on_overflow)
 
 
 def _is_under_overflow(analysis: Analysis, stop: Stop) -> bool:

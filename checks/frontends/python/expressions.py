@@ -70,7 +70,7 @@ class Expressions:
             return lambda value: self.out.assign(node.value, value, at)
         if not isinstance(node, cst.Tuple | cst.List):
             place = self.later(node)
-            return lambda value: self.out.store(place(), value)
+            return lambda value: self._store(place(), value)
         parts = [(self.target(part.value), isinstance(part, cst.StarredElement)) for part in node.elements]
 
         def unpack(value: int) -> None:
@@ -83,6 +83,24 @@ class Expressions:
                 )
 
         return unpack
+
+    def _store(self, place: int, value: int) -> None:
+        target, stored = self.out.nodes[place], self.out.nodes[value]
+        if target.op != "slice" or target.args[1:] == (NONE, NONE):
+            self.out.store(place, value)
+        elif stored.op == "list" and not stored.args:
+            self.change_part(place, "__delslice__")
+        else:
+            self.change_part(place, "__setslice__", value)
+
+    def change_part(self, place: int, method: str, *lists: int) -> None:
+        """`del whole[part]` or `whole[part] = ...`, as a call of a method."""
+        part, out = self.out.nodes[place], self.out
+        callee = out.add("get", part.at, method, part.args[:1])
+        written = part.args[1:] or (out.add("const", part.at, part.value),)
+        keys = tuple(out.add("const", part.at) if key == NONE else key for key in written)
+        names = ("",) * len(keys) + (SPREAD,) * len(lists)
+        out.effect(out.add("call", part.at, None, (callee, *keys, *lists), names))
 
     def annotation(self, node: cst.Annotation | None) -> int:
         return self.lower(node.annotation) if node else NONE

@@ -115,13 +115,9 @@ class _Statements(Expressions):
             self.out.store(current, value)
 
     def _Del(self, node: cst.Del) -> None:
-        place, at = self.placed(node.target)
-        removed = self.out.nodes[place]
-        if removed.op in ("get", "index", "slice"):
-            key = removed.args[1:] or (self.out.add("const", at, removed.value),)
-            method = self.out.add("get", at, "__delslice__" if removed.op == "slice" else "pop", removed.args[:1])
-            keys = tuple(self.out.add("const", at) if part == NONE else part for part in key)
-            self.out.effect(self.out.add("call", at, None, (method, *keys), ("",) * len(keys)))
+        place = self.lower(node.target)
+        if (removed := self.out.nodes[place].op) in ("get", "index", "slice"):
+            self.change_part(place, "__delslice__" if removed == "slice" else "pop")
 
     def _Return(self, node: cst.Return) -> None:
         at = self.cursor.take("return")

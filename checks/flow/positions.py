@@ -1,0 +1,38 @@
+"""Where in a list an inserted entry lands. Near the front it comes before the history, and elsewhere it is the last."""
+
+from math import inf
+
+from . import sequences
+from .frames import Ref
+from .project import Routine
+from .roles import is_found_as_system
+from .syntax import last_name, unwrap
+from .values import Listing, Seq, Thunk, Value, constants, one
+from .walk import Walk
+
+
+def from_front(position: Thunk) -> int | None:
+    """The most entries that come before this position, or None if it may be anywhere."""
+    options = [option or 0 for option in constants(position()) or []]  # a slice may leave out its start
+    numbers = [option for option in options if isinstance(option, int) and option >= 0]
+    if numbers and numbers == options:
+        return max(numbers)
+    return 1 if isinstance(position, Ref) and _follows_system(position.frame.routine, position.node) else None
+
+
+def _follows_system(routine: Routine, position: int) -> bool:
+    """It is found by telling system messages from the rest, and not by counting from the end."""
+    if last_name(routine, unwrap(routine, position)) == "len":
+        return "system" in last_name(routine, routine.nodes[unwrap(routine, position)].args[-1]).lower()
+    return is_found_as_system(routine, position, or_as_other=True)
+
+
+def inserted(walk: Walk, old: Value, new: Value, position: int) -> Value:
+    """A run of unknown length is taken to reach past the position, so the new entries go in front of it."""
+
+    def load() -> Listing:
+        (items, carried), added = sequences.listing(walk, old), sequences.listing(walk, new)
+        at = next((at for at, item in enumerate(items[:position]) if item.repeats == inf), position)
+        return Listing((*items[:at], *added.items, *items[at:]), carried + added.riders)
+
+    return one(Seq(load))
