@@ -8,13 +8,14 @@ from prefixlint.core.findings import SEVERITIES, Finding
 from prefixlint.core.findings import Step as Line
 
 _BY_FUNCTION = ("volatile-state", "conditional-prefix", "dynamic-tools", "identity-in-prefix")
+_BY_PROMPT = ("volatile-state", "volatile-random")
 _BY_WAY = ("volatile-time", "volatile-random")
 
 
 def once_per_cause(by_line: Iterable[list[Finding]]) -> list[Finding]:
     """Each list holds what one rule found at one line."""
     findings = _once_per_way(_once_per_remedy([_merged(alike) for alike in by_line]))
-    return sorted(_once_per_search(findings), key=_position)
+    return sorted(_once_per_prompt(findings), key=_position)
 
 
 def _merged(findings: list[Finding]) -> Finding:
@@ -66,13 +67,18 @@ def _is_on_way_of(first: Finding, other: Finding) -> bool:
     return (first.path, first.line) in _way_to_place(other)[1:]
 
 
-def _once_per_search(findings: list[Finding]) -> list[Finding]:
-    """What one search puts into one prompt is moved out together, however many functions print it."""
+def _once_per_prompt(findings: list[Finding]) -> list[Finding]:
+    """What one search or one made-up id puts into one prompt is mended together, however many functions print it."""
     kept: dict[object, list[Finding]] = {}
-    for finding in sorted(findings, key=lambda finding: (-len(finding.trace), _position(finding))):
-        key = finding.severity if finding.rule == "volatile-state" else finding
+    for finding in sorted(findings, key=lambda finding: (_precedence(finding), _position(finding))):
+        key = (finding.rule, finding.severity) if finding.rule in _BY_PROMPT else finding
         _add(kept.setdefault(key, []), finding, _shares_ends)
     return list(chain.from_iterable(kept.values()))
+
+
+def _precedence(finding: Finding) -> int:
+    """A search's longest trace names its other sources too. An id's shortest is the surest."""
+    return -len(finding.trace) if finding.rule == "volatile-state" else len(finding.trace)
 
 
 def _shares_ends(first: Finding, other: Finding) -> bool:
