@@ -8,7 +8,7 @@ from .frames import Arguments, Frame
 from .ir import CONSTRUCTOR, NONE, Node
 from .project import MAX_SEARCHED_FILES, Class, File, Routine
 from .syntax import imported_name, last_name
-from .values import ClassRef, Func, atoms, one, ready
+from .values import ClassRef, Func, Instance, atoms, one, ready
 from .walk import Walk, remembered
 
 MAX_CALLING_UNITS = 10
@@ -111,8 +111,10 @@ def _nearest(walk: Walk, places: list[tuple[File, int]], home: File, cls: Class 
         places = [(file, unit) for file, unit in places if file is home or len(file.text_of(unit)) <= MAX_CALLER_BYTES]
     if len(places) > MAX_CALLING_UNITS:
         walk.project.cuts["callers"] += 1
-        near = [place for place in places if place[0] is home or (cls and place[0].mentions(cls.name))]
-        places = near if len(near) <= MAX_CALLING_UNITS else [place for place in near if place[0] is home]
+        names = [kind.name for kind in classes.lineage(walk, cls)] if cls else []
+        for known in (names, names[:1], []):
+            if len(places) > MAX_CALLING_UNITS:
+                places = [(file, unit) for file, unit in places if file is home or any(map(file.mentions, known))]
     return [routine for file, unit in places[:MAX_CALLING_UNITS] for routine in walk.project.routines(file, unit)]
 
 
@@ -128,7 +130,7 @@ def _sites(walk: Walk, target: Routine, candidates: list[Routine], names: set[st
                     continue
                 if place and walk.models.behaviour(imported_name(routine, node.args[0])) not in ("apply", "partial"):
                     continue
-                if any(function.routine is target for function in calls.functions_behind(frame, callee)):
+                if any(_may_run(walk, function, target) for function in calls.functions_behind(frame, callee)):
                     found.append((routine, index, place))
         found += [
             (routine, index, NONE)
@@ -136,6 +138,16 @@ def _sites(walk: Walk, target: Routine, candidates: list[Routine], names: set[st
             if routine.nodes[index].op != "call" and _is_named(routine, index, names)
         ]
     return found
+
+
+def _may_run(walk: Walk, called: Func, target: Routine) -> bool:
+    """A call of an interface's method is not followed into a dozen providers, yet it is a caller of each."""
+    if called.routine is target:
+        return True
+    if not target.cls or called.routine.name != target.name or target.name == CONSTRUCTOR:
+        return False
+    bases = classes.lineage(walk, target.cls)[1:]
+    return any(not held.is_exact and held.cls in bases for held in atoms(called.receiver or (), Instance))
 
 
 def _is_named(routine: Routine, index: int, names: set[str]) -> bool:

@@ -11,7 +11,7 @@ from ..flow.frames import Frame
 from ..flow.ir import AWAITED, CONSTRUCTOR, NONE, RECEIVERS, SPREAD, Node
 from ..flow.parameters import passed_by
 from ..flow.project import Class, Routine
-from ..flow.syntax import constant, imported_name, is_wrapper, last_name, spelling, taker, unwrap
+from ..flow.syntax import constant, imported_name, is_wrapper, last_name, loops, spelling, taker, unwrap
 from ..flow.walk import Walk
 from ..models.schema import listed
 from .exposures import OPT_IN_PROVIDERS, project_sets_markers
@@ -142,7 +142,7 @@ def _is_request(walk: Walk, stop: Stop, index: int) -> bool:
     return (
         is_history
         and _is_answered(routine, index)
-        and says("sends", last_name(routine, user.args[0]))
+        and any(says(meaning, last_name(routine, user.args[0])) for meaning in ("sends", "sender"))
         and not last_name(routine, user.args[0])[:1].isupper()  # a class only holds them
         and not says("summarises", last_name(routine, user.args[0]))
         and all(_is_stub(function.routine) for function in calls.functions_behind(frame, user.args[0]))
@@ -182,9 +182,9 @@ def _onward(walk: Walk, stop: Stop, *, may_leave: bool) -> Iterator[Stop]:
         if user.op == "call":
             yield from _through_call(walk, stop, index, may_leave)
         elif user.op == "guard" and user.value == "for":
-            yield from (
-                Stop(routine, built) for built in routine.users.get(index, ()) if routine.nodes[built].op == "looped"
-            )
+            yield from _built_by(routine, index)
+        elif user.op == "index" and user.args[0] == current and _is_counter(routine, user):
+            yield from _built_by(routine, loops(routine, user)[0])
         elif user.op == "put" and user.args[2] == current and isinstance(key := constant(routine, user.args[1]), str):
             yield from _readers(walk, routine, key, may_leave)
             if may_leave and walk.models.says("history", key):
@@ -208,6 +208,16 @@ def _onward(walk: Walk, stop: Stop, *, may_leave: bool) -> Iterator[Stop]:
         yield from _calls_of_object(walk, routine)
     elif current in routine.function.exits.values():
         yield from _after_calls(walk, routine)
+
+
+def _built_by(routine: Routine, loop: int) -> Iterator[Stop]:
+    return (Stop(routine, built) for built in routine.users.get(loop, ()) if routine.nodes[built].op == "looped")
+
+
+def _is_counter(routine: Routine, read: Node) -> bool:
+    """`messages[at]`, in the loop that moves `at` on."""
+    key = routine.nodes[unwrap(routine, read.args[1])]
+    return key.op in ("carried", "element") and [key.args[0]] == loops(routine, read)[:1]
 
 
 def _unpacked(walk: Walk, results: Stop, part: int) -> Iterator[Stop]:
