@@ -1,6 +1,5 @@
 """Lists. Entries keep their positions, and a list's disorder rides beside it."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from math import inf
@@ -133,17 +132,19 @@ def key_reader(key: object) -> Thunk:
 def _merged(versions: list[list[Item]]) -> tuple[Item, ...]:
     if len(versions) < 2:
         return tuple(versions[0]) if versions else ()
-    counts = Counter(key for items in versions for key in {item.key for item in items})
-    merge = object()
+    sides: dict[object, int] = {}
+    for side, items in enumerate(versions):
+        for item in items:
+            sides[item.key] = sides.get(item.key, 0) | 1 << side
+    merge, all_sides = object(), (1 << len(versions)) - 1
     merged: dict[object, Item] = {}
-    for side, items in sorted(enumerate(versions), key=lambda pair: -len(pair[1])):
+    for items in sorted(versions, key=len, reverse=True):
         new: list[Item] = []
         in_front: dict[object, list[Item]] = {}
         for item in items:
             if item.key not in merged:
-                branches = (*item.branches, (merge, side)) if counts[item.key] == 1 else item.branches
-                is_optional = item.is_optional or counts[item.key] < len(versions)
-                new.append(item._replace(is_optional=is_optional, branches=branches))
+                branches = (*item.branches, (merge, own := sides[item.key]))
+                new.append(item if own == all_sides else item._replace(is_optional=True, branches=branches))
             elif new and item.key not in in_front:  # what one version puts before a shared entry stays before it
                 in_front[item.key], new = new, []
         if in_front:
@@ -156,7 +157,7 @@ def _merged(versions: list[list[Item]]) -> tuple[Item, ...]:
 
 def can_coexist(first: Item, second: Item) -> bool:
     sides = dict(first.branches)
-    return all(sides.get(merge, side) == side for merge, side in second.branches)
+    return all(sides.get(merge, own) & own for merge, own in second.branches)
 
 
 def _of_elements(value: Value) -> Value:

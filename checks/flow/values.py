@@ -71,7 +71,7 @@ class Item(NamedTuple):
     is_kept: bool = False
     """The list outlives a request, so the entry is replayed as it is."""
     branches: tuple[tuple[object, int], ...] = ()
-    """The merges that it went through, and its side in each."""
+    """The merges that it went through, and its sides in each, a bit for a side."""
 
     def read(self) -> Value:
         return via(self.value(), self.trail)

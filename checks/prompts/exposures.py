@@ -13,6 +13,7 @@ from ..flow.trails import STORED
 from .clues import sends_each_pass
 from .doubts import doubt_about
 from .layout import MARKER_WORDS, MODELLED, Block, Prompt, as_message
+from .system_messages import APPENDED
 
 OPT_IN_PROVIDERS = ("anthropic", "bedrock")
 _BYTES_PER_TOKEN = 4
@@ -115,7 +116,7 @@ def exposures_in(prompt: Prompt, providers: Providers) -> list[Exposure]:
         others = prompt.beside(block) if block.rendering.flows else []
         for flow in block.rendering.flows:
             if doubt := _doubt(prompt, position, others, flow, providers) or prompt.doubt:
-                found.append(Exposure(flow, prompt, block.tier, doubt))
+                found.append(Exposure(flow, prompt, block.tier, doubt, is_uncertain=doubt == APPENDED))
             else:
                 doubt = doubt_about(flow, block.tier, prompt)
                 found.append(Exposure(flow, prompt, block.tier, doubt, is_uncertain=bool(doubt)))

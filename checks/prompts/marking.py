@@ -235,7 +235,7 @@ def _is_short(frame: Frame, loop: Node, limit: int) -> bool:
         elif _is_slice(frame, node):
             return True
     items = sequences.listing(frame.walk, histories.collection(frame.walk.near(routine), loop.args[0])).items
-    return sum(item.repeats for item in items) <= limit
+    return 0 < sum(item.repeats for item in items) <= limit  # with none, the callers that fill it were not found
 
 
 def _is_slice(frame: Frame, node: Node) -> bool:
