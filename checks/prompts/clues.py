@@ -137,8 +137,8 @@ def is_tool(routine: Routine, name: str, key: str) -> bool:
 
 
 def is_tool_class(frame: Frame) -> bool:
-    cls = frame.routine.cls
-    return cls is not None and any(name.endswith(("Tool", "Signature")) for name in classes.base_names(frame.walk, cls))
+    cls, walk = frame.routine.cls, frame.walk
+    return cls is not None and any(walk.models.says("tool_base", name) for name in classes.base_names(walk, cls))
 
 
 def sends_each_pass(frame: Frame, loop: int) -> bool:

@@ -72,7 +72,8 @@ def _about_change(flow: Flow, tier: str, prompt: Prompt, steps: list[Step], earl
         return "it is stamped on an object, which may be loaded with a time of its own"
     if is_fetched and has_flag(steps, STORED):
         return "it is kept, and may be read only once for a session"
-    if kind in _WRITTEN_KINDS and is_in_compaction(models, written, is_count=kind == "state"):
+    is_in_text = kind in _WRITTEN_KINDS and tier != "tools"  # a tool that compacts is described in every request
+    if is_in_text and is_in_compaction(models, written, is_count=kind == "state"):
         return "it is written when the history is compacted, which loses the cache anyway"
     if _is_held_as(models, "condensed", steps):
         return "it is part of a summary of the history, which is written only when that is compacted"

@@ -20,7 +20,7 @@ from ..flow.syntax import (
     taker,
     unwrap,
 )
-from ..flow.values import Func, Rec, Seq, Value, has
+from ..flow.values import Func, Rec, Seq, Value, has, union
 from ..flow.walk import Walk, remembered
 from . import clues, openings, tools
 from .layout import (
@@ -118,6 +118,9 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[Prompt]:
         yield from _of_positions(frame, node)
     if callee == CONSTRUCTOR and "description" in node.names and clues.is_tool_class(frame):
         yield _tool_description(frame, node, frame[keyword(node, "description")])
+    elif says("makes_tool", callee) and "description" in node.names:
+        given = (keyword(node, key) for key in _DESCRIBES_TOOL if key in node.names)
+        yield _tool_description(frame, node, union(frame[each] for each in given))
     if _CACHE_KEY in node.names:
         yield _cache_key(frame, node, keyword(node, _CACHE_KEY))
     if node.op == "record" and walk.models.takes_options:

@@ -68,6 +68,9 @@ _LAST_FEW = _has(rb"\[\s*-[^\]:\n]+:\s*\]|maxlen")
 _OPTION_WITH_VALUE = _has(rb"""-(?:prompt|instructions?)["'],\s*(?!["']-|\w+\s*=)""")
 _PERSONA_GIVEN = _has(rb"""\s*=\s*\(?\s*[frt]*["'`]+\s*You(?: are|'re) """)
 _LOOPS_NEAR_MCP = _has(rb"(?is)\A(?=.*(?:mcp|list_?tools)).*\bfor\b")
+_DESCRIPTION_IS_MADE = _has(
+    rb"""description=\(?\s*(?:["'][^\n]*["']\s+)*+(?:f["']|\+|[\w.]+\(|(?!description|None)\w+\s*[,)+])"""
+)
 _READ_FROM = _has(rb"""(?:\.|(?:get\(|\[)["'])\Z""")
 _DEFINED = _has(rb"def \Z")
 _COUNTS = _has(rb"\+=\s*1\b|\+\+|enumerate\(\s*reversed|len\(\s*\w+\s*\)\s*>=")
@@ -176,6 +179,7 @@ class Seeder:
             found.append(_Trigger(SINKS, _has(rb"\(self\)"), _DEFINED, _COMPUTED, "Tool"))
         if says("makes_tool", word):
             found.append(_Trigger(CATALOGUES, _has(rb"(?:\.\w+)?\("), unit_has=_LOOPS_NEAR_MCP))
+            found.append(_Trigger(SINKS, _CALLED, unit_has=_DESCRIPTION_IS_MADE))
         if word in ("input_schema", "inputSchema"):
             found.append(_Trigger(CATALOGUES, before=_READ_FROM, unit_has=_has(rb"\bfor\b")))
         if says("builds_tools", word):
