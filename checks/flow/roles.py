@@ -8,6 +8,7 @@ from .walk import Walk, remembered
 
 CONTENT = ("content", "parts")
 _NEARBY_NODES = 25
+_FROM_END = ("-", "reversed", "reverse", "toReversed", "findLast", "findLastIndex")
 
 
 def message_asked(routine: Routine, node: Node) -> int:
@@ -25,9 +26,14 @@ def asks_listed_message(routine: Routine, node: Node) -> bool:
 def is_found_as_system(routine: Routine, index: int, *, or_as_other: bool = False) -> bool:
     """Whether it comes from a search for the first system message, or else from one for the first that is none."""
     nodes = [routine.nodes[part] for part in ingredients(routine, index, _NEARBY_NODES)]
-    tests = {(node.value, constant(routine, node.args[-1])) for node in nodes if node.op == "operator"}
-    is_from_end = any(node.value in ("-", "reversed") for node in nodes) or ("==", "user") in tests
+    callbacks = [routine.siblings[int(str(node.value))] for node in nodes if node.op == "function"]
+    tests = _tests(routine, nodes).union(*(_tests(callback, callback.nodes) for callback in callbacks))
+    is_from_end = any(node.value in _FROM_END for node in nodes) or ("==", "user") in tests
     return not is_from_end and (("==", "system") in tests or (or_as_other and ("!=", "system") in tests))
+
+
+def _tests(routine: Routine, nodes: list[Node]) -> set[tuple[object, object]]:
+    return {(node.value, constant(routine, node.args[-1])) for node in nodes if node.op == "operator"}
 
 
 def is_relayed_content(frame: Frame, message: int, key: str) -> bool:

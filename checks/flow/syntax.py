@@ -5,7 +5,7 @@ from functools import wraps
 from itertools import filterfalse
 from typing import TypeVar
 
-from .ir import DEFAULT_EXPORT, LOOPS, NONE, Node
+from .ir import DEFAULT_EXPORT, LOOPS, NONE, SPREAD, Node
 from .project import Routine
 
 _TRANSPARENT = ("test", "same", "once", "insert", "enter")
@@ -125,6 +125,19 @@ def mapping_behind(routine: Routine, pair: Node) -> int:
     call = routine.nodes[unwrap(routine, routine.nodes[pair.args[0]].args[0])]
     view = routine.nodes[call.args[0]] if call.op == "call" else call
     return view.args[0] if view.op == "get" and view.value == "items" else NONE
+
+
+def list_copied_by(routine: Routine, node: Node) -> int:
+    """The list of which this node is a shallow copy, or NONE."""
+    if node.op == "list" and node.names[-1:] == (SPREAD,):
+        return node.args[-1]
+    if node.op == "slice" and node.args[1:] == (NONE, NONE):
+        return node.args[0]
+    name = last_name(routine, node.args[0]) if node.op == "call" else ""
+    if name in ("list", "copy") and len(node.args) == 2:
+        return node.args[1]
+    is_method = name in ("copy", "slice") and len(node.args) == 1 and routine.nodes[node.args[0]].op == "get"
+    return routine.nodes[node.args[0]].args[0] if is_method else NONE
 
 
 def taker(routine: Routine, index: int) -> str:

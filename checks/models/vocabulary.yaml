@@ -79,7 +79,7 @@ vocabulary:
   system_builder: (\w+_)?system_prompt(_(builder|generator|composer|assembler|factory))?
   gives_text: build|render|generate(_prompt)?|compose|assemble
   # What a system message is made from when it is the opening one.
-  system_source: (\w+_)?sys(tem)?_(prompt|instructions?|template)(_\w+)?
+  system_source: (\w+_)?sys(tem)?_(prompt|instructions?|template)(_\w+)?|build_instructions?
   # Functions that take a role and then the text.
   adds_message: (add|append|push|create|make|new|build)(_\w+)?_(message|msg|turn) | message | msg
   adds_notice: (add|append)_system(_message)?

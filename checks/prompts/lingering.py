@@ -5,10 +5,21 @@ from collections.abc import Iterator
 
 from ..flow import callers
 from ..flow.frames import Frame
-from ..flow.ir import CONSTRUCTOR, NONE, SPREAD, Node
+from ..flow.ir import CONSTRUCTOR, NONE, Node
 from ..flow.parameters import passed_by
 from ..flow.project import Routine
-from ..flow.syntax import constant, guards, ingredients, last_name, loops, member_read, spelling, unwrap, words_in
+from ..flow.syntax import (
+    constant,
+    guards,
+    ingredients,
+    last_name,
+    list_copied_by,
+    loops,
+    member_read,
+    spelling,
+    unwrap,
+    words_in,
+)
 from ..flow.trails import Step
 from .counting import is_length
 
@@ -69,22 +80,10 @@ def _origin(routine: Routine, index: int) -> int:
         node = routine.nodes[index := unwrap(routine, index)]
         if node.op == "put":
             index, is_replaced = node.args[0], True
-        elif not is_replaced and (copied := _copied_by(routine, node)) != NONE:
+        elif not is_replaced and (copied := list_copied_by(routine, node)) != NONE:
             index = copied
         else:
             return index
-
-
-def _copied_by(routine: Routine, node: Node) -> int:
-    if node.op == "list" and node.names[-1:] == (SPREAD,):
-        return node.args[-1]
-    if node.op == "slice" and node.args[1:] == (NONE, NONE):
-        return node.args[0]
-    name = last_name(routine, node.args[0]) if node.op == "call" else ""
-    if name in ("list", "copy") and len(node.args) == 2:
-        return node.args[1]
-    is_method = name in ("copy", "slice") and len(node.args) == 1 and routine.nodes[node.args[0]].op == "get"
-    return routine.nodes[node.args[0]].args[0] if is_method else NONE
 
 
 def _is_reset(routine: Routine, carried: Node) -> bool:

@@ -4,7 +4,7 @@ from ..flow.frames import Frame
 from ..flow.ir import NONE, SPREAD_KEYS, Node
 from ..flow.project import Routine
 from ..flow.roles import is_found_as_system, message_asked
-from ..flow.syntax import constant, keyword, last_name, member_read, unwrap
+from ..flow.syntax import constant, keyword, last_name, list_copied_by, member_read, unwrap
 from .clues import is_in_system_branch
 
 _MOST_COPIES = 4
@@ -67,7 +67,7 @@ def _is_opening(frame: Frame, message: int, copies: int = _MOST_COPIES) -> bool:
     node = routine.nodes[source := unwrap(routine, message)]
     if (original := _copied_by(frame, node)) != NONE:
         return copies > 0 and _is_opening(frame, original, copies - 1)
-    is_picked = node.op == "index" or (node.op == "call" and last_name(routine, source) == "next")
+    is_picked = node.op == "index" or (node.op == "call" and last_name(routine, source) in ("next", "find"))
     return _is_first(frame, node) or (is_picked and is_found_as_system(routine, _choice_in(routine, node)))
 
 
@@ -87,5 +87,9 @@ def _is_first(frame: Frame, node: Node) -> bool:
     if not (node.op == "index" or is_taken) or constant(routine, node.args[1]) != 0:
         return False
     messages = (callee or node).args[0]
-    is_half_of_pair = routine.nodes[unwrap(routine, messages)].op in ("index", "element")
-    return not is_half_of_pair and frame.walk.models.says("history", last_name(routine, messages))
+    made = routine.nodes[unwrap(routine, messages)]
+    if made.op in ("index", "element"):  # a pair's half
+        return False
+    is_grown = made.op == "list" and len(made.args) > 1
+    named = (messages, NONE if is_grown else list_copied_by(routine, made))
+    return any(frame.walk.models.says("history", last_name(routine, each)) for each in named)

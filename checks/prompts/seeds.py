@@ -58,9 +58,13 @@ _REQUEST = _has(
     rb"""\b(?:messages|model)["']?\s*[=:,]|(?:[aA]gent|Assistant|Chatbot|\.__init__|\.a?(?:chat|complete|generate))\w*\("""
 )
 _TESTED = _has(rb"""[=!]= ["'\w.]*\Z|isinstance\(.*\Z""")
-_CONTENT_IS_GIVEN = _has(rb"""content(?:["']\s*\])?\s*\+?=(?!=)|(?:\*\*[^,\n]+,|\| \{|update[=(]\{)\s*["']content""")
+_SPREAD_THEN_CONTENT = rb"""(?:\*\*|\.\.\.)[^,\n]+,\s*["']?content\b"""
+_COPY_IS_EDITED = _has(rb"""\[0](?:\.content|\[["']content["']])\s*\+?=(?!=)|""" + _SPREAD_THEN_CONTENT)
+_CONTENT_IS_GIVEN = _has(
+    rb"""content(?:["']\s*\])?\s*\+?=(?!=)|(?:\| |update[=(])\{\s*["']content|""" + _SPREAD_THEN_CONTENT
+)
 _FIRST = _has(rb"\[\s*0\s*]|\.pop\(0")
-_COPIED_WITH_CONTENT = _has(rb"""\{\s*\*\*\w+(?:\[0])?,\s*["']content""")
+_UNPACKED = _has(rb", (?:\*\w+|\.\.\.\w+]) = \Z")
 _STORED_BY_KEY = _has(rb"""["']\s*\]\s*=(?!=)""" + _NOT_LITERAL)
 _IN_REQUEST = _has(rb"""(?:request|payload|body|kwargs|params)\w*\[\s*["']\Z""")
 _COMPUTED = _has(rb"""(?:join|list)\(|\bf["']""")
@@ -251,9 +255,9 @@ class Seeder:
             found.append(_Trigger(WINDOWS, before=_has(rb"reversed\([\w.(\s]*\Z"), unit_has=_COUNTS))
             found.append(_Trigger(WINDOWS, _BACKWARDS, unit_has=_COUNTS))
             found.append(_Trigger(WINDOWS, before=_has(rb"enumerate\([\w.\s]*\Z"), unit_has=_NTH_FROM_END))
-            found.append(_Trigger(SINKS, nearby=_COPIED_WITH_CONTENT))
+            found.append(_Trigger(SINKS, nearby=_COPY_IS_EDITED))
             found += [_Trigger(CONVERTERS, _MAPPED), _Trigger(SINKS, _FIRST, unit_has=_CONTENT_IS_GIVEN)]
-            found.append(_Trigger(SINKS, before=_has(rb", \*\w+ = \Z")))
+            found.append(_Trigger(SINKS, before=_UNPACKED))
         if says("marker", word):
             found += [_Trigger(MARKERS, self._given), _Trigger(MARKERS, before=_has(rb"""setdefault\(["']\Z"""))]
         if word in ("input_tokens", "inputTokens"):
