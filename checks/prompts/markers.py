@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from ..flow import callers
+from ..flow import callers, histories
 from ..flow.frames import Frame
 from ..flow.ir import CONSTRUCTOR, NONE, Node
 from ..flow.project import Routine
@@ -241,7 +241,11 @@ def _of_edit(frame: Frame, index: int, content: int) -> Iterator[Prompt]:
     routine, node = frame.routine, frame.routine.nodes[index]
     if node.op != "put" or not clues.is_overwritten(routine, index, "content"):
         doubt = "this message is rewritten only after an error" if is_in_handler(routine, node) else ""
-        yield replace(_named(frame, node, frame[content]), is_conversation=True, doubt=doubt)
+        prompt = replace(_named(frame, node, frame[content]), is_conversation=True, doubt=doubt)
+        prompt.blocks += message_blocks(frame, histories.unread(frame, index))
+        prompt.loops = tuple(loop for loop in loops(routine, node) if clues.sends_each_pass(frame, loop))
+        prompt.is_request = prompt.has_unread_arguments = bool(prompt.loops)
+        yield prompt
 
 
 def _cache_key(frame: Frame, node: Node, key: int) -> Prompt:
