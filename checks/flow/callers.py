@@ -51,7 +51,13 @@ def callers_of(walk: Walk, routine: Routine) -> list[CallSite]:
 
 
 def is_uncalled(walk: Walk, routine: Routine) -> bool:
-    return not _calls_of(walk, routine)
+    """Whether no call leads a walk into it. One of an interface with too many implementations does not."""
+    return not any(
+        skipped == NONE
+        or routine
+        in (each.routine for each in calls.functions_behind(walk.aside(caller), caller.nodes[at].args[skipped]))
+        for caller, at, skipped in _calls_of(walk, routine)
+    )
 
 
 @remembered([])
