@@ -1,10 +1,10 @@
 """Who calls a function: found by text search, then confirmed by resolving each call."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from . import calls, classes
-from .frames import Arguments, Frame
+from .frames import Arguments, CallSite, Frame
 from .ir import CONSTRUCTOR, NONE, Node
 from .project import MAX_SEARCHED_FILES, Class, File, Routine
 from .syntax import imported_name, last_name
@@ -20,19 +20,13 @@ _CALLED = re.compile(rb"\)?\s*(?:<[^()\n]*>)?\(")
 _NOT_DEFINED = re.compile(rb"(?<!def )(?<!function )\Z")
 
 
-@dataclass(frozen=True)
-class CallSite:
-    frame: Frame
-    index: int
-    arguments: Arguments
-
-    @property
-    def node(self) -> Node:
-        return self.frame.routine.nodes[self.index]
-
-
-_Found = tuple[Routine, int, int]
-"""A caller, its node, and how many leading arguments are not the callee's; NONE where the node is a decorator."""
+class _Found(NamedTuple):
+    caller: Routine
+    node: int
+    skipped: int = NONE
+    """How many leading arguments are not the callee's; NONE where the node is a decorator."""
+    is_entered: bool = True
+    """A call of an interface with too many implementations leads a walk into none of them."""
 
 
 @remembered([], by_depth=True)
@@ -40,7 +34,7 @@ def callers_of(walk: Walk, routine: Routine) -> list[CallSite]:
     if routine.function.kind in ("statement", "property") or not walk.may_leave_function():
         return []
     sites = []
-    for caller, index, skipped in _calls_of(walk, routine):
+    for caller, index, skipped, _ in _calls_of(walk, routine):
         frame = walk.outward(caller)
         sites.append(
             _decoration(frame, index)
@@ -51,13 +45,7 @@ def callers_of(walk: Walk, routine: Routine) -> list[CallSite]:
 
 
 def is_uncalled(walk: Walk, routine: Routine) -> bool:
-    """Whether no call leads a walk into it. One of an interface with too many implementations does not."""
-    return not any(
-        skipped == NONE
-        or routine
-        in (each.routine for each in calls.functions_behind(walk.aside(caller), caller.nodes[at].args[skipped]))
-        for caller, at, skipped in _calls_of(walk, routine)
-    )
+    return not any(found.is_entered for found in _calls_of(walk, routine))
 
 
 @remembered([])
@@ -136,20 +124,20 @@ def _sites(walk: Walk, target: Routine, candidates: list[Routine], names: set[st
                     continue
                 if place and walk.models.behaviour(imported_name(routine, node.args[0])) not in ("apply", "partial"):
                     continue
-                if any(_may_run(walk, function, target) for function in calls.functions_behind(frame, callee)):
-                    found.append((routine, index, place))
+                behind = calls.functions_behind(frame, callee)
+                is_entered = any(function.routine is target for function in behind)
+                if is_entered or any(_is_interface_of(walk, function, target) for function in behind):
+                    found.append(_Found(routine, index, place, is_entered))
         found += [
-            (routine, index, NONE)
+            _Found(routine, index)
             for index in routine.function.decorators
             if routine.nodes[index].op != "call" and _is_named(routine, index, names)
         ]
     return found
 
 
-def _may_run(walk: Walk, called: Func, target: Routine) -> bool:
+def _is_interface_of(walk: Walk, called: Func, target: Routine) -> bool:
     """A call of an interface's method is not followed into a dozen providers, yet it is a caller of each."""
-    if called.routine is target:
-        return True
     if not target.cls or called.routine.name != target.name or target.name == CONSTRUCTOR:
         return False
     bases = classes.lineage(walk, target.cls)[1:]
@@ -178,4 +166,4 @@ def _decorated_by_factory(walk: Walk, inner: Routine) -> list[_Found]:
     ):
         return []
     uses = _calls_of(walk, inner.parent)
-    return [(caller, index, NONE) for caller, index, _ in uses if index in caller.function.decorators]
+    return [_Found(use.caller, use.node) for use in uses if use.node in use.caller.function.decorators]

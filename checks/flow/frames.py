@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from .ir import AWAITED, SPREAD, SPREAD_KEYS
+from .ir import AWAITED, SPREAD, SPREAD_KEYS, Node
 from .trails import Step
 from .values import NOTHING, Thunk, Value, ready
 
@@ -114,6 +114,17 @@ class Arguments:
 
     def after(self, count: int) -> Arguments:
         return Arguments(self.step, self.positional[count:], self.keywords, self.spread, self.spread_keys, self.caller)
+
+
+@dataclass(frozen=True)
+class CallSite:
+    frame: Frame
+    index: int
+    arguments: Arguments
+
+    @property
+    def node(self) -> Node:
+        return self.frame.routine.nodes[self.index]
 
 
 @dataclass(slots=True, eq=False)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from . import callers, classes, loops, members, parameters, scopes, sequences
-from .frames import Frame
+from .frames import CallSite, Frame
 from .ir import CONSTRUCTOR, NONE, Node
 from .project import MAX_SEARCHED_FILES, Class, File, Routine
 from .syntax import constant, last_name, unwrap
@@ -229,7 +229,7 @@ def _grown(walk: Walk, writer: Routine, before: Value, after: Value) -> Value:
     return loops.grown(walk, before, after, lazy(lambda: order() + race(walk, writer)), is_kept=True)
 
 
-def _loops_sharing_receiver(site: callers.CallSite) -> Iterator[Node]:
+def _loops_sharing_receiver(site: CallSite) -> Iterator[Node]:
     """A loop that makes or picks the object on each pass puts the objects in order, and not the entries of one."""
     routine = site.frame.routine
     callee = routine.nodes[site.node.args[0]] if site.node.op == "call" else site.node  # else a decorator
@@ -251,7 +251,7 @@ def race(walk: Walk, writer: Routine) -> Value:
     return NOTHING
 
 
-def _is_waited_for(site: callers.CallSite) -> bool:
+def _is_waited_for(site: CallSite) -> bool:
     """At once, or as a task that a plain variable holds, which can only be one at a time."""
     text = site.frame.routine.text.decode()
     before, after = text[: site.node.at][-200:], text[site.node.at :]

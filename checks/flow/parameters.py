@@ -1,7 +1,7 @@
 """What a parameter holds: one call's argument, or in an open frame any caller's."""
 
 from . import callers, heap, hints, histories, members, named, scopes, sequences
-from .frames import Arguments, Frame, Ref
+from .frames import CallSite, Arguments, Frame, Ref
 from .ir import CONSTRUCTOR, NONE, Node, Parameter
 from .project import Routine
 from .syntax import unwrap
@@ -46,7 +46,7 @@ def declaration(routine: Routine, index: int) -> tuple[Parameter, int | None]:
     raise AssertionError("a param node has no declaration")
 
 
-def passed_by(site: "callers.CallSite", routine: Routine, index: int) -> int:
+def passed_by(site: CallSite, routine: Routine, index: int) -> int:
     """The caller's node, if this one is a parameter."""
     if index == NONE or routine.nodes[index := unwrap(routine, index)].op != "param":
         return NONE

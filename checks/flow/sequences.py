@@ -1,6 +1,6 @@
 """Lists. Entries keep their positions, and a list's disorder rides beside it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from math import inf
 
@@ -137,22 +137,30 @@ def _merged(versions: list[list[Item]]) -> tuple[Item, ...]:
         for item in items:
             sides[item.key] = sides.get(item.key, 0) | 1 << side
     merge, all_sides = object(), (1 << len(versions)) - 1
+    return tuple(
+        item if own == all_sides else item._replace(is_optional=True, branches=(*item.branches, (merge, own)))
+        for item in _interleaved(versions)
+        for own in [sides[item.key]]
+    )
+
+
+def _interleaved(versions: list[list[Item]]) -> Iterable[Item]:
+    """Each entry once. What one version puts before a shared entry stays before it."""
     merged: dict[object, Item] = {}
     for items in sorted(versions, key=len, reverse=True):
         new: list[Item] = []
         in_front: dict[object, list[Item]] = {}
         for item in items:
             if item.key not in merged:
-                branches = (*item.branches, (merge, own := sides[item.key]))
-                new.append(item if own == all_sides else item._replace(is_optional=True, branches=branches))
-            elif new and item.key not in in_front:  # what one version puts before a shared entry stays before it
+                new.append(item)
+            elif new and item.key not in in_front:
                 in_front[item.key], new = new, []
         if in_front:
             new = [*(item for key, shared in merged.items() for item in (*in_front.get(key, ()), shared)), *new]
             merged = {}
         for item in new:
             merged.setdefault(item.key, item)
-    return tuple(merged.values())
+    return merged.values()
 
 
 def can_coexist(first: Item, second: Item) -> bool:

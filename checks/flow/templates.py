@@ -7,9 +7,8 @@ from functools import partial
 from itertools import count
 from string import Formatter
 
-from . import calls, jinja, members, parameters, replacements, sequences, texts
+from . import calls, jinja, members, parameters, replacements, rewriting, sequences, texts
 from .frames import Arguments, Behaviour, Call
-from .rewriting import Rewriter
 from .trails import JOINED, OPAQUE, RETURNED, STORED, UNPROVEN, Step, Trail
 from .values import (
     CLOCK_KINDS,
@@ -133,13 +132,13 @@ def fill(walk: Walk, template: Template, step: Step) -> Value:
             return _by_pattern(text, "dollar", slots.read, step)
         return _by_format(text, slots, step) if syntax != "jinja" else None
 
-    return Rewriter(rewrite, slots.everything(), step).whole(template.source)
+    return rewriting.Rewriter(rewrite, slots.everything(), step).whole(template.source)
 
 
 def fill_from_state(template: Value, read: Callable[[str], Value], step: Step) -> Value:
     """Fill `{key}`, `{scope:key}` and `{key?}`, and leave any other braces alone."""
     step = step.flagged(0, "fills a slot here")
-    return Rewriter(lambda text: _by_pattern(text, "state", read, step), (), step).whole(template)
+    return rewriting.Rewriter(lambda text: _by_pattern(text, "state", read, step), (), step).whole(template)
 
 
 def percent(walk: Walk, template: Value, given: Value, step: Step) -> Value:
@@ -153,7 +152,7 @@ def percent(walk: Walk, template: Value, given: Value, step: Step) -> Value:
 
         return _by_pattern(text, "percent", read, step)
 
-    return Rewriter(rewrite, (ready(given),), step).whole(template)
+    return rewriting.Rewriter(rewrite, (ready(given),), step).whole(template)
 
 
 def replace(walk: Walk, template: Value, old: str | None, new: Thunk, step: Step) -> Value:
@@ -168,7 +167,7 @@ def _replaced(template: Value, old: str, new: Thunk, step: Step) -> Value:
         pieces = [one(Const(piece, text.step)) for piece in str(text.value).split(old)]
         return _woven(pieces, [new() for _ in pieces[1:]], step)
 
-    return Rewriter(rewrite, (new,), step).whole(template)
+    return rewriting.Rewriter(rewrite, (new,), step).whole(template)
 
 
 def replace_slots(
@@ -188,7 +187,7 @@ def replace_slots(
             return new(None)
         return one(Text((*map(new, _shipped_slots(walk).values()), via(new(None), step.flagged(UNPROVEN)))))
 
-    return Rewriter(rewrite, (offered,), step).whole(template)
+    return rewriting.Rewriter(rewrite, (offered,), step).whole(template)
 
 
 def _woven(literals: list[Value], values: list[Value], step: Step) -> Value | None:

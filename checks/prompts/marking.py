@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..flow import callers, conditions, histories, sequences
-from ..flow.frames import Frame
+from ..flow.frames import CallSite, Frame
 from ..flow.ir import LEAVES_EARLY, LOOPS, NONE, RECEIVERS, SPREAD, Node
 from ..flow.parameters import passed_by
 from ..flow.project import Routine
@@ -91,7 +91,7 @@ def _climb(
             yield from _climb(site.frame, site.index, flags, [*steps, step], limit, marker=given)
 
 
-def _asks_each_object(method: Routine, deciders: list[int], site: callers.CallSite) -> bool:
+def _asks_each_object(method: Routine, deciders: list[int], site: CallSite) -> bool:
     """`for block in blocks: block.to_request()`, where the block's own state says whether it is marked."""
     caller = site.frame.routine
     callee = caller.nodes[site.node.args[0]]
