@@ -9,7 +9,7 @@ from prefixlint.core.providers import Providers
 from .flow.frames import Frame
 from .flow.project import File
 from .flow.walk import Walk
-from .prompts import catalogues, hooks, markers, modelled, seeds
+from .prompts import catalogues, hoisting, hooks, markers, modelled, preambles, seeds
 from .prompts.exposures import HARMLESS, Exposure, exposures_in
 from .prompts.layout import Prompt
 
@@ -49,7 +49,10 @@ class Analysis:
             self.prompts += [*filter(None, map(modelled.prompt_of_decoration, decorations)), *found.values()]
             self.prompts += hooks.prompts_in(frame)
             if not any(not call.sink.tool for call in decorations):
-                self.prompts += markers.prompts_in(frame, set(found))
+                own = list(markers.prompts_in(frame, set(found)))
+                self.prompts += [*own, *filter(None, map(hoisting.hoisted, own))]
+        for frame in self.frames(seeds.PREAMBLES):
+            self.prompts += preambles.prompts_in(frame)
         for frame in self.frames(seeds.CATALOGUES):
             self.prompts += catalogues.prompts_in(frame)
         for prompt in self.prompts:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from . import calls, classes
 from .frames import Arguments, CallSite, Frame
-from .ir import CONSTRUCTOR, NONE, Node
+from .ir import CONSTRUCTOR, NONE
 from .project import MAX_SEARCHED_FILES, Class, File, Routine
 from .syntax import imported_name, last_name
 from .values import ClassRef, Func, Instance, atoms, one, ready

@@ -177,6 +177,8 @@ def own_template(frame: Frame, receiver: Value, name: str, arguments: Arguments)
 
 
 def from_source(call: Call, source: Source) -> Value:
+    if source.command and not re.match(source.command, _command_line(call)):
+        return NOTHING
     flags = ONCE if source.per_process else 0
     flags |= UNPROVEN * (source.kind in ("time", "random") and fallbacks.stands_in_for_file(call.frame, call.step))
     flags |= UNPROVEN * (source.kind == "state" and _has_fixed_query(call.arguments))
@@ -193,16 +195,19 @@ def from_source(call: Call, source: Source) -> Value:
         return UNKNOWN
     if source.unless_owner and re.fullmatch(source.unless_owner, snake_case(f".{call.name}".split(".")[-2])):
         return NOTHING
-    if source.command:
-        words = (constant_text(item.read()) or "?" for item in sequences.listing(call.walk, call.arguments.at(0)).items)
-        if not re.match(source.command, " ".join(words)):
-            return NOTHING
     if source.seeded_by and f"{source.seeded_by}(".encode() in call.frame.routine.file.source:
         return UNKNOWN
     inputs = call.arguments.all() if source.kind == "random" and call.arguments.positional else ()
     return one(taint) + one(
         Unknown(inputs=inputs, clears=ORDER_KINDS, size=SHORT if source.kind == "random" else float("inf"))
     )
+
+
+def _command_line(call: Call) -> str:
+    """Its words come as one string, as a list, or as a program and then its arguments."""
+    given = (value for read in call.arguments.positional if not has(value := read(), Rec))
+    words = (item.read() for value in given for item in sequences.listing(call.walk, value).items)
+    return " ".join(constant_text(word) or "?" for word in words)
 
 
 def _has_fixed_query(arguments: Arguments) -> bool:

@@ -7,7 +7,8 @@ from . import causes, histories, members, sequences
 from .frames import Frame, Ref
 from .ir import NONE, Node
 from .project import Routine
-from .syntax import constant, is_wrapper, last_name, loops, unwrap, words_in
+from .roles import speakers
+from .syntax import is_wrapper, last_name, loops, unwrap, words_in
 from .trails import ELEMENT, ITERATED, SIFTED
 from .values import (
     NOTHING,
@@ -207,8 +208,8 @@ def _keeps_matches(routine: Routine, loop: Node) -> bool:
 
 def _keeps_system_messages(routine: Routine, loop: Node) -> bool:
     """They are few, so what follows them is still in front of the history."""
-    test = _filter_of(routine, loop)
-    return test is not None and test.value == "==" and constant(routine, test.args[-1]) == "system"
+    known = speakers(routine, routine.nodes[loop.args[2]].args[0]) if _filter_of(routine, loop) else []
+    return any(each.role == "system" and each.is_so for each in known)
 
 
 def _looks_for_one(routine: Routine, loop: Node) -> bool:

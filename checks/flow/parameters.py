@@ -1,7 +1,7 @@
 """What a parameter holds: one call's argument, or in an open frame any caller's."""
 
 from . import callers, heap, hints, histories, members, named, scopes, sequences
-from .frames import CallSite, Arguments, Frame, Ref
+from .frames import Arguments, CallSite, Frame, Ref
 from .ir import CONSTRUCTOR, NONE, Node, Parameter
 from .project import Routine
 from .syntax import unwrap

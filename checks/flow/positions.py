@@ -5,7 +5,7 @@ from math import inf
 from . import sequences
 from .frames import Ref
 from .project import Routine
-from .roles import is_found_as_system
+from .roles import searched_from_front
 from .syntax import last_name, unwrap
 from .values import Listing, Seq, Thunk, Value, constants, one
 from .walk import Walk
@@ -24,7 +24,7 @@ def _follows_system(routine: Routine, position: int) -> bool:
     """It is found by telling system messages from the rest, and not by counting from the end."""
     if last_name(routine, unwrap(routine, position)) == "len":
         return "system" in last_name(routine, routine.nodes[unwrap(routine, position)].args[-1]).lower()
-    return is_found_as_system(routine, position, or_as_other=True)
+    return {role for role, _ in searched_from_front(routine, position)} & {"system", "user"} == {"system"}
 
 
 def inserted(walk: Walk, old: Value, new: Value, position: int) -> Value:

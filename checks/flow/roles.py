@@ -1,14 +1,31 @@
 """Code that asks who speaks in a message. It sorts messages that were built, and are judged, somewhere else."""
 
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+
 from .frames import Frame
 from .ir import NONE, Node
 from .project import Routine
-from .syntax import constant, ingredients, last_name, member_read, unwrap
+from .syntax import constant, guards, ingredients, last_name, member_read, spelling, unwrap
 from .walk import Walk, remembered
 
+SYSTEM_ROLES = ("system", "developer")
+_OTHER_ROLES = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant", "tool": "tool"}
 CONTENT = ("content", "parts")
 _NEARBY_NODES = 25
 _FROM_END = ("-", "reversed", "reverse", "toReversed", "findLast", "findLastIndex")
+_AFFIRMS: dict[object, bool] = {
+    **dict.fromkeys(("==", "is", "in", "matches", "isinstance"), True),
+    **dict.fromkeys(("!=", "is not", "not in"), False),
+}
+
+
+class Speaker(NamedTuple):
+    role: str
+    is_so: bool
+    test: int
+    """The node that asks."""
 
 
 def message_asked(routine: Routine, node: Node) -> int:
@@ -23,17 +40,60 @@ def asks_listed_message(routine: Routine, node: Node) -> bool:
     return message != NONE and routine.nodes[unwrap(routine, message)].op == "index"
 
 
-def is_found_as_system(routine: Routine, index: int, *, or_as_other: bool = False) -> bool:
-    """Whether it comes from a search for the first system message, or else from one for the first that is none."""
-    nodes = [routine.nodes[part] for part in ingredients(routine, index, _NEARBY_NODES)]
-    callbacks = [routine.siblings[int(str(node.value))] for node in nodes if node.op == "function"]
-    tests = _tests(routine, nodes).union(*(_tests(callback, callback.nodes) for callback in callbacks))
-    is_from_end = any(node.value in _FROM_END for node in nodes) or ("==", "user") in tests
-    return not is_from_end and (("==", "system") in tests or (or_as_other and ("!=", "system") in tests))
+def role_named(routine: Routine, index: int) -> str:
+    """The role that a string, a constant or a message's class stands for, or nothing."""
+    written = str(constant(routine, index) or spelling(routine, index).removesuffix(".value").rpartition(".")[2])
+    words = written.removesuffix("Message").lower().split("_")
+    if any(name in words for name in SYSTEM_ROLES):
+        return "system"
+    is_variable = written.islower() and routine.nodes[unwrap(routine, index)].op not in ("const", "get")
+    return "" if is_variable else _OTHER_ROLES.get("_".join(words), "")
 
 
-def _tests(routine: Routine, nodes: list[Node]) -> set[tuple[object, object]]:
-    return {(node.value, constant(routine, node.args[-1])) for node in nodes if node.op == "operator"}
+def speakers(routine: Routine, condition: int, *, holds: bool = True) -> list[Speaker]:
+    """What is known of who speaks, where a condition holds or where it does not."""
+    if (condition := unwrap(routine, condition)) == NONE:
+        return []
+    node = routine.nodes[condition]
+    symbol = node.value if node.op == "operator" else last_name(routine, condition) if node.op == "call" else None
+    if symbol == "not":
+        return speakers(routine, node.args[0], holds=not holds)
+    if symbol in ("and", "or"):
+        first, *others = (speakers(routine, part, holds=holds) for part in node.args)
+        if (symbol == "and") == holds:
+            return [*first, *chain(*others)]
+        return [known for known in first if all(known[:2] in (each[:2] for each in other) for other in others)]
+    if symbol not in _AFFIRMS or not node.args[1:]:
+        return []
+    wanted = routine.nodes[unwrap(routine, node.args[-1])]
+    if wanted.op == "call" and last_name(routine, wanted.args[0]) == "set" and wanted.args[1:]:
+        wanted = routine.nodes[wanted.args[1]]
+    options = wanted.args if wanted.op == "list" else () if symbol in ("in", "not in") else node.args[-1:]
+    found, is_so = {role_named(routine, option) for option in options}, _AFFIRMS[symbol] == holds
+    if is_so and len(found) > 1 and found.isdisjoint(("", "system")):
+        return [Speaker("system", False, condition)]
+    return [Speaker(found.pop(), is_so, condition)] if len(found) == 1 and all(found) else []
+
+
+def speakers_under(routine: Routine, inside: Node) -> Iterator[tuple[int, Speaker]]:
+    """What the conditions around a node say of who speaks, each with its guard."""
+    for index, guard in guards(routine, inside):
+        if guard.value in ("if", "unless"):
+            yield from ((index, known) for known in speakers(routine, guard.args[0], holds=guard.value == "if"))
+
+
+def searched_from_front(routine: Routine, index: int) -> set[tuple[str, bool]]:
+    """The roles that a search behind this node asks for, or against. One from the end asks for none."""
+    parts = ingredients(routine, index, _NEARBY_NODES)
+    if is_from_end(routine, parts):
+        return set()
+    callbacks = [routine.siblings[int(str(node.value))] for at in parts if (node := routine.nodes[at]).op == "function"]
+    tests = [(routine, at) for at in parts] + [(each, at) for each in callbacks for at in range(len(each.nodes))]
+    return {known[:2] for owner, at in tests for known in speakers(owner, at) if known.test == at}
+
+
+def is_from_end(routine: Routine, parts: list[int]) -> bool:
+    return any(routine.nodes[part].value in _FROM_END for part in parts)
 
 
 def is_relayed_content(frame: Frame, message: int, key: str) -> bool:

@@ -12,6 +12,8 @@ sinks:
     provider: gemini
     system: config.system_instruction
     tools: config.tools
+    messages: history
+  - {call: ["*.chats.create", "*.start_chat"], requires: [history], provider: gemini, messages: history}
   - call: "*.interactions.create"
     requires: [input, system_instruction]
     provider: gemini

@@ -15,6 +15,10 @@ sources:
            "lodash*.sampleSize", "lodash*.shuffle", "lodash*.random", "fs*.mkdtemp", "fs*.mkdtempSync"]
   - {kind: random, about: the process id is read here, per_process: true, call: process.pid}
   - {kind: state, about: the machine's load is read here, call: [os.freemem, os.loadavg, process.memoryUsage]}
+  - kind: retrieved
+    about: the state of the working tree is read here
+    command: git( -\S+)* (status|diff)\b
+    call: ["child_process.execSync", "child_process.execFileSync", "child_process.spawnSync", "execa.execa", "execa.execaSync"]
   - kind: order
     about: the file system lists these in no promised order
     call: ["fs*.readdir", "fs*.readdirSync", "fs*.opendir", "fs*.opendirSync", "*fs.readdir", "*fs.readdirSync",

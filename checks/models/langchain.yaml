@@ -12,6 +12,7 @@ sinks:
     amends: true
     system: [system_message, system_prompt]
     tools: tools
+    messages: messages
   - {decorator: "*.dynamic_prompt"}
   - {call: "*.bind_tools", tools: [tools, 0]}
   - {call: "*.with_structured_output", tool: [schema, 0]}
@@ -21,6 +22,8 @@ sinks:
     advice: {rule: dynamic-tools, severity: warning, message: "this middleware picks the tools anew for each call"}
   - call: ["langchain*.ContextEditingMiddleware", "langchain*.SummarizationMiddleware", "langchain*.trim_messages"]
     advice: {rule: history-rewrite, message: "this rewrites old messages whenever its limit is passed"}
+  - call: ["langchain*.ConversationBufferWindowMemory", "langchain*.ConversationTokenBufferMemory"]
+    advice: {rule: history-rewrite, message: "past its limit, the start of the history moves on each turn"}
   - call: "langchain*.ModelRouterMiddleware"
     advice: {rule: model-switch, message: "this middleware can change the model between turns"}
 

@@ -4,6 +4,10 @@ sinks:
     system: [instructions, prompt]
     tools: [tools, handoffs]
     tool: [handoff_description, output_type]
+  - {call: "agents*.ModelInputData", system: instructions, messages: input}
+  - call: "agents*.SessionSettings"
+    options:
+      - {argument: limit, rule: history-rewrite, message: "only the last few items are replayed, so the start of the history moves"}
   - call: "agents*.ModelSettings"
     cache_key: extra_args.prompt_cache_key
   - call: ["agents*.Runner.run", "agents*.Runner.run_sync", "agents*.Runner.run_streamed"]

@@ -13,7 +13,8 @@ sources:
   - {kind: date, call: ["*date.today", "pendulum.today", "*timezone.localdate"]}
   - kind: random
     call: ["*.uuid1", "*.uuid4", "*.uuid6", "*.uuid7", "secrets.token_*", "secrets.choice", "secrets.rand*",
-           "os.urandom", "shortuuid.uuid", "nanoid.generate", "ulid.new", "ulid.ULID", "tempfile.mkdtemp"]
+           "os.urandom", "shortuuid.uuid", "nanoid.generate", "ulid.new", "ulid.ULID", "tempfile.mkdtemp",
+           "tempfile.TemporaryDirectory"]
   - kind: random
     seeded_by: seed
     call: ["random.random", "random.rand*", "random.choice", "random.choices", "random.sample", "random.uniform",
@@ -39,7 +40,9 @@ sources:
   - kind: retrieved
     about: the state of the working tree is read here
     command: git( -\S+)* (status|diff)\b
-    call: ["subprocess.run", "subprocess.check_output", "subprocess.getoutput", "os.popen"]
+    call: ["subprocess.run", "subprocess.check_output", "subprocess.getoutput", "os.popen",
+           "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell"]
+  - {kind: retrieved, about: the state of the working tree is read here, call: ["*.git.status", "*.git.diff"]}
   - {kind: message, call: ["input", "*.chat_input", "prompt_toolkit.prompt", "prompt_toolkit.*.prompt", "*.prompt_async"]}
 
 sanitizers:

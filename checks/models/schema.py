@@ -39,7 +39,7 @@ class Source(_Entry):
     unless_owner: str = ""
     """A regular expression for the snake_case name of an object whose method of this name is something else."""
     command: str = ""
-    """A regular expression that the words of the first argument start with."""
+    """A regular expression that the words of the positional arguments start with."""
     per_process: bool = False
     """It stays the same for as long as the process runs."""
     anywhere: bool = False

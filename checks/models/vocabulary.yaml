@@ -58,6 +58,8 @@ vocabulary:
   system_message: sys(tem)?(_message|_msg)?
   # Calls that give a message again, or change it, with some fields replaced.
   copies: dict|(deep|model_)?copy|_?replace|update|assign
+  # Tests that let an edit be made a single time.
+  once: starts_?with|ends_?with|includes|(\w+_)?(first|initial|new)_(turn|run|call|request|session)|\w*(already|injected|once)\w*
   # Functions whose result is system text, and methods that take it.
   builds_system: |
     (?!(set|update|add|append|print|log|show|display|save|write|count|test|handle|on|is|has|should|validate|strip|remove)_)
@@ -164,6 +166,12 @@ vocabulary:
   # Keys and fields whose value a model reads.
   message_body: content|text|output|parts|reasoning(_content)?|thinking(_blocks)?|images|image_url
   message_table: (\w+_)?(messages?|history|turns?)
+  # Calls that give the newest messages of a chat service's channel.
+  chat_log: (\w+_)?(channel|thread)_(history|messages_fetch)
+  # The key under which a hook gives LangGraph the messages for one request.
+  model_input: llm_input_messages
+  # What a graph's node returns to have a message dropped from the stored history.
+  removes_message: remove_message
   builds: (build|create|make|construct|initial|new)_\w+
   # Calls and classes that are given the opening messages of an agent's loop.
   runs_agent: (\w+_)?(a?run|runner|loop|agent|execute|spawn|session|conversation)(_\w+)?

@@ -6,34 +6,28 @@ from ..flow import classes
 from ..flow.frames import Frame
 from ..flow.ir import NONE, Node
 from ..flow.project import Routine
-from ..flow.syntax import constant, guards, ingredients, last_name, spelling, taker, unwrap, words_in
-from .layout import SYSTEM_ROLES
+from ..flow.roles import speakers_under
+from ..flow.syntax import constant, guards, last_name, spelling, taker, unwrap, words_in
 
+_TURNS_ROUND = re.compile(rb"[rR]everse|::\s*-1")
 _INPUT_KEYS = ("input", "contents", "prompt", "history", "chat_history")
-
-
-def is_system_role(routine: Routine, role: int) -> bool:
-    written = constant(routine, role) or spelling(routine, role).removesuffix(".value").rpartition(".")[2]
-    return any(name in str(written).lower().split("_") for name in SYSTEM_ROLES)
 
 
 def is_in_system_branch(routine: Routine, inside: Node, message: str = "") -> bool:
     """Whether a node runs only for a system message: the one of this name, if a name is given."""
-    for _, guard in guards(routine, inside):
-        for test in ingredients(routine, guard.args[0])[:8] if guard.value in ("if", "unless") else ():
-            node = routine.nodes[test]
-            is_equal = node.op == "operator" and node.value == ("==" if guard.value == "if" else "!=")
-            is_instance = node.op == "call" and guard.value == "if" and last_name(routine, test) == "isinstance"
-            if not (is_equal or is_instance) or (message and message not in words_in(routine, test)):
-                continue
-            if is_system_role(routine, node.args[-1]) or last_name(routine, node.args[-1]) == "SystemMessage":
-                return True
-    return False
+    return any(
+        known.role == "system" and known.is_so and (not message or message in words_in(routine, known.test))
+        for _, known in speakers_under(routine, inside)
+    )
 
 
 def is_built_backwards(routine: Routine, lists: list[int]) -> bool:
     name = re.escape(last_name(routine, lists[-1]))
     return re.search(rf"\b{name}(\[::-1]|\.reverse\(\))".encode(), routine.text) is not None
+
+
+def turns_a_list_round(routine: Routine) -> bool:
+    return _TURNS_ROUND.search(routine.text) is not None
 
 
 def is_last_addition(frame: Frame, lists: list[int]) -> bool:
@@ -139,6 +133,11 @@ def is_tool(routine: Routine, name: str, key: str) -> bool:
 def is_tool_class(frame: Frame) -> bool:
     cls, walk = frame.routine.cls, frame.walk
     return cls is not None and any(walk.models.says("tool_base", name) for name in classes.base_names(walk, cls))
+
+
+def removes_messages(frame: Frame, nodes: list[Node]) -> bool:
+    callees = (last_name(frame.routine, node.args[0]) for node in nodes if node.op == "call")
+    return any(name[:1].isupper() and frame.walk.models.says("removes_message", name) for name in callees)
 
 
 def sends_each_pass(frame: Frame, loop: int) -> bool:

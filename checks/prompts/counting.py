@@ -114,7 +114,19 @@ def as_slice(routine: Routine, node: Node) -> tuple[int, int, int] | None:
     if node.op == "call" and (callee := routine.nodes[node.args[0]]).op == "get" and callee.value == "slice":
         start, end, *_ = (*node.args[1:], NONE, NONE)
         return callee.args[0], start, end
+    if node.op == "call" and last_name(routine, node.args[0]) == "islice" and len(node.args) in (3, 4):
+        start, end = (NONE, *node.args[2:])[-2:]
+        return node.args[1], start, NONE if routine.nodes[end].op == "const" and constant(routine, end) is None else end
     return None
+
+
+def is_newest_first(routine: Routine, index: int) -> bool:
+    """Whether a list was just turned round."""
+    node = routine.nodes[source := unwrap(routine, index)]
+    name = last_name(routine, source) if node.op == "call" else ""
+    if name in ("list", "tuple") and len(node.args) == 2:
+        return is_newest_first(routine, node.args[1])
+    return name in ("reversed", "reverse", "toReversed")
 
 
 def is_history(frame: Frame, index: int) -> bool:

@@ -1,8 +1,8 @@
-"""Whether a list is sent as a request's history: the one question that is asked forwards, from few starts."""
+"""Where a list of messages goes: the one question that is asked forwards, from few starts."""
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -14,6 +14,7 @@ from ..flow.project import Class, Routine
 from ..flow.syntax import constant, imported_name, is_wrapper, last_name, loops, spelling, taker, unwrap
 from ..flow.walk import Walk
 from ..models.schema import listed
+from .clues import removes_messages
 from .exposures import OPT_IN_PROVIDERS, project_sets_markers
 from .hooks import history_keys
 from .markers import keeps_records
@@ -53,6 +54,26 @@ def route_to_request(
     skips_uncached: bool = False,
 ) -> list[Stop]:
     """The shortest way from one of the nodes to a request that replays it, or nothing."""
+
+    def is_goal(stop: Stop, user: int) -> bool:
+        return _is_request(walk, stop, user) and not (skips_uncached and sends_uncached(walk, stop.routine))
+
+    return route_to(
+        is_goal, walk, routine, starts, may_leave=may_leave, is_in_place=is_in_place, skips_loading=skips_loading
+    )
+
+
+def route_to(
+    is_goal: Callable[[Stop, int], bool],
+    walk: Walk,
+    routine: Routine,
+    starts: list[int],
+    *,
+    may_leave: bool = True,
+    is_in_place: bool = False,
+    skips_loading: bool = False,
+) -> list[Stop]:
+    """`is_goal` is asked about each holder of the list, with each node that uses it."""
     came_from: dict[Stop, Stop | None] = {Stop(routine, start): None for start in starts if start != NONE}
     for start in list(came_from) if is_in_place and routine.function.result == NONE else ():
         came_from |= {stop: start for stop in _sharing(walk, start) if stop not in came_from}
@@ -61,7 +82,7 @@ def route_to_request(
         stop: Stop | None = pending.popleft()
         assert stop
         for user in () if keeps_records(walk, stop.routine) else stop.routine.users.get(stop.index, ()):
-            if _is_request(walk, stop, user) and not (skips_uncached and sends_uncached(walk, stop.routine)):
+            if is_goal(stop, user):
                 route = [Stop(stop.routine, user)]
                 while stop:
                     route.append(stop)
@@ -131,7 +152,9 @@ def _is_request(walk: Walk, stop: Stop, index: int) -> bool:
             return False
         if says("answers_client", taker(routine, index)) or any(says("outcome", key) for key in user.names):
             return False
-        return is_request or (name == "messages" and says("builds_request", routine.name))
+        if name == "messages" and (says("builds_request", routine.name) or removes_messages(frame, routine.nodes)):
+            return True
+        return is_request or says("model_input", name)
     if is_request and not says("sends", last_name(routine, user.args[0])) and _is_helper(frame, user):
         return False
     if is_request or any(

@@ -8,6 +8,7 @@ from ..flow.ir import LEAVES_EARLY, NONE, SPREAD, Node
 from ..flow.project import Routine
 from ..flow.syntax import constant, guards, ingredients, last_name, loops, unwrap
 from .ages import Split, split_by
+from .clues import removes_messages
 from .counting import as_slice, from_end
 from .windows import Window
 
@@ -42,6 +43,9 @@ def _of_older(frame: Frame, guard: int, split: Split, *, is_halved: bool) -> Ite
     if any(_moves_breakpoints(frame, *body) for body in bodies):
         return
     starts = _lists_built(routine, guard)
+    if is_halved and removes_messages(frame, inside) and not any(node.op == "guard" for node in inside):
+        yield Window(split.node, starts, split.kept)
+        return
     if any(_changes_in_place(frame, owner, node) for owner, nodes in bodies for node in nodes):
         reads = ((index, node) for index, node in enumerate(routine.nodes) if node.op in ("param", "get"))
         starts += [index for index, node in reads if says("history", str(node.value))]

@@ -9,6 +9,7 @@ from ..flow import calls, members, sequences, templates
 from ..flow.frames import Frame
 from ..flow.ir import NONE
 from ..flow.render import Flow, Rendering, render
+from ..flow.roles import SYSTEM_ROLES
 from ..flow.syntax import last_name, loops
 from ..flow.trails import JOINED, Step, Trail
 from ..flow.values import (
@@ -41,7 +42,6 @@ from . import tools
 Tier = Literal["tools", "system", "messages"]
 _MAX_BLOCKS = 150
 """More are the versions of a list that a loop rewrites, and each would be compared with all the others."""
-SYSTEM_ROLES = ("system", "developer")
 NAMED, WRITTEN, MODELLED = range(3)
 """How much a sink knows: only a name, a list or call in the project's own terms, or a library's request."""
 MARKER_WORDS = ("cache_control", "cacheControl", "cachePoint", "prompt_cache_breakpoint")
@@ -91,7 +91,11 @@ class Prompt:
     starts_agent: bool = False
     """Its messages are handed to something that may add tools and turns."""
     node: int = NONE
+    message: int = NONE
+    """The system message that it was found by."""
     has_callback: bool = False
+    is_hoisted: bool = False
+    """It is written behind the history, and an adapter moves it to the front."""
     is_lookalike: bool = False
     """Only its keys say that it is a tool."""
     blocks: list[Block] = field(default_factory=list)

@@ -12,7 +12,6 @@ from ..flow.project import Routine
 from ..flow.render import Rendering, render
 from ..flow.syntax import (
     constant,
-    is_in_handler,
     keyword,
     last_name,
     loops,
@@ -59,8 +58,8 @@ def prompts_in(frame: Frame, modelled: set[int]) -> Iterator[Prompt]:
             has_request = True
             if prompt := prompt_of_message(frame, index, modelled):
                 yield prompt
-        elif (content := openings.new_content(frame, index)) != NONE:
-            yield from _of_edit(frame, index, content)
+        elif edit := openings.edit_at(frame, index):
+            yield from _of_edit(frame, index, edit)
         elif node.op in ("record", "call") and index not in modelled:
             yield from _of_arguments(frame, index)
         elif node.op == "put":
@@ -237,11 +236,12 @@ def _of_attribute(frame: Frame, index: int) -> Iterator[Prompt]:
         yield Prompt(frame, routine.step(node, ""), NAMED, blocks=blocks)
 
 
-def _of_edit(frame: Frame, index: int, content: int) -> Iterator[Prompt]:
+def _of_edit(frame: Frame, index: int, edit: openings.Edit) -> Iterator[Prompt]:
     routine, node = frame.routine, frame.routine.nodes[index]
     if node.op != "put" or not clues.is_overwritten(routine, index, "content"):
-        doubt = "this message is rewritten only after an error" if is_in_handler(routine, node) else ""
-        prompt = replace(_named(frame, node, frame[content]), is_conversation=True, doubt=doubt)
+        prompt = replace(_named(frame, node, frame[edit.content]), is_conversation=True, doubt=edit.doubt)
+        if edit.role == "user":
+            prompt.blocks = [replace(block, tier="messages", role="user") for block in prompt.blocks]
         prompt.blocks += message_blocks(frame, histories.unread(frame, index))
         prompt.loops = tuple(loop for loop in loops(routine, node) if clues.sends_each_pass(frame, loop))
         prompt.is_request = prompt.has_unread_arguments = bool(prompt.loops)

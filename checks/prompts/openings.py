@@ -1,28 +1,85 @@
-"""New text for the system message of a history that was built somewhere else, as a hook or a middleware gives it."""
+"""New text for an opening message of a history that was built somewhere else, as a hook or a middleware gives it."""
+
+import re
+from typing import NamedTuple
 
 from ..flow.frames import Frame
-from ..flow.ir import NONE, SPREAD_KEYS, Node
+from ..flow.ir import LEAVES_EARLY, NONE, SPREAD_KEYS, Node
 from ..flow.project import Routine
-from ..flow.roles import is_found_as_system, message_asked
-from ..flow.syntax import constant, keyword, last_name, list_copied_by, member_read, unwrap
-from .clues import is_in_system_branch
+from ..flow.roles import is_from_end, message_asked, searched_from_front, speakers_under
+from ..flow.syntax import (
+    constant,
+    guards,
+    ingredients,
+    is_in_handler,
+    keyword,
+    last_name,
+    list_copied_by,
+    loops,
+    member_read,
+    unwrap,
+    words_in,
+)
+from .clues import is_in_system_branch, turns_a_list_round
+from .counting import is_history, is_length
 
 _MOST_COPIES = 4
+_NEARBY_NODES = 12
+_FINDS = ("next", "find", "findIndex")
+_NEWEST = re.compile(rb"\[-1]|\.length\s*-\s*1|(?:\b|_)(?:last|latest|newest)|Last|\)\s*-\s*1\b")
 
 
-def new_content(frame: Frame, index: int) -> int:
-    """The node of the text that a store, an update or a changed copy gives to the system message, or NONE."""
+class Edit(NamedTuple):
+    role: str
+    content: int
+    """The node of the new text."""
+    doubt: str = ""
+
+
+def edit_at(frame: Frame, index: int) -> Edit | None:
+    """What a store, an update or a changed copy gives to the system message, or to the user's first."""
     routine, node = frame.routine, frame.routine.nodes[index]
     if node.op == "put" and constant(routine, node.args[1]) == "content":
         message, content = node.args[0], _added_by(routine, node)
     elif node.op in ("record", "call") and "content" in node.names:
         message, content = _original(frame, index), keyword(node, "content")
     else:
-        return NONE
-    is_system = message != NONE and (
-        _is_opening(frame, message) or is_in_system_branch(routine, node, last_name(routine, message))
-    )
-    return content if is_system else NONE
+        return None
+    if message == NONE:
+        return None
+    doubt = "this message is rewritten only after an error" if is_in_handler(routine, node) else ""
+    role = _opening_role(frame, message)
+    if role == "system" or is_in_system_branch(routine, node, last_name(routine, message)):
+        return Edit("system", content, doubt)
+    if role == "user" or _is_at_first_user(frame, node):
+        return Edit("user", content, "this may be done only once" if _may_run_once(frame, node) else doubt)
+    return None
+
+
+def _is_at_first_user(frame: Frame, inside: Node) -> bool:
+    """A loop from the front of a history acts on a user's message, and stops."""
+    routine = frame.routine
+    loop = routine.nodes[at] if (at := next(iter(loops(routine, inside)), NONE)) != NONE else None
+    if not loop or loop.value != "for" or LEAVES_EARLY not in loop.names or not is_history(frame, loop.args[0]):
+        return False
+    is_user = any(guard > at and known[:2] == ("user", True) for guard, known in speakers_under(routine, inside))
+    is_backwards = is_from_end(routine, ingredients(routine, loop.args[0], _NEARBY_NODES))
+    return is_user and not is_backwards and not _may_seek_newest(routine)
+
+
+def _may_run_once(frame: Frame, inside: Node) -> bool:
+    """It waits for a history of a certain length, for text that is not there yet, or for a flag."""
+    routine = frame.routine
+    tests = (guard.args[0] for _, guard in guards(routine, inside) if guard.value in ("if", "unless"))
+    for node in (routine.nodes[part] for test in tests for part in ingredients(routine, test, _NEARBY_NODES)):
+        is_comparison = node.op == "operator" and bool(node.args[1:])
+        if is_comparison and node.value in ("==", "!=", "<=") and is_length(routine, node.args[0]):
+            return constant(routine, node.args[1]) != 0
+        if is_comparison and node.value in ("in", "not in") and "content" in words_in(routine, node.args[1])[:3]:
+            return True
+        if node.op in ("get", "param", "name") and frame.walk.models.says("once", str(node.value)):
+            return True
+    return False
 
 
 def _added_by(routine: Routine, store: Node) -> int:
@@ -60,15 +117,35 @@ def _copied_by(frame: Frame, node: Node) -> int:
     return callee.args[0] if callee.op == "get" else NONE
 
 
-def _is_opening(frame: Frame, message: int, copies: int = _MOST_COPIES) -> bool:
+def _opening_role(frame: Frame, message: int, copies: int = _MOST_COPIES) -> str:
     routine = frame.routine
     if frame.walk.models.says("system_message", last_name(routine, message)):
-        return True
+        return "system"
     node = routine.nodes[source := unwrap(routine, message)]
     if (original := _copied_by(frame, node)) != NONE:
-        return copies > 0 and _is_opening(frame, original, copies - 1)
-    is_picked = node.op == "index" or (node.op == "call" and last_name(routine, source) in ("next", "find"))
-    return _is_first(frame, node) or (is_picked and is_found_as_system(routine, _choice_in(routine, node)))
+        return _opening_role(frame, original, copies - 1) if copies else ""
+    if _is_at(frame, node, 0):
+        return "system"  # or else it opens the history
+    if _is_at(frame, node, 1) and routine.nodes[unwrap(routine, node.args[0])].op != "list":
+        return "user"
+    is_picked = node.op == "index" or (node.op == "call" and last_name(routine, source) in _FINDS)
+    wanted = searched_from_front(routine, choice := _choice_in(routine, node)) if is_picked else set()
+    if ("user", True) in wanted:
+        is_first = node.op == "call" or choice == node.args[0] or _is_first_match(routine, choice)
+        return "user" if is_first and not _may_seek_newest(routine) else ""
+    return "system" if ("system", True) in wanted else ""
+
+
+def _is_first_match(routine: Routine, position: int) -> bool:
+    node = routine.nodes[source := unwrap(routine, position)]
+    if node.op == "looped":
+        return LEAVES_EARLY in routine.nodes[node.args[0]].names
+    return constant(routine, node.args[1]) == 0 if node.op == "index" else last_name(routine, source) in _FINDS
+
+
+def _may_seek_newest(routine: Routine) -> bool:
+    """The newest message is the right place for what changes, so any sign of it in the function is enough."""
+    return turns_a_list_round(routine) or _NEWEST.search(routine.text) is not None
 
 
 def _choice_in(routine: Routine, pick: Node) -> int:
@@ -79,12 +156,12 @@ def _choice_in(routine: Routine, pick: Node) -> int:
     return pick.args[1] if position is None else pick.args[0] if position == 0 else NONE
 
 
-def _is_first(frame: Frame, node: Node) -> bool:
-    """`messages[0]` or `messages.pop(0)`, which is the system message or else opens the history."""
+def _is_at(frame: Frame, node: Node, position: int) -> bool:
+    """`messages[position]` or `messages.pop(position)`"""
     routine = frame.routine
     callee = routine.nodes[node.args[0]] if node.op == "call" and len(node.args) == 2 else None
     is_taken = callee is not None and callee.op == "get" and callee.value == "pop"
-    if not (node.op == "index" or is_taken) or constant(routine, node.args[1]) != 0:
+    if not (node.op == "index" or is_taken) or constant(routine, node.args[1]) != position:
         return False
     messages = (callee or node).args[0]
     made = routine.nodes[unwrap(routine, messages)]

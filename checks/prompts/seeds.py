@@ -8,8 +8,9 @@ from ..flow.project import File
 from ..models import Models
 from ..models.schema import listed
 
-SINKS, CATALOGUES, TEMPLATES, WINDOWS, CONVERTERS, MARKERS, USAGE = (
+SINKS, PREAMBLES, CATALOGUES, TEMPLATES, WINDOWS, CONVERTERS, MARKERS, USAGE = (
     "sinks",
+    "preambles",
     "catalogues",
     "templates",
     "windows",
@@ -50,6 +51,7 @@ def _has(pattern: bytes) -> re.Pattern[bytes]:
 
 _FROM_END = _has(
     rb"\[\s*-[^\]:\n]+:\s*\]|:\s*-[^\]\n]+\s*\]|len\([^()]*\)\s*-\s*(?!1\b)|\[\s*\w+\s*:\s*\]"
+    rb"|islice|(?:reversed\([\w.]+\)\)|::-1])\[0?:\w"
     rb"|maxlen|\.pop\(\s*[01]|popleft|\bdel |\.length\s*-\s*(?!1\b)|\.slice\(|\.splice\(|\.shift\("
 )
 _ITERATED = _has(rb"\b(?:in|of)\s+(?:\w+\()?\Z|while [^\n]*len\(\s*\Z")
@@ -63,8 +65,10 @@ _COPY_IS_EDITED = _has(rb"""\[0](?:\.content|\[["']content["']])\s*\+?=(?!=)|"""
 _CONTENT_IS_GIVEN = _has(
     rb"""content(?:["']\s*\])?\s*\+?=(?!=)|(?:\| |update[=(])\{\s*["']content|""" + _SPREAD_THEN_CONTENT
 )
-_FIRST = _has(rb"\[\s*0\s*]|\.pop\(0")
+_FIRST = _has(rb"\[\s*[01]\s*]|\.pop\(0")
 _UNPACKED = _has(rb", (?:\*\w+|\.\.\.\w+]) = \Z")
+_BEHIND_ENTRY = _has(rb"(?:,\s*(?:\*|\.\.\.)|]\s*\+\s*)(?:list\()?[\w.]*(?:\[[\"'])?\Z")
+_USER_MESSAGE = _has(rb"""role["']?\s*[:=]\s*(?:["']user|[\w.]+\.USER)|(?:Human|User)Message\(""")
 _STORED_BY_KEY = _has(rb"""["']\s*\]\s*=(?!=)""" + _NOT_LITERAL)
 _IN_REQUEST = _has(rb"""(?:request|payload|body|kwargs|params)\w*\[\s*["']\Z""")
 _COMPUTED = _has(rb"""(?:join|list)\(|\bf["']""")
@@ -80,7 +84,10 @@ _DEFINED = _has(rb"def \Z")
 _COUNTS = _has(rb"\+=\s*1\b|\+\+|enumerate\(\s*reversed|len\(\s*\w+\s*\)\s*>=")
 _BACKWARDS = _has(rb"\s*\)\s*-\s*1,\s*-?\s*\d,\s*-\s*1\b")
 _NTH_FROM_END = _has(rb"\w\[\s*-\s*(?:[2-9]|\d\d|[a-zA-Z_][\w.]*)\s*\]")
-_NEWEST_ROWS = _has(rb"(?i)desc\s+limit|desc\b[^;=]{0,200}\.limit\(")
+_NEWEST_ROWS = _has(
+    rb"""(?i)desc\s+limit|(?:desc(?:ending)?\b|ascending|sort\([^;()]*-1)[^;]{0,200}\b(?:limit|take)\s*[(:=]"""
+    rb"""|\b(?:limit|take)\s*[:=][^;]{0,200}desc\b|order_by\(\s*["']-"""
+)
 
 _FILLS_TEMPLATE = (
     _Trigger(
@@ -168,7 +175,7 @@ class Seeder:
         lowered = word.lower()
         if "system" in lowered or lowered == "developer":
             found.append(_Trigger(SINKS, _ANY, _AS_ROLE))
-        if lowered in ("system", "systemmessage"):
+        if lowered in ("system", "systemmessage", "user", "humanmessage"):
             found.append(_Trigger(SINKS, before=_TESTED, unit_has=_CONTENT_IS_GIVEN))
         if word in ("tools", "system", "instructions"):
             found.append(_Trigger(SINKS, _STORED_BY_KEY, _IN_REQUEST))
@@ -196,8 +203,12 @@ class Seeder:
             found.append(_Trigger(WINDOWS, nearby=_LAST_FEW))
         if word == "deque":
             found.append(_Trigger(WINDOWS, _has(rb"\([^()]*maxlen"), file_mentions="role"))
-        if word in ("DESC", "desc"):
+        if word in ("DESC", "desc", "DESCENDING", "ascending", "order_by", "sort"):
             found.append(_Trigger(WINDOWS, nearby=_NEWEST_ROWS, unit_has=_has(rb"(?i)\brole\b|messages?\b")))
+        if word in ("history", "messages"):
+            found.append(
+                _Trigger(WINDOWS, _has(rb"(?:\.fetch)?\([^()]*\blimit"), _has(rb"(?:[cC]hannel|[tT]hread)\.\Z"))
+            )
         if word == "lrange":
             found.append(_Trigger(WINDOWS, _has(rb"\([^;=]{0,200},\s*-[^,]*,\s*-\s*1\b")))
         if word == "messages":
@@ -258,6 +269,8 @@ class Seeder:
             found.append(_Trigger(SINKS, nearby=_COPY_IS_EDITED))
             found += [_Trigger(CONVERTERS, _MAPPED), _Trigger(SINKS, _FIRST, unit_has=_CONTENT_IS_GIVEN)]
             found.append(_Trigger(SINKS, before=_UNPACKED))
+            found.append(_Trigger(PREAMBLES, before=_BEHIND_ENTRY, unit_has=_USER_MESSAGE))
+            found.append(_Trigger(PREAMBLES, _has(rb"\.(?:insert\(\s*0|unshift|appendleft)"), unit_has=_USER_MESSAGE))
         if says("marker", word):
             found += [_Trigger(MARKERS, self._given), _Trigger(MARKERS, before=_has(rb"""setdefault\(["']\Z"""))]
         if word in ("input_tokens", "inputTokens"):
@@ -267,7 +280,7 @@ class Seeder:
 
 _MAY_MATTER = re.compile(
     r"sys|instruction|developer|backstory|preamble|tool|schema|^parameters$|^description$|messages|msgs|histor"
-    r"|^(?:message|msg|deque|desc|lrange|inputs|__doc__|build|render|generate(?:_prompt)?|compose|assemble)$"
+    r"|^(?:user|humanmessage|message|msg|deque|desc|(?:a|de)scending|order_by|sort|lrange|inputs|__doc__|build|render|generate(?:_prompt)?|compose|assemble)$"
     r"|conversation|turns|transcript|contents|chat_?log|cache|input_?tokens",
     re.I,
 )

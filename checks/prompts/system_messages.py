@@ -7,6 +7,7 @@ from ..flow import calls, sequences
 from ..flow.frames import Frame
 from ..flow.ir import NONE, SPREAD, Node
 from ..flow.project import Routine
+from ..flow.roles import role_named
 from ..flow.syntax import (
     constant,
     given_names,
@@ -48,27 +49,27 @@ def is_system_message(frame: Frame, index: int) -> bool:
         if model.role:
             return model.role == "system"
         if "role" not in node.names:
-            return len(node.args) > 1 and clues.is_system_role(routine, node.args[1])
+            return len(node.args) > 1 and role_named(routine, node.args[1]) == "system"
     if node.op == "call" and node.names[:2] == ("", "") and constant(routine, node.args[1]) == "system":
         return frame.walk.models.says("adds_message", last_name(routine, node.args[0]))
     role = keyword(node, "role")
-    return role != NONE and clues.is_system_role(routine, role)
+    return role != NONE and role_named(routine, role) == "system"
 
 
 def prompt_of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | None:
     routine, walk = frame.routine, frame.walk
-    carriers = _carriers(frame, index)
+    carriers = carriers_of(frame, index)
     users = [user for carrier in carriers for user in routine.users.get(carrier, ()) if user not in carriers]
     if not modelled.isdisjoint(users) or clues.is_only_shown(frame, carriers, users):
         return None
-    prompt = Prompt(frame, routine.step(routine.nodes[index], ""), WRITTEN)
+    prompt = Prompt(frame, routine.step(routine.nodes[index], ""), WRITTEN, message=index)
     consumers = [routine.nodes[user] for user in users if routine.nodes[user].op == "call"]
-    lists = [carrier for carrier in carriers[1:] if routine.nodes[carrier].op in _MAKES_LIST]
+    lists = lists_among(routine, carriers)
     if lists and clues.is_only_filed(frame, carriers, users):
         return None
     is_appended = bool(lists) and clues.is_added_to_kept_list(frame, lists[0])
     if is_appended and not opens_conversation(frame, _content_node(routine.nodes[index]), _names(frame, carriers)):
-        return replace(prompt, blocks=content_blocks(walk, _content(frame, index), "system"), doubt=APPENDED)
+        return replace(prompt, blocks=content_blocks(walk, content_of(frame, index), "system"), doubt=APPENDED)
     is_backwards = bool(lists) and clues.is_built_backwards(routine, lists)
     if lists and not is_backwards:
         prompt.blocks = message_blocks(frame, frame[max(carriers)])
@@ -97,7 +98,7 @@ def prompt_of_message(frame: Frame, index: int, modelled: set[int]) -> Prompt | 
             prompt.doubt = APPENDED
         return prompt
     if not _has_system(prompt.blocks):
-        prompt.blocks = content_blocks(walk, _content(frame, index), "system")
+        prompt.blocks = content_blocks(walk, content_of(frame, index), "system")
     names = _names(frame, carriers)
     is_first = any(_puts_first(frame, index, routine.nodes[each]) for each in (*carriers, *users))
     if is_first and (turns := tuple(loop for call in senders for loop in loops(routine, call))):
@@ -165,7 +166,7 @@ def has_persona(routine: Routine) -> bool:
     return _PERSONA.search(routine.text) is not None
 
 
-def _content(frame: Frame, index: int) -> Value:
+def content_of(frame: Frame, index: int) -> Value:
     given = _content_node(frame.routine.nodes[index])
     return frame[given] if given != NONE else as_message(frame.walk, frame[index])[1]()
 
@@ -175,7 +176,7 @@ def _content_node(message: Node) -> int:
     return next((given for key in ("content", "text") if (given := keyword(message, key)) != NONE), by_position)
 
 
-def _carriers(frame: Frame, message: int) -> list[int]:
+def carriers_of(frame: Frame, message: int) -> list[int]:
     """The message, and the nodes of the same function that hold it or a list with it."""
     routine, found, lists = frame.routine, [message], set[int]()
     for current in found:
@@ -201,6 +202,10 @@ def _carriers(frame: Frame, message: int) -> list[int]:
             lists.update(node for node in reached if current in lists or routine.nodes[node].op in _MAKES_LIST)
             found += [node for node in reached if node not in found]
     return found
+
+
+def lists_among(routine: Routine, carriers: list[int]) -> list[int]:
+    return [carrier for carrier in carriers[1:] if routine.nodes[carrier].op in _MAKES_LIST]
 
 
 def _is_put_in_list(frame: Frame, message: int, given: int, call: int) -> bool:

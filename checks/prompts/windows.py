@@ -7,7 +7,17 @@ from ..flow.frames import Frame
 from ..flow.ir import NONE, Node
 from ..flow.project import Routine
 from ..flow.syntax import constant, guards, keyword, last_name, spelling, subscripts, unwrap, words_in
-from .counting import as_slice, count_limit, count_of, from_end, holds_positions, is_history, is_one, is_share
+from .counting import (
+    as_slice,
+    count_limit,
+    count_of,
+    from_end,
+    holds_positions,
+    is_history,
+    is_newest_first,
+    is_one,
+    is_share,
+)
 
 _DROPS_OLDEST = ("popleft", "shift", "__delslice__", "splice", "pop")
 _MOST_HANDOVERS = 6
@@ -29,7 +39,7 @@ def windows_in(frame: Frame) -> Iterator[Window]:
     for index, node in enumerate(routine.nodes):
         if (parts := as_slice(routine, node)) and (is_history(frame, parts[0]) or _is_sent(routine, index)):
             _, start, end = parts
-            kept = from_end(frame, start) if end == NONE else None
+            kept = from_end(frame, start) if end == NONE else _head_of_reversed(frame, parts)
             if (
                 kept is not None
                 and not is_one(frame, kept)
@@ -47,6 +57,12 @@ def windows_in(frame: Frame) -> Iterator[Window]:
             yield Window(index, changed, kept)
 
 
+def _head_of_reversed(frame: Frame, parts: tuple[int, int, int]) -> int | None:
+    subject, start, end = parts
+    is_head = (start == NONE or constant(frame.routine, start) == 0) and from_end(frame, end) is None
+    return end if is_head and is_newest_first(frame.routine, subject) else None
+
+
 def is_cut_again(frame: Frame, window: Window, later: Frame, index: int) -> bool:
     """Whether a later node keeps a tail that may be as short, which hides the first cut."""
     parts = as_slice(later.routine, later.routine.nodes[index])
@@ -58,10 +74,10 @@ def is_cut_again(frame: Frame, window: Window, later: Frame, index: int) -> bool
 
 
 def _is_sent(routine: Routine, index: int, depth: int = 0) -> bool:
-    """Whatever a list is called, it is a history once it is given as `messages`."""
+    """Whatever a list is called, it is a history once it is given as one."""
     for at in routine.users.get(index, ()) if depth < _MOST_HANDOVERS else ():
         user = routine.nodes[at]
-        if user.op == "call" and "messages" in user.names and keyword(user, "messages") == index:
+        if user.op == "call" and any(keyword(user, name) == index for name in ("messages", "history")):
             return True
         if user.op in ("bind", "choice", "touch") and _is_sent(routine, at, depth + 1):
             return True

@@ -12,6 +12,7 @@ from ..flow.project import Routine
 from ..flow.syntax import guards, is_in_handler, last_name, taker, words_in
 from ..flow.values import NOTHING, constants
 from ..prompts import seeds
+from ..prompts.clues import removes_messages
 from ..prompts.counting import count_limit, has_slack, is_same_count
 from ..prompts.destinations import Stop, is_kept_on_loading, route_to_request, sends_uncached
 from ..prompts.edits import edits_in
@@ -76,6 +77,7 @@ def _is_compacted_once(frame: Frame, window: Window, route: list[Stop]) -> bool:
     local = [stop.index for stop in route if stop.routine is routine]
     users = (routine.nodes[user].op for index in local for user in routine.users.get(index, ()))
     is_stored = any(frame.walk.models.says("stores", taker(routine, index)) for index in local)
+    is_stored |= removes_messages(frame, routine.nodes)
     handed_back = {routine.function.result, *routine.function.exits.values()}
     return is_stored or not {"put", "carried"}.isdisjoint(users) or not handed_back.isdisjoint(local)
 

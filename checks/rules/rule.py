@@ -82,6 +82,8 @@ def alarm_of(exposure: Exposure, severity: Severity, message: str, *, at_iterati
     at = iteration or invented or entry or joined or serialised or next(step for step in reversed(steps) if step.note)
     trace = [*steps, exposure.prompt.step.flagged(0, f"and reaches {tier} here")]
     message = message.replace("{tier}", tier)
+    if exposure.prompt.is_hoisted:
+        message += ", as an adapter moves every system message to the front"
     if exposure.doubt:
         return Alarm("note", f"{message} ({exposure.doubt})", at, trace, exposure=exposure)
     return Alarm(severity, message, at, trace, exposure=exposure)

@@ -5,12 +5,10 @@ import sys
 
 IMPORT_EACH_FIRST = """
 import importlib, pkgutil, sys
-import checks.flow, checks.prompts
+import checks.flow
 
-names = [each.name for package in (checks.flow, checks.prompts)
-         for each in pkgutil.iter_modules(package.__path__, f"{package.__name__}.")]
-for name in names:
-    for loaded in [each for each in sys.modules if each.startswith(("checks.flow", "checks.prompts"))]:
+for name in [each.name for each in pkgutil.iter_modules(checks.flow.__path__, "checks.flow.")]:
+    for loaded in [each for each in sys.modules if each.startswith("checks.flow")]:
         del sys.modules[loaded]
     importlib.import_module(name)
     print(name)
