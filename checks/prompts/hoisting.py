@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from ..flow.ir import LEAVES_EARLY, NONE
+from ..flow.ir import LEAVES_EARLY, NONE, SPREAD
 from ..flow.project import Routine
 from ..flow.roles import speakers
 from ..flow.syntax import constant, ingredients, is_wrapper, last_name
@@ -57,7 +57,7 @@ def _hoists(walk: Walk, stop: Stop, user: int) -> bool:
         return False
     takes = {index: _takes(routine, index) for index in range(len(routine.nodes))}
     gathered = (index for index in routine.users.get(user, ()) if takes[index] == _ONLY_SYSTEM)
-    return _ONLY_OTHERS in takes.values() and any(not _is_cut_to_first(routine, index) for index in gathered)
+    return _ONLY_OTHERS in takes.values() and any(_is_sent_apart(routine, index) for index in gathered)
 
 
 def _takes(routine: Routine, index: int) -> tuple[bool, bool] | None:
@@ -113,16 +113,21 @@ def _is_from_message(routine: Routine, value: int) -> bool:
     )
 
 
-def _is_cut_to_first(routine: Routine, gathered: int) -> bool:
-    """`next(...)` or `found[0]` drops the later ones."""
-    holders = [gathered]
+def _is_sent_apart(routine: Routine, gathered: int) -> bool:
+    """`next(found)` and `found[0]` drop the later ones. `found + rest` is a trimmer's, which runs on overflow."""
+    holders, built = [gathered], routine.nodes[gathered]
+    is_text = built.op == "looped" and isinstance(constant(routine, built.args[1]), str)
     for holder in holders:
         for index in routine.users.get(holder, ()):
             user = routine.nodes[index]
-            if (user.op == "call" and last_name(routine, index) == "next") or (
-                user.op == "index" and constant(routine, user.args[1]) == 0
+            is_picked = user.op == "index" and constant(routine, user.args[1]) == 0
+            is_rejoined = SPREAD in user.names or (user.op == "operator" and user.value == "+")
+            if (
+                is_picked
+                or (user.op == "call" and last_name(routine, index) == "next")
+                or (is_rejoined and not is_text)
             ):
-                return True
+                return False
             if is_wrapper(user):
                 holders.append(index)
-    return False
+    return True
