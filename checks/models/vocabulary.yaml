@@ -207,8 +207,10 @@ vocabulary:
   # The settings of Gemini's Live API, which has none either.
   uncached: live_connect_config
   counts_tokens: \w*(count|estimate|num)\w*_tokens\w*|\w*token_count\w*
-  # Counts that grow when data is loaded or edited, and not with the turns.
-  measures_data: (\w+_)?((file|line|byte|char|row|document|page)(s|_count)|size|version|revision)
+  # Counts that grow when data is loaded, edited or cut, and not with the turns.
+  measures_data: |
+    (\w+_)?((file|line|byte|char|row|document|page)(s|_count)|size|version|revision)
+    | (\w+_)?(dropped|trimmed|omitted|compactions?)(_\w+)?
   remembers: \w*(memor|recall)\w*
   # Classes that keep a history, and what they may call the list.
   keeps_history: \w*(memory|history|conversation|chat|session|context)(_buffer|_store|_manager|_window)?
