@@ -91,10 +91,8 @@ def _inserted(text: str, entry: str) -> str:
         text, after = _NO_REPOS.sub(r"\1", text, count=1), repos.start_mark.line + 1
     else:
         # A block's own end lies past the comments that belong to the next key, so go by its last token.
-        tokens = yaml.scan(text, yaml.SafeLoader)
-        *_, end = (
-            each.end_mark for each in tokens if each.start_mark.index < each.end_mark.index <= repos.end_mark.index
-        )
+        spans = ((token.start_mark, token.end_mark) for token in yaml.scan(text, yaml.SafeLoader))
+        *_, end = (last for first, last in spans if first and last and first.index < last.index <= repos.end_mark.index)
         after = end.line + bool(end.column)
     lines = re.findall(r"[^\n]*\n", text)
     return "".join([*lines[:after], block, *lines[after:]])
