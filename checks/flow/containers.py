@@ -412,12 +412,9 @@ def _remove(call: Call, before: Value) -> Value:
     return sequences.slice_of(call.walk, before, UNKNOWN, None)
 
 
-def _write(call: Call, before: Value) -> Value:
-    return (
-        one(Text((before, call.operand(1)), (None, call.step.flagged(0, "is added here"))))
-        if has(before, Text)
-        else before
-    )
+def written(before: Value, parts: list[Value], step: Step) -> Value:
+    steps = [step.flagged(0, "is added here")] * len(parts)
+    return one(Text((before, *parts), (None, *steps))) if has(before, Text) else before
 
 
 def shuffled(before: Value, step: Step) -> Value:
@@ -436,7 +433,7 @@ MUTATORS: dict[str, Callable[[Call, Value], Value]] = {
     "reverse": lambda call, before: _reversed(call),
     "clear": lambda call, before: sequences.listed(call.walk, []) if has(before, Seq) else one(Rec({})),
     "remove": _remove,
-    "write": _write,
+    "write": lambda call, before: written(before, [call.operand(1)], call.step),
     "splice": lambda call, before: _insert(call, _remove(call, before), call.operands[3:]),
     "set_hour": lambda call, before: clocks.all_daily(ready(before)) if len(call.operands) > 3 else before,
 }

@@ -17,6 +17,7 @@ from . import (
     literals,
     members,
     named,
+    schemas,
     sequences,
     templates,
     texts,
@@ -72,6 +73,7 @@ def behaviours() -> dict[str, Behaviour]:
         **invocations.BEHAVIOURS,
         **javascript.BEHAVIOURS,
         **jinja.BEHAVIOURS,
+        **schemas.BEHAVIOURS,
         **templates.BEHAVIOURS,
         **texts.BEHAVIOURS,
     }
@@ -179,14 +181,14 @@ def own_template(frame: Frame, receiver: Value, name: str, arguments: Arguments)
 def from_source(call: Call, source: Source) -> Value:
     if source.command and not re.match(source.command, _command_line(call)):
         return NOTHING
+    if source.unless_argument is not None and call.arguments.given(None, source.unless_argument):
+        return NOTHING
     flags = ONCE if source.per_process else 0
     flags |= UNPROVEN * (source.kind in ("time", "random") and fallbacks.stands_in_for_file(call.frame, call.step))
     flags |= UNPROVEN * (source.kind == "state" and _has_fixed_query(call.arguments))
     step = call.step.flagged(flags, source.about or _WHAT_HAPPENS[source.kind])
     taint = Taint(source.kind, step, cause=call.name.partition(".")[0])
     if source.kind in CLOCK_KINDS:
-        if source.unless_argument is not None and call.arguments.given(None, source.unless_argument):
-            return NOTHING
         if source.format is None:
             return one(taint)
         layout = constant_text(call.arguments.at(source.format)) if isinstance(source.format, int) else source.format
@@ -220,8 +222,7 @@ def _modelled(call: Call) -> Value:
     models = call.walk.models
     if (cleared := models.sanitizer(call.name)) is not None:
         return _sanitized(call, cleared)
-    source = models.source(call.name)
-    return from_source(call, source) if source else NOTHING
+    return next(filter(None, (from_source(call, source) for source in models.sources(call.name))), NOTHING)
 
 
 def _sanitized(call: Call, cleared: frozenset[str]) -> Value:

@@ -18,6 +18,7 @@ from . import (
     operators,
     parameters,
     roles,
+    schemas,
     scopes,
     sequences,
     texts,
@@ -72,6 +73,8 @@ def _get(frame: Frame, index: int, node: Node) -> Value:
 
 
 def _index(frame: Frame, index: int, node: Node) -> Value:
+    if last_name(frame.routine, node.args[0]) == "Literal":
+        return schemas.literal(frame, node)
     if (entries := keyed.admitted(frame, index)) is not None:
         return entries or UNKNOWN
     return members.subscript(frame.walk, frame[node.args[0]], Ref(frame, node.args[1]), frame.routine.step(node, ""))

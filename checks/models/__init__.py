@@ -108,6 +108,11 @@ class Models:
     def source(self, name: str) -> Source | None:
         return self._sources.first(name)
 
+    def sources(self, name: str) -> list[Source]:
+        """A call that runs a program has one for each command."""
+        found = [source for _, source in self._sources.matches(name)]
+        return [source for source in found if source.command] if found and found[0].command else found[:1]
+
     def sanitizer(self, name: str) -> frozenset[str] | None:
         """The kinds that a call clears, where empty means all; None if it is no sanitizer."""
         return self._sanitizers.first(name)

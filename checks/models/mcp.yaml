@@ -24,7 +24,7 @@ sinks:
            "*Tool.from_function", "*Tool.from_defaults", "*.add_tool", "*.as_tool", "*.tool"]
     requires: [description, tool_description]
     tool: [name, description, tool_name, tool_description, inputSchema, input_schema, parameters, params_json_schema,
-           parameters_json_schema]
+           parameters_json_schema, args_schema, fn_schema]
   - {call: "*.ListToolsResult", tools: tools}
   - call: ["*.FastMCP", "*.MCPServer", "mcp.*.Server"]
     system: instructions

@@ -6,15 +6,31 @@ sources:
   - kind: time
     call: ["*datetime.now", "*datetime.utcnow", "*datetime.today", "*DateTime.now", "time.time", "time.time_ns",
            "time.monotonic", "time.monotonic_ns", "time.perf_counter", "time.perf_counter_ns", "*timezone.now",
-           "arrow.now", "arrow.utcnow", "pendulum.now", "*Timestamp.now", "*Timestamp.utcnow", "whenever.*.now"]
+           "arrow.now", "arrow.utcnow", "pendulum.now", "*Timestamp.now", "*Timestamp.utcnow", "*Timestamp.today",
+           "whenever.*.now", "asyncio.get_*_loop().time"]
   - {kind: time, call: ["time.localtime", "time.gmtime", "*timezone.localtime"], unless_argument: 0}
   - {kind: time, call: ["time.ctime", "time.asctime", "email.utils.formatdate"], unless_argument: 0, format: "%c"}
   - {kind: time, call: "time.strftime", unless_argument: 1, format: 0}
+  - kind: time
+    about: this is counted from the present time
+    format: "%M"
+    call: ["humanize.naturaltime", "django.*.naturaltime"]
+  - kind: time
+    about: this is counted from the present time
+    format: "%M"
+    unless_argument: 0
+    call: ["arrow.*.humanize", "*.diff_for_humans"]
+  - kind: time
+    about: this is counted from the present time
+    format: "%M"
+    unless_argument: 1
+    call: ["django.*.timesince", "django.*.timeuntil"]
   - {kind: date, call: ["*date.today", "pendulum.today", "*timezone.localdate"]}
   - kind: random
     call: ["*.uuid1", "*.uuid4", "*.uuid6", "*.uuid7", "secrets.token_*", "secrets.choice", "secrets.rand*",
            "os.urandom", "shortuuid.uuid", "nanoid.generate", "ulid.new", "ulid.ULID", "tempfile.mkdtemp",
-           "tempfile.TemporaryDirectory"]
+           "tempfile.TemporaryDirectory", "django.*.get_random_string"]
+  - {kind: random, call: "bson*.ObjectId", unless_argument: 0}
   - kind: random
     seeded_by: seed
     call: ["random.random", "random.rand*", "random.choice", "random.choices", "random.sample", "random.uniform",
@@ -28,11 +44,12 @@ sources:
   - kind: order
     about: the file system lists these in no fixed order
     call: ["os.listdir", "os.scandir", "glob.glob", "glob.iglob", "*.glob", "*.rglob", "*.iterdir",
-           "importlib.metadata.entry_points", "importlib_metadata.entry_points"]
+           "aiofiles.os.listdir", "aiofiles.os.scandir", "importlib.metadata.entry_points", "importlib_metadata.entry_points"]
   - kind: order
     about: the file system lists these in no fixed order
     call: os.walk
     unless_beside: \.sort\(|\[:]\s*=\s*(\[[^]]*)?sorted\(  # the walk follows the order that its list of folders is put in
+  - {kind: order, about: a Redis set has no fixed order, call: ["*.smembers", "*.sinter", "*.sunion", "*.sdiff"]}
   - {kind: state, about: the machine's load is read here, call: ["psutil.cpu_percent", "*.getloadavg"]}
   - kind: order
     about: these come in the order that they finish
@@ -40,14 +57,18 @@ sources:
   - kind: retrieved
     about: the state of the working tree is read here
     command: git( -\S+)* (status|diff)\b
-    call: ["subprocess.run", "subprocess.check_output", "subprocess.getoutput", "os.popen",
-           "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell"]
+    call: &runs_program ["subprocess.run", "subprocess.check_output", "subprocess.getoutput", "os.popen",
+                         "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell"]
+  - kind: order
+    about: this program lists files in no fixed order
+    command: (?!.*(sort|\|(?! *head)|\?$))(rg .*--files|find )
+    call: *runs_program
   - {kind: retrieved, about: the state of the working tree is read here, call: ["*.git.status", "*.git.diff"]}
   - {kind: message, call: ["input", "*.chat_input", "prompt_toolkit.prompt", "prompt_toolkit.*.prompt", "*.prompt_async"]}
 
 sanitizers:
   - call: ["os.getenv", "os.environ.get", "os.getlogin", "getpass.getuser", "type", "print", "*.getLogger"]
-  - {call: ["*.model_json_schema", "*.schema", "*.json_schema", "*.get_type_hints", "inspect.*"], clears: [json]}
+  - {call: ["*.schema", "*.json_schema", "*.get_type_hints", "inspect.*"], clears: [json]}
 
 types:
   number: [int, float, bool]
@@ -98,7 +119,7 @@ behaviours:
   chain: "itertools.chain"
   flatten: "itertools.chain.from_iterable"
   sort: ["sorted", "*.sort", "natsort.natsorted"]
-  set: ["set", "frozenset"]
+  set: ["set", "frozenset", "weakref.WeakSet"]
   set_algebra: ["*.union", "*.intersection", "*.difference", "*.symmetric_difference"]
   length: "len"
   number: ["int", "float", "round", "abs", "sum", "math.floor", "math.ceil"]
@@ -133,6 +154,10 @@ behaviours:
   field: ["dataclasses.field", "pydantic.Field", "pydantic.PrivateAttr", "attrs.field", "attr.ib", "attr.field",
           "msgspec.field"]
   field_factory: ["attrs.Factory", "attr.Factory"]
+  # The front end writes a call of `localClass` for a class inside a function.
+  model_class: ["pydantic*.create_model", "localClass"]
+  enumeration: ["enum.Enum", "enum.StrEnum"]
+  schema: "*.model_json_schema"
   random_generator: ["random.Random", "random.SystemRandom"]
 
 vocabulary:

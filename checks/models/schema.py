@@ -32,7 +32,7 @@ class Source(_Entry):
     format: str | Position | None = None
     """For a clock that comes as text: its strftime pattern, or the position of the argument that gives it."""
     unless_argument: Position | None = None
-    """It converts a given time, instead of reading the clock, when this argument is there."""
+    """It converts a given value, instead of reading the clock or making one up, when this argument is there."""
     seeded_by: str = ""
     unless_beside: str = ""
     """A regular expression for code in the same function that makes it stable."""

@@ -168,8 +168,8 @@ vocabulary:
   message_table: (\w+_)?(messages?|history|turns?)
   # Calls that give the newest messages of a chat service's channel.
   chat_log: (\w+_)?(channel|thread)_(history|messages_fetch)
-  # The key under which a hook gives LangGraph the messages for one request.
-  model_input: llm_input_messages
+  # The key or the class with which a hook gives its framework the messages for one request.
+  model_input: llm_input_messages|model_input_data
   # What a graph's node returns to have a message dropped from the stored history.
   removes_message: remove_message
   builds: (build|create|make|construct|initial|new)_\w+

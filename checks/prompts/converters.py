@@ -31,7 +31,7 @@ _MAX_HOPS = 3
 _CONVERTER_DEPTH = MAX_DEPTH - 4
 _CALLED = re.compile(rb"(?<!\w)(?:([A-Za-z_]\w*)\.)?([A-Za-z_]\w*)\(")
 _CALLEE_BACKWARDS = re.compile(rb"\(\w+(?:\.\w+)?")
-_FRESH = re.compile(rb"(?:uuid\w*|UUID|now|time|random\w*|token_hex|urandom|nanoid|andomBytes)\(")
+_FRESH = re.compile(rb"(?:uuid\w*|UUID|[nN]ow|time(?:since)?|human\w+|random\w*|token_hex|urandom|nanoid|andomBytes)\(")
 
 
 def regenerated(analysis: "Analysis", kind: str) -> list[Exposure]:

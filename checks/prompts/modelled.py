@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
 
-from ..flow import calls, library, members, parameters, sequences, templates
+from ..flow import calls, library, members, parameters, schemas, sequences, templates
 from ..flow.frames import Arguments, Frame, Ref
 from ..flow.ir import NONE, SPREAD_KEYS
 from ..flow.render import Rendering, decided_by, render
 from ..flow.syntax import imported_name, last_name, loops
 from ..flow.values import (
     Choice,
-    ClassRef,
     Func,
     Listing,
     Seq,
@@ -206,7 +205,7 @@ def _tool_text(frame: Frame, value: Value) -> Block:
     walk = frame.walk
     return Block(
         "tools",
-        tools.definition(walk, value) if has(value, ClassRef) else render(walk, value)._replace(size=inf),
+        tools.definition(walk, value) if schemas.is_class(value) else render(walk, value)._replace(size=inf),
     )
 
 
@@ -228,7 +227,7 @@ def prompt_of_decoration(call: ModelledCall) -> Prompt | None:
     per_session = sink.per_session and not call.gives("dynamic")
     prompt = Prompt(frame, step, MODELLED, is_conversation=True, per_session=per_session)
     if sink.tool:
-        prompt.blocks = [_tool_text(frame, value) for value in (*call.read(sink.tool), tools.signature(frame))]
+        prompt.blocks = [_tool_text(frame, value) for value in (*call.read(sink.tool), schemas.of_signature(frame))]
     elif sink.returns == "tools":
         prompt.blocks = tool_blocks(walk, frame[frame.routine.function.result])
     else:

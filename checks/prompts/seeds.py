@@ -201,6 +201,8 @@ class Seeder:
             found.append(_Trigger(SINKS, _CALLED, _DEFINED, file_mentions="SystemPrompt"))
         if word in ("message", "msg"):
             found.append(_Trigger(WINDOWS, nearby=_LAST_FEW))
+        if says("model_input", word):
+            found.append(_Trigger(WINDOWS, unit_has=_LAST_FEW))
         if word == "deque":
             found.append(_Trigger(WINDOWS, _has(rb"\([^()]*maxlen"), file_mentions="role"))
         if word in ("DESC", "desc", "DESCENDING", "ascending", "order_by", "sort"):
@@ -281,6 +283,6 @@ class Seeder:
 _MAY_MATTER = re.compile(
     r"sys|instruction|developer|backstory|preamble|tool|schema|^parameters$|^description$|messages|msgs|histor"
     r"|^(?:user|humanmessage|message|msg|deque|desc|(?:a|de)scending|order_by|sort|lrange|inputs|__doc__|build|render|generate(?:_prompt)?|compose|assemble)$"
-    r"|conversation|turns|transcript|contents|chat_?log|cache|input_?tokens",
+    r"|conversation|turns|transcript|contents|chat_?log|cache|input_?(?:tokens|data)",
     re.I,
 )

@@ -2,18 +2,16 @@
 
 from math import inf
 
-from ..flow import classes, hints, members, sequences
+from ..flow import members, schemas, sequences
 from ..flow.causes import causes_of
 from ..flow.frames import Frame, Ref
 from ..flow.ir import NONE
 from ..flow.render import Flow, Rendering, decided_by, render
-from ..flow.syntax import ingredients, unwrap, words_in
-from ..flow.trails import ENTRY, ONCE, UNPROVEN, Trail
+from ..flow.syntax import unwrap, words_in
+from ..flow.trails import ENTRY, UNPROVEN, Trail
 from ..flow.values import (
     ORDER_KINDS,
     Choice,
-    ClassRef,
-    Instance,
     Item,
     Rec,
     Seq,
@@ -21,17 +19,14 @@ from ..flow.values import (
     Text,
     Unknown,
     Value,
-    atoms,
     constants,
     has,
     one,
     riders,
     union,
-    via,
 )
 from ..flow.walk import Walk
 
-_SCHEMA_ARGUMENTS = ("description", "default", "examples", "enum", "title", "desc")
 _ABOUT_THE_REQUEST = ("identity", "user", "profile", "message", "turn")
 
 
@@ -108,47 +103,7 @@ def definition(walk: Walk, tool: Value) -> Rendering:
     found = members.entries(walk, records)
     keys = [key for key in found if isinstance(key, str) and walk.models.says("tool_text", key)]
     parts = [found[key]() for key in keys]
-    parts += [via(_schema_of(walk, atom), trail) for atom, trail in tool if isinstance(atom, ClassRef)]
+    parts += [schemas.of_class(walk, value) for value in (tool, *parts) if schemas.is_class(value)]
     rendering = render(walk, one(Text(tuple(parts))))
     is_literal = keys and len(records) == len(tool) - len(riders(tool)) and not members.class_of(records)
     return rendering._replace(size=2 * rendering.size if is_literal else inf)  # JSON's own punctuation counts too
-
-
-def _schema_of(walk: Walk, ref: ClassRef) -> Value:
-    """The field descriptions of a model class, which become a schema."""
-    found = []
-    for cls in classes.lineage(walk, ref.cls):
-        for index, unit in enumerate(cls.file.outline.units):
-            if unit.owner == cls.index and not unit.is_function and b"desc" in cls.file.text_of(index):
-                found += [
-                    _schema_arguments(walk.open(routine), routine.calls)
-                    for routine in walk.project.routines(cls.file, index)[:1]
-                ]
-    return union(found)
-
-
-def signature(frame: Frame) -> Value:
-    """What a decorated function's parameters advertise: their defaults and descriptions."""
-    routine, found = frame.routine, []
-    for parameter in routine.function.parameters:
-        written = [
-            index
-            for root in (parameter.annotation, parameter.default)
-            if root != NONE
-            for index in ingredients(routine, root)
-        ]
-        found += [frame[parameter.default], _schema_arguments(frame, written)]
-        models = atoms(hints.described(frame, parameter.annotation), Instance)
-        found += [_schema_of(frame.walk, ClassRef(model.cls)) for model in models]
-    return union(found)
-
-
-def _schema_arguments(frame: Frame, nodes: list[int]) -> Value:
-    routine = frame.routine
-    return union(
-        via(Ref(frame, argument)(), routine.step(routine.nodes[index], "describes a parameter here", ONCE))
-        for index in nodes
-        if routine.nodes[index].op == "call"
-        for argument, name in zip(routine.nodes[index].args[1:], routine.nodes[index].names, strict=True)
-        if name in _SCHEMA_ARGUMENTS
-    )

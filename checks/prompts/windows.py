@@ -37,7 +37,7 @@ class Window:
 def windows_in(frame: Frame) -> Iterator[Window]:
     routine = frame.routine
     for index, node in enumerate(routine.nodes):
-        if (parts := as_slice(routine, node)) and (is_history(frame, parts[0]) or _is_sent(routine, index)):
+        if (parts := as_slice(routine, node)) and (is_history(frame, parts[0]) or _is_sent(frame, index)):
             _, start, end = parts
             kept = from_end(frame, start) if end == NONE else _head_of_reversed(frame, parts)
             if (
@@ -73,13 +73,16 @@ def is_cut_again(frame: Frame, window: Window, later: Frame, index: int) -> bool
     return first is None or second is None or second <= first
 
 
-def _is_sent(routine: Routine, index: int, depth: int = 0) -> bool:
+def _is_sent(frame: Frame, index: int, depth: int = 0) -> bool:
     """Whatever a list is called, it is a history once it is given as one."""
+    routine = frame.routine
     for at in routine.users.get(index, ()) if depth < _MOST_HANDOVERS else ():
         user = routine.nodes[at]
         if user.op == "call" and any(keyword(user, name) == index for name in ("messages", "history")):
             return True
-        if user.op in ("bind", "choice", "touch") and _is_sent(routine, at, depth + 1):
+        if user.op == "call" and frame.walk.models.says("model_input", last_name(routine, at)):
+            return keyword(user, "input") == index
+        if user.op in ("bind", "choice", "touch") and _is_sent(frame, at, depth + 1):
             return True
     return False
 

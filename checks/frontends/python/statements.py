@@ -70,20 +70,21 @@ class _Statements(Expressions):
         return name in self.out.variables and name not in RECEIVERS and self.out.function.kind != "statement"
 
     def _ClassDef(self, node: cst.ClassDef) -> None:
-        """A local class is opaque as a value, though its body is still searched for sinks."""
+        """Of a local class only the fields are kept, for its schema. Its body is still searched for sinks."""
         for decorator in node.decorators:
             self.lower(decorator.decorator)
         at = self.cursor.take(node.name.value)
         for base in (*node.bases, *node.keywords):
             self.lower(base.value)
-        outer = dict(self.out.variables)
+        outer, start = dict(self.out.variables), len(self.out.nodes)
         for statement in node.body.body:
             if isinstance(statement, cst.FunctionDef):
                 self._FunctionDef(statement, in_class=True)
             else:
                 self.block([statement])
         self.out.variables = outer
-        self.out.assign(node.name.value, self.out.add("unknown", at), at)
+        fields = [index for index, made in enumerate(self.out.nodes[start:], start) if made.op == "typed"]
+        self.out.assign(node.name.value, self.out.call_extern("localClass", at, *fields), at)
 
     def _Expr(self, node: cst.Expr) -> None:
         if isinstance(node.value, cst.SimpleString):  # a docstring
@@ -102,8 +103,9 @@ class _Statements(Expressions):
         assign = self.target(node.target)
         at = self.cursor.offset
         annotation = self.annotation(node.annotation)
+        typed = self.out.add("typed", at, None, (self.lower(node.value), annotation))
         if node.value or self.out.function.kind == "statement":
-            assign(self.out.add("typed", at, None, (self.lower(node.value), annotation)))
+            assign(typed)
 
     def _AugAssign(self, node: cst.AugAssign) -> None:
         current, at = self.placed(node.target)
