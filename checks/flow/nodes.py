@@ -73,8 +73,8 @@ def _get(frame: Frame, index: int, node: Node) -> Value:
 
 
 def _index(frame: Frame, index: int, node: Node) -> Value:
-    if last_name(frame.routine, node.args[0]) == "Literal":
-        return schemas.literal(frame, node)
+    if last_name(frame.routine, node.args[0]) in schemas.TELLING_TYPES:
+        return schemas.telling_type(frame, index)
     if (entries := keyed.admitted(frame, index)) is not None:
         return entries or UNKNOWN
     return members.subscript(frame.walk, frame[node.args[0]], Ref(frame, node.args[1]), frame.routine.step(node, ""))

@@ -4,99 +4,116 @@ from functools import partial
 
 from . import classes, containers, hints
 from .frames import Arguments, Behaviour, Call, Frame, Ref
-from .ir import NONE, Node
-from .project import Class
-from .syntax import ingredients
+from .project import Class, Routine
+from .syntax import ingredients, last_name
 from .trails import ONCE
-from .values import ORDER_KINDS, Atom, ClassRef, Instance, Taint, Unknown, Value, atoms, one, union, via
+from .values import ORDER_KINDS, ClassRef, Func, Instance, Taint, Thunk, Unknown, Value, atoms, one, union, via
 from .walk import Walk, remembered
 
-_SCHEMA_ARGUMENTS = ("description", "default", "examples", "enum", "title", "desc")
+TELLING_TYPES = ("Literal", "Annotated")
+_SCHEMA_ARGUMENTS = ("description", "default", "examples", "enum", "title", "desc", "json_schema_extra")
 _MAY_BE_TYPE = ("name", "bind", "index")
 _MADE_CLASS = "<class>"
 """The name of a class that is made at run time. Its arguments are its fields."""
-_CHOICES = "<choices>"
-"""The name of a type that lists its values. Its input is their disorder."""
+_TELLING_TYPE = "<type>"
+"""The name of a type that adds words of its own to a schema. They are its inputs."""
 
 
-def is_class(value: Value) -> bool:
-    return any(isinstance(atom, ClassRef) or _is_named(atom, _MADE_CLASS) for atom, _ in value)
+def _named(value: Value, name: str) -> Value:
+    return tuple(option for option in value if isinstance(option[0], Unknown) and option[0].name == name)
 
 
-def _is_named(atom: Atom, name: str) -> bool:
-    return isinstance(atom, Unknown) and atom.name == name
+def with_schema(walk: Walk, part: Value) -> Value:
+    """A part of a tool's definition is its wording, or the class of its arguments."""
+    return part + schema_of(walk, _classes_in(part) + _named(part, _MADE_CLASS))
 
 
-def of_class(walk: Walk, value: Value) -> Value:
-    """Nothing for the options that are no class."""
+def _classes_in(value: Value) -> Value:
+    return tuple(option for option in value if isinstance(option[0], ClassRef))
+
+
+def schema_of(walk: Walk, value: Value) -> Value:
+    """Of the options that are a class or a function."""
     found = []
     for atom, trail in value:
         if isinstance(atom, ClassRef):
-            found.append(via(_of_defined(walk, atom.cls), trail))
+            found.append(via(_of_class(walk, atom.cls), trail))
+        elif isinstance(atom, Func):  # a project's own layer may leave out a plain default
+            found.append(via(_of_parameters(walk, atom.routine), trail))
         elif isinstance(atom, Unknown) and atom.name == _MADE_CLASS and atom.arguments:
             fields = (read for read in atom.arguments.all() if isinstance(read, Ref))
-            found += [via(_advertised(field.frame, field.node), trail) for field in fields]
+            found += [via(_of_field(field.frame, field.node), trail) for field in fields]
     return union(found)
 
 
 def of_signature(frame: Frame) -> Value:
-    found = []
-    for parameter in frame.routine.function.parameters:
-        found += [frame[parameter.default], _advertised(frame, parameter.annotation)]
-        found.append(_advertised(frame, parameter.default))
-        models = atoms(hints.described(frame, parameter.annotation), Instance)
-        found += [_of_defined(frame.walk, model.cls) for model in models]
+    """Of a function that a library makes a tool of."""
+    defaults = (frame[parameter.default] for parameter in frame.routine.function.parameters)
+    return union([*defaults, _of_parameters(frame.walk, frame.routine)])
+
+
+@remembered((), by_depth=True)
+def _of_parameters(walk: Walk, routine: Routine) -> Value:
+    frame, found = walk.open(routine, walk.depth), []
+    for parameter in routine.function.parameters:
+        found += [_of_field(frame, written, nests=False) for written in (parameter.annotation, parameter.default)]
+        found += [_of_class(walk, model.cls) for model in atoms(hints.described(frame, parameter.annotation), Instance)]
     return union(found)
 
 
 @remembered((), by_depth=True)
-def _of_defined(walk: Walk, cls: Class) -> Value:
+def _of_class(walk: Walk, cls: Class) -> Value:
     found = []
     for owner in classes.lineage(walk, cls):
-        file = owner.file
-        lists_choices = file.mentions("Literal") or file.mentions("Enum")  # a field may use them under another name
+        file, is_model = owner.file, "BaseModel" in classes.base_names(walk, owner)
         for index, unit in enumerate(file.outline.units):
-            if unit.owner == owner.index and not unit.is_function and (lists_choices or b"desc" in file.text_of(index)):
+            if unit.owner == owner.index and not unit.is_function and (is_model or b"desc" in file.text_of(index)):
                 for routine in walk.project.routines(file, index)[:1]:
-                    found += [_advertised(walk.open(routine), field) for field in routine.function.variables.values()]
+                    fields = (at for name, at in routine.function.variables.items() if not name.startswith("_"))
+                    found += [_of_field(walk.open(routine), field, nests=is_model) for field in fields]
     return union(found)
 
 
-def _advertised(frame: Frame, field: int) -> Value:
+def _of_field(frame: Frame, field: int, *, nests: bool = True) -> Value:
+    """With `nests`, a class in its type is part of the schema. In a signature it may be the host's context."""
     routine, found = frame.routine, []
-    for index in ingredients(routine, field) if field != NONE else ():
+    for index in ingredients(routine, field):
         node = routine.nodes[index]
         if node.op == "call":
             given = zip(node.args[1:], node.names, strict=True)
             parts = union(frame[argument] for argument, name in given if name in _SCHEMA_ARGUMENTS)
         elif node.op in _MAY_BE_TYPE:
-            parts = tuple(option for option in frame[index] if _is_named(option[0], _CHOICES))
+            parts = _named(frame[index], _TELLING_TYPE)
+            parts += schema_of(frame.walk, _classes_in(frame[index])) if nests else ()
         else:
             continue
         found.append(via(parts, routine.step(node, "describes a parameter here", ONCE)))
     return union(found)
 
 
-def literal(frame: Frame, node: Node) -> Value:
-    """`Literal[*names]` or `Literal[tuple(names)]`"""
-    arguments = Arguments(frame.routine.step(node, ""))
-    return _choices(Call(frame, "Literal", arguments), frame[node.args[1]])
+def telling_type(frame: Frame, index: int) -> Value:
+    """`Literal[*names]`, or `Annotated[str, "wording", Field(...)]`"""
+    routine, node = frame.routine, frame.routine.nodes[index]
+    if (name := last_name(routine, node.args[0])) == "Literal":
+        return _choices(Call(frame, name, Arguments(routine.step(node, ""))), Ref(frame, node.args[1]))
+    wordings = (Ref(frame, part) for part in routine.nodes[node.args[1]].args[1:] if routine.nodes[part].op == "text")
+    return one(Unknown(_TELLING_TYPE, (*wordings, partial(_of_field, frame, node.args[1], nests=False))))
 
 
-def _choices(call: Call, values: Value) -> Value:
+def _choices(call: Call, read: Thunk) -> Value:
     def disorder() -> Value:
-        carried = containers.iterated(call, values).riders
+        carried = containers.iterated(call, read()).riders
         return tuple(option for option in carried if isinstance(option[0], Taint) and option[0].kind in ORDER_KINDS)
 
-    return one(Unknown(_CHOICES, (disorder,)))
+    return one(Unknown(_TELLING_TYPE, (disorder,)))
 
 
 def _schema(call: Call) -> Value:
-    return one(Unknown(inputs=(partial(of_class, call.walk, call.subject),), clears=frozenset({"json"})))
+    return one(Unknown(inputs=(partial(schema_of, call.walk, call.subject),), clears=frozenset({"json"})))
 
 
 BEHAVIOURS: dict[str, Behaviour] = {
     "model_class": lambda call: one(Unknown(_MADE_CLASS, arguments=call.arguments)),
-    "enumeration": lambda call: _choices(call, call.operand(1)),
+    "enumeration": lambda call: _choices(call, partial(call.operand, 1)),
     "schema": _schema,
 }

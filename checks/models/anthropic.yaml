@@ -6,6 +6,7 @@ sinks:
     is_request: true
     system: system
     tools: [tools, mcp_servers]
+    tool: [output_format, output_config.format]
     messages: messages
     model: model
   - call: "*.messages.batches.create"

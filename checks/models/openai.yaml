@@ -18,7 +18,7 @@ sinks:
     is_request: true
     system: instructions
     tools: tools
-    tool: text.format
+    tool: [text.format, text_format]
     messages: input
     model: model
     cache_key: [prompt_cache_key, extra_body.prompt_cache_key]

@@ -88,7 +88,8 @@ behaviours:
          "inspect.cleandoc", "asyncio.run", "asyncio.wait_for", "asyncio.shield", "*.run_until_complete", "os.fspath",
          "os.path.abspath", "os.path.realpath", "os.path.expanduser", "types.MappingProxyType",
          "*datetime.fromtimestamp", "*datetime.utcfromtimestamp", "time.localtime", "time.gmtime", "time.ctime",
-         "asyncio.create_task", "asyncio.ensure_future"]
+         "asyncio.create_task", "asyncio.ensure_future", "openai.pydantic_function_tool",
+         "langchain*.convert_to_openai_tool"]
   changed_copy: ["dataclasses.replace", "copy.replace", "attrs.evolve", "attr.evolve", "*.model_copy", "*._replace"]
   second: ["typing.cast", "typing_extensions.cast"]
   text: ["str", "repr", "io.StringIO", "pprint.pformat"]

@@ -10,6 +10,7 @@ from ..flow.frames import Frame
 from ..flow.ir import CONSTRUCTOR, NONE, Node
 from ..flow.project import Routine
 from ..flow.render import Rendering, render
+from ..flow.schemas import with_schema
 from ..flow.syntax import (
     constant,
     keyword,
@@ -35,7 +36,7 @@ from .layout import (
 from .system_messages import APPENDED, SHOWN, has_persona, is_system_message, opens_conversation, prompt_of_message
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
-_DESCRIBES_TOOL = ("description", "__doc__", "inputs", *_SCHEMA_KEYS)
+_DESCRIBES_TOOL = ("description", "__doc__", "inputs", "args_schema", *_SCHEMA_KEYS)
 _CACHE_KEY = "prompt_cache_key"
 _WEB_PAGE = re.compile(rb"<(?:div|span|pre|section|details) (?:class|style|id)")
 """A function that writes this shows the prompt to people."""
@@ -305,5 +306,5 @@ def _named(frame: Frame, node: Node, value: Value) -> Prompt:
 
 
 def _tool_description(frame: Frame, node: Node, value: Value) -> Prompt:
-    block = Block("tools", render(frame.walk, value))
+    block = Block("tools", render(frame.walk, with_schema(frame.walk, value)))
     return Prompt(frame, frame.routine.step(node, ""), WRITTEN, blocks=[block], is_conversation=True)

@@ -32,7 +32,7 @@ from ..flow.walk import Walk
 from ..models import Table
 from ..models.schema import Arguments as Specs
 from ..models.schema import Sink, listed
-from . import slots, tools
+from . import slots
 from .exposures import OPT_IN_PROVIDERS, project_sets_markers
 from .layout import MODELLED, Block, Prompt, content_blocks, message_blocks, tool_blocks
 
@@ -202,11 +202,7 @@ def _prompt_of_template(call: ModelledCall, prompt: Prompt) -> Prompt | None:
 
 
 def _tool_text(frame: Frame, value: Value) -> Block:
-    walk = frame.walk
-    return Block(
-        "tools",
-        tools.definition(walk, value) if schemas.is_class(value) else render(walk, value)._replace(size=inf),
-    )
+    return Block("tools", render(frame.walk, schemas.with_schema(frame.walk, value))._replace(size=inf))
 
 
 def decorations(frame: Frame) -> Iterator[ModelledCall]:

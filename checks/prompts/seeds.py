@@ -186,6 +186,8 @@ class Seeder:
             found.append(_Trigger(SINKS, _has(rb" *\+?=(?!=)" + _NOT_LITERAL), _AS_MEMBER, file_mentions=library))
         if word in ("inputs", "parameters", "input_schema"):
             found.append(_Trigger(SINKS, _has(rb"(?::[^=\n]*)? *=(?!=)"), _AS_MEMBER, _COMPUTED, "Tool"))
+        if word == "args_schema":
+            found.append(_Trigger(SINKS, _has(rb"(?::[^=\n]*)? = (?!None)"), file_mentions="Tool"))
         if word in ("parameters", "input_schema"):
             found.append(_Trigger(SINKS, _has(rb"\(self\)"), _DEFINED, _COMPUTED, "Tool"))
         if says("makes_tool", word):

@@ -102,8 +102,7 @@ def definition(walk: Walk, tool: Value) -> Rendering:
     records = tuple(option for option in tool if isinstance(option[0], Rec))
     found = members.entries(walk, records)
     keys = [key for key in found if isinstance(key, str) and walk.models.says("tool_text", key)]
-    parts = [found[key]() for key in keys]
-    parts += [schemas.of_class(walk, value) for value in (tool, *parts) if schemas.is_class(value)]
+    parts = [*(schemas.with_schema(walk, found[key]()) for key in keys), schemas.schema_of(walk, tool)]
     rendering = render(walk, one(Text(tuple(parts))))
     is_literal = keys and len(records) == len(tool) - len(riders(tool)) and not members.class_of(records)
     return rendering._replace(size=2 * rendering.size if is_literal else inf)  # JSON's own punctuation counts too
