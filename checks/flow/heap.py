@@ -39,7 +39,7 @@ _CHANGED = (
     rb"(?:\[[^\n]*\])*\.(?:append|extend|insert|add|update|setdefault|push|unshift|set|appendleft)\("
     rb"|\[\s*[^\n]*\s*\]\s*\+?=(?!=)"
 )
-_STARTS_TASKS = re.compile(rb"\b(?:gather|create_task)\(")
+_STARTS_TASKS = re.compile(rb"\b(?:gather|create_task|start_soon)\(")
 _MUTATED = re.compile(_CHANGED)
 _ASSIGNED = re.compile(rb"\s*(?::[^=\n]+)?[-+|]?=(?!=)|\+\+|,[\w., ]+=(?!=)")
 _WRITTEN = re.compile(_CHANGED + b"|" + _ASSIGNED.pattern)

@@ -30,6 +30,10 @@ sources:
     call: ["*.uuid1", "*.uuid4", "*.uuid6", "*.uuid7", "secrets.token_*", "secrets.choice", "secrets.rand*",
            "os.urandom", "shortuuid.uuid", "nanoid.generate", "ulid.new", "ulid.ULID", "tempfile.mkdtemp",
            "tempfile.TemporaryDirectory", "django.*.get_random_string"]
+  - kind: random
+    about: rows are drawn at random here
+    call: ["*df.sample", "*dataframe.sample"]
+    unless_beside: random_state|seed
   - {kind: random, call: "bson*.ObjectId", unless_argument: 0}
   - kind: random
     seeded_by: seed
@@ -44,11 +48,16 @@ sources:
   - kind: order
     about: the file system lists these in no fixed order
     call: ["os.listdir", "os.scandir", "glob.glob", "glob.iglob", "*.glob", "*.rglob", "*.iterdir",
-           "aiofiles.os.listdir", "aiofiles.os.scandir", "importlib.metadata.entry_points", "importlib_metadata.entry_points"]
+           "aiofiles.os.listdir", "aiofiles.os.scandir", "importlib.metadata.entry_points", "importlib_metadata.entry_points",
+           "importlib*metadata.distributions"]
   - kind: order
     about: the file system lists these in no fixed order
     call: os.walk
     unless_beside: \.sort\(|\[:]\s*=\s*(\[[^]]*)?sorted\(  # the walk follows the order that its list of folders is put in
+  - kind: order
+    about: this gives a set, which has no fixed order
+    call: ["jinja2.meta.find_undeclared_variables", "networkx.descendants", "networkx.ancestors",
+           "zoneinfo.available_timezones"]
   - {kind: order, about: a Redis set has no fixed order, call: ["*.smembers", "*.sinter", "*.sunion", "*.sdiff"]}
   - {kind: state, about: the machine's load is read here, call: ["psutil.cpu_percent", "*.getloadavg"]}
   - kind: order
@@ -149,7 +158,7 @@ behaviours:
   clear: "*.clear"
   remove: ["*.pop", "*.popleft", "*.remove", "*.discard", "*.__delslice__"]
   write: ["*.write", "*.writelines"]
-  apply: ["asyncio.to_thread", "anyio.to_thread.run_sync", "*.submit"]
+  apply: ["asyncio.to_thread", "anyio.to_thread.run_sync", "*.submit", "*.start_soon"]
   apply_second: "*.run_in_executor"
   partial: "functools.partial"
   field: ["dataclasses.field", "pydantic.Field", "pydantic.PrivateAttr", "attrs.field", "attr.ib", "attr.field",
@@ -159,7 +168,7 @@ behaviours:
   model_class: ["pydantic*.create_model", "localClass"]
   enumeration: ["enum.Enum", "enum.StrEnum"]
   schema: "*.model_json_schema"
-  random_generator: ["random.Random", "random.SystemRandom"]
+  random_generator: ["random.Random", "random.SystemRandom", "numpy.random.default_rng"]
 
 vocabulary:
   # Calls whose mapping has its keys in no fixed order.
