@@ -28,7 +28,7 @@ _SCHEMA_FIELDS = ("inputSchema", "input_schema")
 _ONLY_LOOKS = ("str", "repr", "print", "len", "isinstance")
 _SORTS = ("sorted", "sort", "toSorted")
 _TOOLS = rb"(?i:tools|tool_?(?:list|map|registry|name\w*|defs)|definitions|schemas|specs|functions)(?:_list)?\b"
-_FOR_OTHER_USE = rb"(?!\w+\.name for |[^\n]*reverse=True)"
+_FOR_OTHER_USE = rb"(?![\s(]*\w+\.name\s+for\s|(?:[^()]|\([^()]*\))*reverse\s*=\s*True)"
 """Names alone go into a message, and a ranking is for people."""
 _OF_TOOLS = re.compile(rb"\(\s*" + _FOR_OTHER_USE + rb"(?:[^\n]* in )?[\w.(\[ ]*" + _TOOLS)
 _ON_TOOLS = re.compile(_TOOLS + rb"[\w.()\]]*\s*\.\Z")

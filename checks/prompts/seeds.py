@@ -59,7 +59,7 @@ _MAPPED = _has(rb"\s*\??\.(?:map|flatMap|forEach|filter|length; )")
 _REQUEST = _has(
     rb"""\b(?:messages|model)["']?\s*[=:,]|(?:[aA]gent|Assistant|Chatbot|\.__init__|\.a?(?:chat|complete|generate))\w*\("""
 )
-_TESTED = _has(rb"""[=!]= ["'\w.]*\Z|isinstance\(.*\Z""")
+_TESTED = _has(rb"""[=!]=\s*["'\w.]*\Z|isinstance\(.*\Z""")
 _SPREAD_THEN_CONTENT = rb"""(?:\*\*|\.\.\.)[^,\n]+,\s*["']?content\b"""
 _COPY_IS_EDITED = _has(rb"""\[0](?:\.content|\[["']content["']])\s*\+?=(?!=)|""" + _SPREAD_THEN_CONTENT)
 _CONTENT_IS_GIVEN = _has(
@@ -187,7 +187,7 @@ class Seeder:
         if word in ("inputs", "parameters", "input_schema"):
             found.append(_Trigger(SINKS, _has(rb"(?::[^=\n]*)? *=(?!=)"), _AS_MEMBER, _COMPUTED, "Tool"))
         if word == "args_schema":
-            found.append(_Trigger(SINKS, _has(rb"(?::[^=\n]*)? = (?!None)"), file_mentions="Tool"))
+            found.append(_Trigger(SINKS, _ASSIGNED, _AS_MEMBER, file_mentions="Tool"))
         if word in ("parameters", "input_schema"):
             found.append(_Trigger(SINKS, _has(rb"\(self\)"), _DEFINED, _COMPUTED, "Tool"))
         if says("makes_tool", word):
