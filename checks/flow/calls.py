@@ -27,6 +27,7 @@ from .values import (
     has,
     lazy,
     one,
+    only,
     ready,
     shapes,
     union,
@@ -131,7 +132,7 @@ def _guessed_methods(walk: Walk, routine: Routine, receiver: Value, name: str) -
     methods = union(
         members.member(walk, heap.any_instance(walk, cls), name) for cls in owners if classes.is_method(walk, cls, name)
     )
-    return tuple(option for option in methods if isinstance(option[0], Func))
+    return only(methods, Func)
 
 
 def functions_behind(frame: Frame, callee: int) -> list[Func]:

@@ -39,6 +39,7 @@ from .values import (
     ready,
     riders,
     shapes,
+    taints_of,
     union,
     via,
     without,
@@ -376,7 +377,7 @@ def _grow(call: Call, before: Value, reads: list[Thunk], *, is_spread: bool = Fa
         grown = sequences.listed(call.walk, [*old, *new])
     else:
         grown = positions.inserted(call.walk, sequences.listed(call.walk, old), sequences.listed(call.walk, new), at)
-    unordered = tuple(option for option in before if isinstance(option[0], Taint) and option[0].kind in _UNORDERED)
+    unordered = taints_of(before, _UNORDERED)
     return grown + unordered
 
 
@@ -412,9 +413,11 @@ def _remove(call: Call, before: Value) -> Value:
     return sequences.slice_of(call.walk, before, UNKNOWN, None)
 
 
-def written(before: Value, parts: list[Value], step: Step) -> Value:
-    steps = [step.flagged(0, "is added here")] * len(parts)
-    return one(Text((before, *parts), (None, *steps))) if has(before, Text) else before
+def written(before: Value, reads: list[Thunk], step: Step) -> Value:
+    if not has(before, Text):
+        return before
+    steps = [step.flagged(0, "is added here")] * len(reads)
+    return one(Text((before, *(read() for read in reads)), (None, *steps)))
 
 
 def shuffled(before: Value, step: Step) -> Value:
@@ -433,7 +436,7 @@ MUTATORS: dict[str, Callable[[Call, Value], Value]] = {
     "reverse": lambda call, before: _reversed(call),
     "clear": lambda call, before: sequences.listed(call.walk, []) if has(before, Seq) else one(Rec({})),
     "remove": _remove,
-    "write": lambda call, before: written(before, [call.operand(1)], call.step),
+    "write": lambda call, before: written(before, call.operands[1:2], call.step),
     "splice": lambda call, before: _insert(call, _remove(call, before), call.operands[3:]),
     "set_hour": lambda call, before: clocks.all_daily(ready(before)) if len(call.operands) > 3 else before,
 }

@@ -25,6 +25,7 @@ from .values import (
     has,
     one,
     ready,
+    taints_of,
     union,
     via,
 )
@@ -36,7 +37,7 @@ _OPENS_SLOT = re.compile(r"\\?[{$%]|\\\[")
 
 
 def _readings(value: Value) -> Value:
-    return tuple(option for option in value if isinstance(option[0], Taint) and option[0].kind in CLOCK_KINDS)
+    return taints_of(value, CLOCK_KINDS)
 
 
 def _iterate(call: Call) -> Value:
@@ -84,7 +85,7 @@ def _pieces(call: Call) -> Value | None:
     """Which piece of a composed text holds a source is not known. Its lines are mostly all put together again."""
     if "\n" in (constant_text(call.operand(1)) or _pattern_of(call.operand(1)) or "").replace("\\n", "\n"):
         return None
-    fresh = tuple(option for option in call.subject if isinstance(option[0], Taint) and option[0].kind == "random")
+    fresh = taints_of(call.subject, {"random"})
     doubtful = via(call.subject, call.step.flagged(UNPROVEN, "is taken apart here"))
     return one(Unknown(inputs=(ready(fresh), ready(doubtful))))
 

@@ -32,6 +32,7 @@ from .values import (
     one,
     riders,
     shapes,
+    taints_of,
     union,
     union_via,
     via,
@@ -75,7 +76,7 @@ def subscript(walk: Walk, target: Value, read_key: Thunk, step: Step) -> Value:
     elif has(target, Rec):
         options = [read() for read in entries(walk, target).values()]
     else:
-        draws = tuple(option for option in key if isinstance(option[0], Taint) and option[0].kind == "random")
+        draws = taints_of(key, {"random"})
         return sequences.element(walk, target) + (draws if has(target, Seq) else ())
     if len(options) < 2 or not isinstance(read_key, Ref):
         return union(options) or UNKNOWN
@@ -140,7 +141,7 @@ def merged_riders(value: Value) -> Value:
 
 def merged_order(value: Value) -> Value:
     merged = merged_riders(value)
-    return tuple(option for option in merged if isinstance(option[0], Taint) and option[0].kind == "key-order")
+    return taints_of(merged, {"key-order"})
 
 
 def class_of(value: Value) -> Class | None:

@@ -148,7 +148,7 @@ def _as_argument(frame: Frame, call: Node, place: int, before: Value, arguments:
     if imported_name(frame.routine, call.args[0]).endswith("random.shuffle"):
         return before if b"seed(" in frame.routine.file.source else containers.shuffled(before, arguments.step)
     if call.names[place - 1] == "file" and imported_name(frame.routine, call.args[0]) == "print":
-        return containers.written(before, [read() for read in arguments.positional], arguments.step)
+        return containers.written(before, arguments.positional, arguments.step)
     is_listing = any(taint.kind == "order" for taint in atoms(before, Taint))  # the callee may sort it in place
     is_schema = walk.models.says("may_be_schema", last_name(frame.routine, call.args[place]))
     is_followed = is_listing or is_schema or has(before, (Seq, Rec))

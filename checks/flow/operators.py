@@ -31,6 +31,7 @@ from .values import (
     ready,
     riders,
     shapes,
+    taints_of,
     union,
     via,
 )
@@ -101,7 +102,7 @@ def _is_view_of_keys(frame: Frame, index: int) -> bool:
 
 
 def _sets(operands: list[Value]) -> Value:
-    return tuple(option for option in operands[0] if isinstance(option[0], Taint) and option[0].kind == "set")
+    return taints_of(operands[0], {"set"})
 
 
 def _short_circuit(frame: Frame, node: Node) -> Value:

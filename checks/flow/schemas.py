@@ -7,7 +7,21 @@ from .frames import Arguments, Behaviour, Call, Frame, Ref
 from .project import Class, Routine
 from .syntax import ingredients, last_name
 from .trails import ONCE
-from .values import ORDER_KINDS, ClassRef, Func, Instance, Taint, Thunk, Unknown, Value, atoms, one, union, via
+from .values import (
+    ORDER_KINDS,
+    ClassRef,
+    Func,
+    Instance,
+    Thunk,
+    Unknown,
+    Value,
+    atoms,
+    one,
+    only,
+    taints_of,
+    union,
+    via,
+)
 from .walk import Walk, remembered
 
 TELLING_TYPES = ("Literal", "Annotated")
@@ -25,11 +39,7 @@ def _named(value: Value, name: str) -> Value:
 
 def with_schema(walk: Walk, part: Value) -> Value:
     """A part of a tool's definition is its wording, or the class of its arguments."""
-    return part + schema_of(walk, _classes_in(part) + _named(part, _MADE_CLASS))
-
-
-def _classes_in(value: Value) -> Value:
-    return tuple(option for option in value if isinstance(option[0], ClassRef))
+    return part + schema_of(walk, only(part, ClassRef) + _named(part, _MADE_CLASS))
 
 
 def schema_of(walk: Walk, value: Value) -> Value:
@@ -84,7 +94,7 @@ def _of_field(frame: Frame, field: int, *, nests: bool = True) -> Value:
             parts = union(frame[argument] for argument, name in given if name in _SCHEMA_ARGUMENTS)
         elif node.op in _MAY_BE_TYPE:
             parts = _named(frame[index], _TELLING_TYPE)
-            parts += schema_of(frame.walk, _classes_in(frame[index])) if nests else ()
+            parts += schema_of(frame.walk, only(frame[index], ClassRef)) if nests else ()
         else:
             continue
         found.append(via(parts, routine.step(node, "describes a parameter here", ONCE)))
@@ -101,11 +111,7 @@ def telling_type(frame: Frame, index: int) -> Value:
 
 
 def _choices(call: Call, read: Thunk) -> Value:
-    def disorder() -> Value:
-        carried = containers.iterated(call, read()).riders
-        return tuple(option for option in carried if isinstance(option[0], Taint) and option[0].kind in ORDER_KINDS)
-
-    return one(Unknown(_TELLING_TYPE, (disorder,)))
+    return one(Unknown(_TELLING_TYPE, (lambda: taints_of(containers.iterated(call, read()).riders, ORDER_KINDS),)))
 
 
 def _schema(call: Call) -> Value:

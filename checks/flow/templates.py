@@ -29,6 +29,7 @@ from .values import (
     constants,
     has,
     one,
+    only,
     ready,
     shapes,
     union,
@@ -227,7 +228,7 @@ def _by_format(text: Const, slots: _Slots, step: Step) -> Value | None:
 def _wrapper(call: Call) -> Value | None:
     """A chain or an agent that is built around a template fills it with its own input."""
     for read in (*call.operands, *call.arguments.keywords.values()):
-        if wrapped := tuple(option for option in read() if isinstance(option[0], Template)):
+        if wrapped := only(read(), Template):
             return wrapped
     return None
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
 from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -312,6 +312,14 @@ def shapes(value: Value) -> Value:
 
 def riders(value: Value) -> Value:
     return tuple([option for option in value if isinstance(option[0], RIDERS)])
+
+
+def only(value: Value, kind: type[Atom]) -> Value:
+    return tuple(option for option in value if isinstance(option[0], kind))
+
+
+def taints_of(value: Value, kinds: Container[str]) -> Value:
+    return tuple(option for option in value if isinstance(option[0], Taint) and option[0].kind in kinds)
 
 
 def without(value: Value, kinds: frozenset[str]) -> Value:

@@ -48,8 +48,8 @@ sources:
   - kind: order
     about: the file system lists these in no fixed order
     call: ["os.listdir", "os.scandir", "glob.glob", "glob.iglob", "*.glob", "*.rglob", "*.iterdir",
-           "aiofiles.os.listdir", "aiofiles.os.scandir", "importlib.metadata.entry_points", "importlib_metadata.entry_points",
-           "importlib*metadata.distributions"]
+           "aiofiles.os.listdir", "aiofiles.os.scandir", "importlib.metadata.entry_points",
+           "importlib_metadata.entry_points", "importlib*metadata.distributions"]
   - kind: order
     about: the file system lists these in no fixed order
     call: os.walk

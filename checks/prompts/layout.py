@@ -30,6 +30,7 @@ from ..flow.values import (
     constant_text,
     has,
     one,
+    only,
     ready,
     riders,
     shapes,
@@ -169,7 +170,7 @@ def content_blocks(
 ) -> list[Block]:
     """Text, a block, a list of blocks, a message, or a callback that gives any of those."""
     value = _produced(walk, value)
-    lists = tuple(option for option in value if isinstance(option[0], Seq)) if depth < 3 else ()
+    lists = only(value, Seq) if depth < 3 else ()
     records = tuple(option for option in value if _is_block(walk, option[0])) if depth < 3 else ()
     plain = tuple(option for option in value if option not in lists and option not in records)
     blocks = []
@@ -276,7 +277,7 @@ def role_name(role: Value) -> str:
 
 
 def marker_of(walk: Walk, value: Value, depth: int = 0) -> Marker | None:
-    records = tuple(option for option in value if isinstance(option[0], Rec))
+    records = only(value, Rec)
     for key, read in members.entries(walk, records).items():
         if not isinstance(key, str):
             continue

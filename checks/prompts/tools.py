@@ -22,6 +22,7 @@ from ..flow.values import (
     constants,
     has,
     one,
+    only,
     riders,
     union,
 )
@@ -99,7 +100,7 @@ def _is_about_tools(frame: Frame, sides: tuple[int, ...]) -> bool:
 
 def definition(walk: Walk, tool: Value) -> Rendering:
     """A tool's name, description and schema."""
-    records = tuple(option for option in tool if isinstance(option[0], Rec))
+    records = only(tool, Rec)
     found = members.entries(walk, records)
     keys = [key for key in found if isinstance(key, str) and walk.models.says("tool_text", key)]
     parts = [*(schemas.with_schema(walk, found[key]()) for key in keys), schemas.schema_of(walk, tool)]
