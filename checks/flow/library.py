@@ -181,7 +181,7 @@ def own_template(frame: Frame, receiver: Value, name: str, arguments: Arguments)
 def from_source(call: Call, source: Source) -> Value:
     if source.command and not re.match(source.command, _command_line(call)):
         return NOTHING
-    if source.unless_argument is not None and call.arguments.given(None, source.unless_argument):
+    if call.arguments.given(source.unless_keyword, source.unless_argument):
         return NOTHING
     flags = ONCE if source.per_process else 0
     flags |= UNPROVEN * (source.kind in ("time", "random") and fallbacks.stands_in_for_file(call.frame, call.step))

@@ -8,22 +8,26 @@ sources:
            "time.monotonic", "time.monotonic_ns", "time.perf_counter", "time.perf_counter_ns", "*timezone.now",
            "arrow.now", "arrow.utcnow", "pendulum.now", "*Timestamp.now", "*Timestamp.utcnow", "*Timestamp.today",
            "whenever.*.now", "asyncio.get_*_loop().time"]
-  - {kind: time, call: ["time.localtime", "time.gmtime", "*timezone.localtime"], unless_argument: 0}
-  - {kind: time, call: ["time.ctime", "time.asctime", "email.utils.formatdate"], unless_argument: 0, format: "%c"}
+  - {kind: time, call: ["time.localtime", "time.gmtime", "*timezone.localtime"], unless_argument: 0, unless_keyword: value}
+  - {kind: time, call: ["time.ctime", "time.asctime", "email.utils.formatdate"], format: "%c",
+     unless_argument: 0, unless_keyword: timeval}
   - {kind: time, call: "time.strftime", unless_argument: 1, format: 0}
   - kind: time
     about: this is counted from the present time
     format: "%M"
+    unless_keyword: when
     call: ["humanize.naturaltime", "django.*.naturaltime"]
   - kind: time
     about: this is counted from the present time
     format: "%M"
     unless_argument: 0
+    unless_keyword: other
     call: ["arrow.*.humanize", "*.diff_for_humans"]
   - kind: time
     about: this is counted from the present time
     format: "%M"
     unless_argument: 1
+    unless_keyword: now
     call: ["django.*.timesince", "django.*.timeuntil"]
   - {kind: date, call: ["*date.today", "pendulum.today", "*timezone.localdate"]}
   - kind: random
@@ -34,7 +38,7 @@ sources:
     about: rows are drawn at random here
     call: ["*df.sample", "*dataframe.sample"]
     unless_beside: random_state|seed
-  - {kind: random, call: "bson*.ObjectId", unless_argument: 0}
+  - {kind: random, call: "bson*.ObjectId", unless_argument: 0, unless_keyword: oid}
   - kind: random
     seeded_by: seed
     call: ["random.random", "random.rand*", "random.choice", "random.choices", "random.sample", "random.uniform",

@@ -33,6 +33,8 @@ class Source(_Entry):
     """For a clock that comes as text: its strftime pattern, or the position of the argument that gives it."""
     unless_argument: Position | None = None
     """It converts a given value, instead of reading the clock or making one up, when this argument is there."""
+    unless_keyword: str | None = None
+    """The name under which that argument may be given."""
     seeded_by: str = ""
     unless_beside: str = ""
     """A regular expression for code in the same function that makes it stable."""
