@@ -13,11 +13,13 @@ demo: .venv-demo/installed
 test: .venv/installed
 	.venv/bin/python -m pytest -q -n auto
 
+# mypy and import-linter find modules by folder, so they read a copy that is laid out as the wheel is.
 lint: .venv/installed
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
-	.venv/bin/mypy
-	.venv/bin/lint-imports
+	rm -rf .layout && mkdir .layout && cp -pR prefixlint .layout && cp -pR checks governor .layout/prefixlint
+	cd .layout && ../.venv/bin/mypy --config-file ../pyproject.toml --cache-dir ../.mypy_cache
+	cd .layout && ../.venv/bin/lint-imports --config ../pyproject.toml --no-cache
 
 .venv-demo/installed: EXTRAS = offline
 .venv/installed: EXTRAS = dev

@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 
 import msgspec
+from prefixlint.checks import settings as lint
+from prefixlint.checks.run import KNOWN_IDS
+from prefixlint.governor import settings as gate
 
-from checks import settings as lint
-from checks.run import KNOWN_IDS
-from governor import settings as gate
 from prefixlint.cli import pages
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -16,8 +16,8 @@ from pathlib import Path
 
 import published
 from floor_projects import HERE, PROJECTS, Project
+from prefixlint.governor.floor import client
 
-from governor.floor import client
 from prefixlint.core.tokens import count
 
 RECORDED = HERE / "recorded.json"

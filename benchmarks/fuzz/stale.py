@@ -8,9 +8,9 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
+from prefixlint.checks import run, settings
 from seeds import projects
 
-from checks import run, settings
 from prefixlint.core.errors import UsageError
 
 

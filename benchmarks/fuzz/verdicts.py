@@ -8,10 +8,10 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
+from prefixlint.checks import run, settings
 from rewrites import REWRITES, Files
 from seeds import projects
 
-from checks import run, settings
 from prefixlint.core.findings import Report
 
 

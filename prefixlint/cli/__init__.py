@@ -6,7 +6,6 @@ import sys
 from prefixlint import __version__
 from prefixlint.cli.dispatch import dispatch
 from prefixlint.core.errors import DEBUG_VARIABLE, UsageError
-from prefixlint.core.siblings import claim_names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,7 +34,6 @@ def _run(argv: list[str]) -> int:
 
 def guarded(command: "Callable[[], int]") -> int:
     """Run a command, and turn whatever it raises into a message and an exit status."""
-    claim_names()
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # a narrow console encoding must not lose a report
             stream.reconfigure(errors="backslashreplace")

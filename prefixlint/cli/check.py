@@ -14,9 +14,9 @@ To accept one finding, end its line with:  # prefixlint: ignore[RULE] -- reason
 import sys
 from argparse import ArgumentParser, Namespace
 
-from checks import baseline
-from checks import run as lint
-from checks.settings import require_known_rules
+from prefixlint.checks import baseline
+from prefixlint.checks import run as lint
+from prefixlint.checks.settings import require_known_rules
 from prefixlint.cli import linting
 from prefixlint.cli.output import add_report_options, finish
 from prefixlint.core.terminal import plural

@@ -6,8 +6,8 @@ from dataclasses import replace
 from difflib import diff_bytes, unified_diff
 from os import fsencode
 
-from checks import fixes
-from checks.run import Outcome
+from prefixlint.checks import fixes
+from prefixlint.checks.run import Outcome
 from prefixlint.cli.linting import Job
 from prefixlint.core.findings import FileError, Report
 from prefixlint.core.terminal import plural, printable

@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from checks import baseline
-from checks import run as lint
+from prefixlint.checks import baseline
+from prefixlint.checks import run as lint
 from prefixlint.core.findings import Report
 from prefixlint.core.terminal import plural, progress
 

@@ -1,11 +1,11 @@
 """Every rule's page, from the one text that also feeds SARIF help and the docs."""
 
-from checks.rules import RULES as LINT_RULES
-from checks.suppressions import UNUSED, UNUSED_PAGE
-from governor.rule_help import LIVE_RULES
-from governor.rule_help import RULES as GATE_RULES
+from prefixlint.checks.rules import RULES as LINT_RULES
+from prefixlint.checks.suppressions import UNUSED, UNUSED_PAGE
 from prefixlint.core.findings import RuleHelp
 from prefixlint.core.formats.places import UNREADABLE, UNREADABLE_PAGE
+from prefixlint.governor.rule_help import LIVE_RULES
+from prefixlint.governor.rule_help import RULES as GATE_RULES
 
 
 def _with_live_page(rule: str, page: RuleHelp) -> RuleHelp:

@@ -9,8 +9,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from .siblings import claim_names
-
 if TYPE_CHECKING:
     from multiprocessing.sharedctypes import Synchronized
 
@@ -35,7 +33,7 @@ def shared_out(
     from multiprocessing import Value
 
     share = _Share(work, jobs, Value("i"))
-    pool = ProcessPoolExecutor(others, initializer=_start, initargs=(_NamesFirst(), share))
+    pool = ProcessPoolExecutor(others, initializer=_start, initargs=(share,))
     _widen_result_pipe(pool)
     try:
         # A pool queues its calls ahead, so a call names no job: it takes whichever is next when it runs.
@@ -76,14 +74,7 @@ class _Share(Generic[_Job, _Result]):
         self.taken.value = len(self.jobs)
 
 
-class _NamesFirst:
-    """Unpickled before `work` is, in a process that starts afresh, so that `checks` means our package there too."""
-
-    def __reduce__(self) -> tuple[Callable[[], None], tuple[()]]:
-        return claim_names, ()
-
-
-def _start(_: object, share: _Share[Any, Any]) -> None:
+def _start(share: _Share[Any, Any]) -> None:
     global _share
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent alone answers Ctrl-C
     _share = share

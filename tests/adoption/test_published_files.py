@@ -51,7 +51,8 @@ def test_the_lints_schema_agrees_with_the_command(project, checkout, settings, i
 
 
 def test_the_gates_schema_agrees_with_its_reader(checkout):
-    from governor.settings import parse_settings
+    from prefixlint.governor.settings import parse_settings
+
     from prefixlint.core.errors import UsageError
 
     keys = json.loads((checkout / "schemas/governance.schema.json").read_bytes())["properties"].keys() - {"$schema"}

@@ -5,10 +5,10 @@ import sys
 
 IMPORT_EACH_FIRST = """
 import importlib, pkgutil, sys
-import checks.flow
+from prefixlint.checks import flow
 
-for name in [each.name for each in pkgutil.iter_modules(checks.flow.__path__, "checks.flow.")]:
-    for loaded in [each for each in sys.modules if each.startswith("checks.flow")]:
+for name in [each.name for each in pkgutil.iter_modules(flow.__path__, "prefixlint.checks.flow.")]:
+    for loaded in [each for each in sys.modules if each.startswith("prefixlint.checks.flow")]:
         del sys.modules[loaded]
     importlib.import_module(name)
     print(name)
@@ -18,4 +18,4 @@ for name in [each.name for each in pkgutil.iter_modules(checks.flow.__path__, "c
 def test_each_module_of_the_walk_can_be_imported_first():
     run = subprocess.run([sys.executable, "-c", IMPORT_EACH_FIRST], capture_output=True, text=True, check=False)
     assert run.stderr == ""
-    assert "checks.flow.callers" in run.stdout.split()
+    assert "prefixlint.checks.flow.callers" in run.stdout.split()

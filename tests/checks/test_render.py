@@ -2,10 +2,10 @@ from collections import Counter
 from math import inf
 from types import SimpleNamespace
 
-from checks.flow.render import render
-from checks.flow.values import Const, Rec, one
-from checks.flow.walk import Walk
-from checks.models import Models
+from prefixlint.checks.flow.render import render
+from prefixlint.checks.flow.values import Const, Rec, one
+from prefixlint.checks.flow.walk import Walk
+from prefixlint.checks.models import Models
 
 
 def nested(levels):

@@ -1,6 +1,5 @@
 import pytest
-
-from checks.rules import RULES
+from prefixlint.checks.rules import RULES
 
 
 def rules_raised(project, code):

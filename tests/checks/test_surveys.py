@@ -5,9 +5,9 @@ import sys
 import tempfile
 
 import pytest
+from prefixlint.checks.analysis import Analysis
+from prefixlint.checks.surveying import Surveyor
 
-from checks.analysis import Analysis
-from checks.surveying import Surveyor
 from tests.conftest import CLOCK
 
 FOLDERS = {f"part{number}/bot.py": CLOCK for number in range(6)}

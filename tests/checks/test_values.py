@@ -1,7 +1,7 @@
 """Values stay small, however often a walk makes the same source anew."""
 
-from checks.flow.trails import UNPROVEN, Place, Step
-from checks.flow.values import Taint, one, union
+from prefixlint.checks.flow.trails import UNPROVEN, Place, Step
+from prefixlint.checks.flow.values import Taint, one, union
 
 
 def test_a_large_union_keeps_one_taint_for_each_source_and_way():

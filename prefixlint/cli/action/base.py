@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from governor.files.git import commit_of
 from prefixlint.core.git import ask_git
+from prefixlint.governor.files.git import commit_of
 
 _DEPTHS = (50, 1_000)
 _FETCH_SECONDS = 120

@@ -6,15 +6,15 @@ from contextlib import chdir, contextmanager
 from dataclasses import dataclass, field
 from uuid import uuid4
 
-from checks.run import scope_of
-from governor.gate.outcome import run_gate
-from governor.settings import find_root, load_settings
+from prefixlint.checks.run import scope_of
 from prefixlint.cli import linting
 from prefixlint.cli.action import base, inputs, summary
 from prefixlint.core.errors import UsageError
 from prefixlint.core.findings import Report
 from prefixlint.core.formats import github, markdown, sarif
 from prefixlint.core.formats.places import hosted_findings
+from prefixlint.governor.gate.outcome import run_gate
+from prefixlint.governor.settings import find_root, load_settings
 
 _NO_BASE = (
     "the base ({label}) is not in this checkout and could not be fetched, so the floor is held to its budget alone; "

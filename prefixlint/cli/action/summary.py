@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from governor.gate.base import Comparison
-from governor.gate.outcome import Outcome
 from prefixlint.core.formats.markdown import table, text
 from prefixlint.core.terminal import plural
 from prefixlint.core.tokens import TOKENIZER
+from prefixlint.governor.gate.base import Comparison
+from prefixlint.governor.gate.outcome import Outcome
 
 
 def floor_paragraphs(outcome: Outcome, base_label: str) -> Iterator[str]:

@@ -3,10 +3,10 @@
 import sys
 from collections.abc import Sequence
 
-from governor.enforcement.sleep import find_item
-from governor.items import Item
 from prefixlint.core.errors import UsageError, unknown_name
 from prefixlint.core.terminal import printable
+from prefixlint.governor.enforcement.sleep import find_item
+from prefixlint.governor.items import Item
 
 
 def say(line: str) -> None:

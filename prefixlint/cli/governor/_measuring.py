@@ -4,10 +4,10 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from governor.settings import Settings, find_root, load_settings
 from prefixlint.cli.output import finish
 from prefixlint.core.errors import UsageError
 from prefixlint.core.findings import Report
+from prefixlint.governor.settings import Settings, find_root, load_settings
 
 
 def add_scope_options(parser: ArgumentParser) -> None:

@@ -4,10 +4,10 @@ import math
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
-from governor.floor.survey import Probe
-from governor.index.plan import Plan, Result
 from prefixlint.core.errors import UsageError
 from prefixlint.core.terminal import printable
+from prefixlint.governor.floor.survey import Probe
+from prefixlint.governor.index.plan import Plan, Result
 
 
 def add_probe_options(parser: ArgumentParser) -> None:

@@ -2,12 +2,12 @@
 
 from argparse import ArgumentParser, Namespace
 
-from governor.dormancy.sleep_record import command_for, record_path
-from governor.enforcement.plan import Plan, plan_for_me, plan_for_team
-from governor.enforcement.settings_file import settings_path
-from governor.settings import find_root, load_settings
 from prefixlint.cli.governor._acting import say, warn
 from prefixlint.core.terminal import plural, progress
+from prefixlint.governor.dormancy.sleep_record import command_for, record_path
+from prefixlint.governor.enforcement.plan import Plan, plan_for_me, plan_for_team
+from prefixlint.governor.enforcement.settings_file import settings_path
+from prefixlint.governor.settings import find_root, load_settings
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -2,11 +2,11 @@
 
 from argparse import ArgumentParser, Namespace
 
-from governor.gate.outcome import run_gate
-from governor.gate.overview import write_overview
 from prefixlint.cli.governor._measuring import add_overview_options, add_scope_options, conclude, locate
 from prefixlint.cli.output import add_report_options
 from prefixlint.core.terminal import console
+from prefixlint.governor.gate.outcome import run_gate
+from prefixlint.governor.gate.overview import write_overview
 
 
 def configure(parser: ArgumentParser) -> None:

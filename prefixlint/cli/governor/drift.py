@@ -6,14 +6,14 @@ With --live, also start the servers and hooks, and compare what they give now wi
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from governor.floor.measure import measure_floor
-from governor.gate.drift import drift_report
-from governor.settings import Settings
 from prefixlint.cli.governor._measuring import add_scope_options, conclude, locate
 from prefixlint.cli.governor._probing import add_probe_options, measure_aloud, require_consent
 from prefixlint.cli.output import add_report_options
 from prefixlint.core import tokens
 from prefixlint.core.findings import Finding
+from prefixlint.governor.floor.measure import measure_floor
+from prefixlint.governor.gate.drift import drift_report
+from prefixlint.governor.settings import Settings
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -33,8 +33,8 @@ def run(args: Namespace) -> int:
 
 
 def _live(root: Path, start: Path, settings: Settings, args: Namespace) -> list[Finding]:
-    from governor.index.live import STARTS, live_findings
-    from governor.index.plan import make_plans
+    from prefixlint.governor.index.live import STARTS, live_findings
+    from prefixlint.governor.index.plan import make_plans
 
     plans = make_plans(root, settings, start, (), args.personal)
     require_consent(plans, args)

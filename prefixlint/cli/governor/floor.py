@@ -6,14 +6,14 @@ Exits 1 only when a file cannot be read.
 import sys
 from argparse import ArgumentParser, Namespace
 
-from governor.floor.measure import measure_floor
-from governor.gate.outcome import run_gate
-from governor.gate.overview import write_overview
 from prefixlint.cli.governor._measuring import add_overview_options, add_scope_options, locate
 from prefixlint.cli.output import add_format_options
 from prefixlint.core.errors import UsageError
 from prefixlint.core.formats import json
 from prefixlint.core.terminal import console, printable
+from prefixlint.governor.floor.measure import measure_floor
+from prefixlint.governor.gate.outcome import run_gate
+from prefixlint.governor.gate.overview import write_overview
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -5,17 +5,17 @@ This starts the project's MCP servers, runs its SessionStart hooks and fetches i
 
 from argparse import ArgumentParser, Namespace
 
-from governor.floor.measure import measure_floor
-from governor.gate.drift import describe_drift, has_drifted
-from governor.index.manifests import manifest_entry, rewrite_estimate
-from governor.index.plan import Plan, Result, make_plans, with_token
-from governor.index.update import save, updated_lock
-from governor.lock import ServerEntry, is_current_tokenizer
 from prefixlint.cli.governor._measuring import add_scope_options, locate
 from prefixlint.cli.governor._probing import add_probe_options, agrees, measure_aloud, require_consent, tell
 from prefixlint.core import tokens
 from prefixlint.core.documents import Unreadable
 from prefixlint.core.terminal import plural, printable
+from prefixlint.governor.floor.measure import measure_floor
+from prefixlint.governor.gate.drift import describe_drift, has_drifted
+from prefixlint.governor.index.manifests import manifest_entry, rewrite_estimate
+from prefixlint.governor.index.plan import Plan, Result, make_plans, with_token
+from prefixlint.governor.index.update import save, updated_lock
+from prefixlint.governor.lock import ServerEntry, is_current_tokenizer
 
 
 def configure(parser: ArgumentParser) -> None:

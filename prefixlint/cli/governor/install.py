@@ -2,15 +2,15 @@
 
 from argparse import ArgumentParser, Namespace
 
-from governor.dormancy.database import LedgerFault
-from governor.dormancy.sleep_record import command_for
-from governor.enforcement import hooks, session
-from governor.enforcement.checkouts import tracks_local_settings
-from governor.enforcement.plan import plan_for_me
-from governor.enforcement.settings_file import settings_path
-from governor.settings import find_root, load_settings
 from prefixlint.cli.governor._acting import say, warn
 from prefixlint.core.terminal import progress
+from prefixlint.governor.dormancy.database import LedgerFault
+from prefixlint.governor.dormancy.sleep_record import command_for
+from prefixlint.governor.enforcement import hooks, session
+from prefixlint.governor.enforcement.checkouts import tracks_local_settings
+from prefixlint.governor.enforcement.plan import plan_for_me
+from prefixlint.governor.enforcement.settings_file import settings_path
+from prefixlint.governor.settings import find_root, load_settings
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -2,14 +2,14 @@
 
 from argparse import ArgumentParser, Namespace
 
-from governor.dormancy.assess import is_pinned
-from governor.dormancy.sleep_record import command_for, read_record
-from governor.enforcement.checkouts import asleep_for_me
-from governor.enforcement.pins import add_pin
-from governor.enforcement.sleep import wake
-from governor.floor.measure import measure_floor
-from governor.settings import SETTINGS_PATH, find_root, load_settings
 from prefixlint.cli.governor._acting import require_item, say, warn
+from prefixlint.governor.dormancy.assess import is_pinned
+from prefixlint.governor.dormancy.sleep_record import command_for, read_record
+from prefixlint.governor.enforcement.checkouts import asleep_for_me
+from prefixlint.governor.enforcement.pins import add_pin
+from prefixlint.governor.enforcement.sleep import wake
+from prefixlint.governor.floor.measure import measure_floor
+from prefixlint.governor.settings import SETTINGS_PATH, find_root, load_settings
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -11,11 +11,11 @@ a coming sleep. At the end it runs `apply`, as a dry run unless --enforce.
 import os
 import sys
 
-from governor.dormancy import recorder
-from governor.dormancy.database import LedgerFault
-from governor.dormancy.ledger import Ledger, storable
-from governor.dormancy.places import ledger_path, project_key
-from governor.enforcement import payload
+from prefixlint.governor.dormancy import recorder
+from prefixlint.governor.dormancy.database import LedgerFault
+from prefixlint.governor.dormancy.ledger import Ledger, storable
+from prefixlint.governor.dormancy.places import ledger_path, project_key
+from prefixlint.governor.enforcement import payload
 
 
 def main(argv: list[str]) -> int:
@@ -46,7 +46,7 @@ def _read_payload() -> payload.Payload:
 
 def _take_session_payload(enforce: bool) -> None:
     try:
-        from governor.enforcement import session
+        from prefixlint.governor.enforcement import session
 
         event = _read_payload()
         handle = {"SessionStart": session.start, "SessionEnd": session.end}.get(str(event.get("hook_event_name")))

@@ -2,18 +2,18 @@
 
 from argparse import ArgumentParser, Namespace
 
-from governor.dormancy.assess import is_pinned
-from governor.dormancy.places import ledger_path
-from governor.dormancy.sleep_record import command_for
-from governor.enforcement.settings_file import settings_path
-from governor.enforcement.sleep import put_to_sleep
-from governor.enforcement.switches import obstacle
-from governor.floor.measure import measure_floor
-from governor.settings import SETTINGS_PATH, find_root, load_settings
-from governor.telemetry import Telemetry
 from prefixlint.cli.governor._acting import require_item, say
 from prefixlint.core.errors import UsageError
 from prefixlint.core.terminal import plural
+from prefixlint.governor.dormancy.assess import is_pinned
+from prefixlint.governor.dormancy.places import ledger_path
+from prefixlint.governor.dormancy.sleep_record import command_for
+from prefixlint.governor.enforcement.settings_file import settings_path
+from prefixlint.governor.enforcement.sleep import put_to_sleep
+from prefixlint.governor.enforcement.switches import obstacle
+from prefixlint.governor.floor.measure import measure_floor
+from prefixlint.governor.settings import SETTINGS_PATH, find_root, load_settings
+from prefixlint.governor.telemetry import Telemetry
 
 _REASON = "by hand"
 

@@ -6,15 +6,15 @@ With PREFIXLINT_REDIS_URL and a `project` setting, also push to the team's Redis
 import os
 from argparse import ArgumentParser, Namespace
 
-from governor.dormancy import redis_store, usage_files
-from governor.dormancy.ledger import Ledger
-from governor.dormancy.team import sync_with_redis
-from governor.dormancy.upkeep import update_ledger
-from governor.floor.measure import measure_floor
-from governor.settings import SETTINGS_PATH, find_root, load_settings
 from prefixlint.cli.governor._acting import say, warn
 from prefixlint.core.terminal import plural, progress
 from prefixlint.core.transcripts import config_directory
+from prefixlint.governor.dormancy import redis_store, usage_files
+from prefixlint.governor.dormancy.ledger import Ledger
+from prefixlint.governor.dormancy.team import sync_with_redis
+from prefixlint.governor.dormancy.upkeep import update_ledger
+from prefixlint.governor.floor.measure import measure_floor
+from prefixlint.governor.settings import SETTINGS_PATH, find_root, load_settings
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -4,17 +4,17 @@ import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from governor.dormancy import places
-from governor.dormancy.sleep_record import VERSION, SleepRecord, command_for, read_record
-from governor.enforcement import hooks
-from governor.enforcement.checkouts import checkouts
-from governor.enforcement.settings_file import SettingsFile, exclusive
-from governor.enforcement.sleep import reset_idle_time, wake_all
-from governor.settings import Settings, find_root, load_settings
-from governor.telemetry import audit
 from prefixlint.cli.governor._acting import say, warn
 from prefixlint.core.errors import UsageError
 from prefixlint.core.terminal import plural
+from prefixlint.governor.dormancy import places
+from prefixlint.governor.dormancy.sleep_record import VERSION, SleepRecord, command_for, read_record
+from prefixlint.governor.enforcement import hooks
+from prefixlint.governor.enforcement.checkouts import checkouts
+from prefixlint.governor.enforcement.settings_file import SettingsFile, exclusive
+from prefixlint.governor.enforcement.sleep import reset_idle_time, wake_all
+from prefixlint.governor.settings import Settings, find_root, load_settings
+from prefixlint.governor.telemetry import audit
 
 
 def configure(parser: ArgumentParser) -> None:

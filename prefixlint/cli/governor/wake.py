@@ -3,17 +3,17 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from governor.dormancy.history import History
-from governor.dormancy.ledger import Ledger
-from governor.dormancy.signs import canonical
-from governor.dormancy.sleep_record import command_for, read_record, record_path
-from governor.enforcement.checkouts import asleep_for_me
-from governor.enforcement.settings_file import settings_path
-from governor.enforcement.sleep import find_item, wake
-from governor.floor.measure import measure_floor
-from governor.settings import Settings, find_root, load_settings
 from prefixlint.cli.governor._acting import require_item, say, warn
 from prefixlint.core.errors import UsageError
+from prefixlint.governor.dormancy.history import History
+from prefixlint.governor.dormancy.ledger import Ledger
+from prefixlint.governor.dormancy.signs import canonical
+from prefixlint.governor.dormancy.sleep_record import command_for, read_record, record_path
+from prefixlint.governor.enforcement.checkouts import asleep_for_me
+from prefixlint.governor.enforcement.settings_file import settings_path
+from prefixlint.governor.enforcement.sleep import find_item, wake
+from prefixlint.governor.floor.measure import measure_floor
+from prefixlint.governor.settings import Settings, find_root, load_settings
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -9,10 +9,8 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from checks import settings as lint_settings
-from checks.run import KNOWN_IDS, Scope
-from governor import settings as gate_settings
-from governor.floor.measure import measure_floor
+from prefixlint.checks import settings as lint_settings
+from prefixlint.checks.run import KNOWN_IDS, Scope
 from prefixlint.cli import linting
 from prefixlint.cli.init import hooks, workflow
 from prefixlint.cli.init.origin import Origin, installed_origin
@@ -20,6 +18,8 @@ from prefixlint.core.errors import UsageError
 from prefixlint.core.files import replace_file
 from prefixlint.core.root import SETTINGS_NAME, settings_file
 from prefixlint.core.terminal import plural, printable
+from prefixlint.governor import settings as gate_settings
+from prefixlint.governor.floor.measure import measure_floor
 
 _HEADROOM = 1.25
 _LEAST_HEADROOM_TOKENS = 500

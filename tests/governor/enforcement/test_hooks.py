@@ -7,9 +7,9 @@ import sys
 from contextlib import closing
 
 import pytest
+from prefixlint.governor.dormancy import recorder
 
 import prefixlint.core
-from governor.dormancy import recorder
 
 
 @pytest.fixture

@@ -2,8 +2,7 @@ import json
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
-from governor.enforcement import json_text
+from prefixlint.governor.enforcement import json_text
 
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text('a"\\{}[],: é\n', max_size=4),

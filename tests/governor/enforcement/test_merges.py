@@ -4,12 +4,11 @@ import datetime
 
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-
-from governor.dormancy import clock
-from governor.dormancy.contribution import Contribution, Idleness
-from governor.dormancy.history import History
-from governor.dormancy.ledger import CLAUDE_CODE, Ledger
-from governor.dormancy.team import add_teammates, read_teammates
+from prefixlint.governor.dormancy import clock
+from prefixlint.governor.dormancy.contribution import Contribution, Idleness
+from prefixlint.governor.dormancy.history import History
+from prefixlint.governor.dormancy.ledger import CLAUDE_CODE, Ledger
+from prefixlint.governor.dormancy.team import add_teammates, read_teammates
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, max_examples=80, suppress_health_check=list(HealthCheck)

@@ -1,8 +1,7 @@
 import pytest
-
-from governor.dormancy import policy
-from governor.dormancy.clock import DAY_MS
-from governor.settings import Settings
+from prefixlint.governor.dormancy import policy
+from prefixlint.governor.dormancy.clock import DAY_MS
+from prefixlint.governor.settings import Settings
 
 
 @pytest.mark.parametrize(("idle", "factor"), [(29, 5.05), (30, 5.5), (31, 5.95), (60, 9.98), (0, 1.02)])

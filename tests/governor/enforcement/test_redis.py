@@ -6,8 +6,8 @@ import time
 
 import pytest
 import redis
+from prefixlint.governor.dormancy import redis_store
 
-from governor.dormancy import redis_store
 from prefixlint import PluginGovernor
 
 pytestmark = pytest.mark.skipif(not shutil.which("redis-server"), reason="redis-server is not installed")

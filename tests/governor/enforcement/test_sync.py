@@ -3,8 +3,8 @@ import os
 from contextlib import nullcontext
 
 import pytest
+from prefixlint.governor.dormancy.places import project_key
 
-from governor.dormancy.places import project_key
 from prefixlint.core.transcripts import Project
 
 
@@ -267,7 +267,7 @@ def test_an_interrupted_sync_goes_on_where_it_stopped(repo, me, idle_agent, monk
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr("governor.dormancy.transcripts._BATCH", 20)
+        patch.setattr("prefixlint.governor.dormancy.transcripts._BATCH", 20)
         patch.setattr("prefixlint.cli.governor.sync.progress", lambda label: nullcontext(interrupt))
         assert me.run("sync").code == 130
     unread = len(b"".join(me.transcript().read_bytes().splitlines(keepends=True)[19:]))

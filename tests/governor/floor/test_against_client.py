@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 from floor_projects import HERE, PROJECTS, Link, Project
+from prefixlint.governor.floor import client
 
-from governor.floor import client
 from prefixlint.core.tokens import count
 
 RECORDED = json.loads((HERE / "recorded.json").read_text())

@@ -6,10 +6,9 @@ from floor_projects import LONG, Link, page, skills
 from hypothesis import given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
-
-from governor.files.front_matter import parse_page
-from governor.files.markdown import parse_instructions
-from governor.settings import SETTINGS_PATH, Settings, parse_settings
+from prefixlint.governor.files.front_matter import parse_page
+from prefixlint.governor.files.markdown import parse_instructions
+from prefixlint.governor.settings import SETTINGS_PATH, Settings, parse_settings
 
 BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))
 SKILL, LOCK = ".claude/skills/bad/SKILL.md", ".claude-code/floor.lock.json"

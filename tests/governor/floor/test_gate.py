@@ -1,7 +1,7 @@
 import pytest
 from floor_projects import GUIDE, page, prose, settings, skills
+from prefixlint.governor.rule_help import RULES
 
-from governor.rule_help import RULES
 from prefixlint.core import tokens
 
 INFRA = {".claude/agents/infra.md": page(f"name: infra\ndescription: {prose(1, 4000)}")}

@@ -3,8 +3,7 @@ import json
 import pytest
 import yaml
 from floor_projects import prose
-
-from governor.manifest import Manifest
+from prefixlint.governor.manifest import Manifest
 
 SCHEMA = {"type": "object", "properties": {f"p{n}": {"type": "string", "description": prose(n, 12)} for n in range(25)}}
 SEARCH = {"id": "search", "name": "search", "description": "Finds things.", "schema": SCHEMA}
