@@ -9,6 +9,15 @@ from pathlib import Path
 from prefixlint.core.prefixes import common_length
 
 
+def cache_directory() -> Path:
+    """Where prefixlint keeps results that it can work out again."""
+    if chosen := os.environ.get("PREFIXLINT_CACHE_DIR"):
+        return Path(chosen)
+    from platformdirs import user_cache_path
+
+    return user_cache_path("prefixlint")
+
+
 def is_sidecar(name: str) -> bool:
     """macOS keeps the attributes of `x.py` in a binary `._x.py`, in archives and on foreign disks."""
     return name.startswith("._")

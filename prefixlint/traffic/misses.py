@@ -64,9 +64,9 @@ def shared_blocks(earlier: Request, later: Request) -> int:
 
 def extra_cost(model: Model, request: Request, tokens: int) -> float | None:
     """What writing the tokens again costs more than reading them."""
-    prices = model.prices_at(sizes.total(request.blocks) if model.surcharge else 0)
-    if prices is None:
+    if (schedule := model.schedule()) is None:
         return None
+    prices = schedule.at(sizes.total(request.blocks))
     long_lived = "1h" in (request.automatic, *(request.blocks[index].marker for index in request.markers[-1:]))
     return tokens * (prices.writing(long_lived) - prices.read) / 1e6
 

@@ -6,7 +6,8 @@ from math import inf
 from operator import attrgetter
 from typing import Any
 
-from prefixlint.core.providers import Prices, Providers
+from prefixlint.core.prices import Prices
+from prefixlint.core.providers import Providers
 from prefixlint.traffic.usage.records import Reply, Tally
 
 MILLION = 1e6
@@ -24,10 +25,10 @@ class Pricer:
 
     def _find_tiers(self, name: str) -> tuple[Prices | None, float, Prices | None]:
         """A model's prices, the longest prompt that pays them, and those of a longer one."""
-        model = self.model(name)
-        if model.prices is None or model.surcharge is None:
-            return model.prices, inf, None
-        return model.prices, model.surcharge.above, model.prices_at(model.surcharge.above + 1)
+        schedule = self.model(name).schedule()
+        tiers = schedule.table[-1][0] if schedule else []
+        limit, long = tiers[1] if len(tiers) > 1 else (inf, None)
+        return tiers[0][1] if tiers else None, limit, long
 
     def prices(self, reply: Reply) -> Prices | None:
         plain, limit, surcharged = self._tiers(reply.model)

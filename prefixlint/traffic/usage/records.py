@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from prefixlint.core.providers import Prices
+from prefixlint.core.prices import Prices
 from prefixlint.core.transcripts import Skipped
 
 RebuildCause = Literal["model switch", "compaction", "expiry", "changed prefix"]

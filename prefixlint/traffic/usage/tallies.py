@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import compress, groupby
 
-from prefixlint.core.providers import Prices
+from prefixlint.core.prices import Prices
 from prefixlint.traffic.usage.costs import Pricer
 from prefixlint.traffic.usage.rebuilds import FIVE_MINUTES, HOUR
 from prefixlint.traffic.usage.records import Conversation, Period, Reply, Summary, Tally
