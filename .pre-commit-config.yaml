@@ -4,7 +4,7 @@ repos:
     hooks:
       - id: prefixlint
         name: prefixlint
-        entry: .venv/bin/prefixlint check
+        entry: .venv/bin/prefixlint check --staged
         language: system
         pass_filenames: false
         always_run: true

@@ -1,31 +1,50 @@
 """Findings that a team has accepted for now. An entry has no line number, so it survives moved code."""
 
 import json
+import re
 from collections import Counter
-from pathlib import Path
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from typing import Annotated, NamedTuple
 
 import msgspec
 
 from prefixlint.core.errors import UsageError
 from prefixlint.core.files import replace_file
-from prefixlint.core.findings import Finding
+from prefixlint.core.findings import FileError, Finding, Report, Trace
+from prefixlint.core.formats.places import UNREADABLE
+
+from .packages import Package, is_inside, moved
+from .snapshots import Snapshot
 
 FILE_NAME = ".prefixlint-baseline.json"
-VERSION = 1
+VERSION = 2
 
 
-class Key(NamedTuple):
+class Entry(NamedTuple):
+    path: str
+    rule: str
+    code: str = ""
+    """The enclosing definition, and the finding's line without its spaces."""
+    sources: tuple[str, ...] | None = None
+    """The line at which each accepted flow starts. Version 1 did not record them, so its entries accept any."""
+    requests: int | None = None
+    """How many requests the flows end at."""
+
+    def unaccepted(self, finding: Finding) -> list[Trace]:
+        """The finding's flows that may be the ones which this entry does not cover."""
+        now = entry_of(finding)
+        if self.sources is not None and (new := Counter(now.sources) - Counter(self.sources)):
+            return [flow for flow in finding.flows if plain(flow[0].code) in new]
+        return list(finding.flows) if self.requests is not None and (now.requests or 0) > self.requests else []
+
+
+class _Stored(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     path: str
     rule: str
     code: str
-    """The enclosing definition, and the line without its spaces."""
-
-
-class _Entry(msgspec.Struct, forbid_unknown_fields=True):
-    path: str
-    rule: str
-    code: str
+    sources: tuple[str, ...] | None = None
+    requests: int | None = None
     count: Annotated[int, msgspec.Meta(ge=0)] = 1
 
 
@@ -33,47 +52,134 @@ class _Versioned(msgspec.Struct):
     version: Annotated[int, msgspec.Meta(ge=1)]
 
 
-class _Baseline(_Versioned):
-    findings: list[_Entry]
+class _Document(_Versioned):
+    findings: list[_Stored]
 
 
-def key_of(finding: Finding) -> Key:
-    return Key(finding.path, finding.rule, finding.identity or finding.message)
+def plain(code: str) -> str:
+    """A line of code without what a formatter changes: spaces, the kind of quotes, and a comment at its end."""
+    return "".join(re.sub(r"\s+(#|//) [^'\"`]*$|\s+(#|//)\s*prefixlint:.*", "", code).replace("'", '"').split())
 
 
-def read(root: Path) -> Counter[Key]:
-    path = root / FILE_NAME
-    if not path.exists():
-        return Counter()
+def entry_of(finding: Finding) -> Entry:
+    sources = {(flow[0].path, flow[0].line): plain(flow[0].code) for flow in finding.flows}
+    requests = {(flow[-1].path, flow[-1].line) for flow in finding.flows}
+    code = finding.identity or finding.message
+    return Entry(finding.path, finding.rule, code, tuple(sorted(sources.values())), len(requests))
+
+
+def read(snapshot: Snapshot, path: str) -> Counter[Entry]:
+    accepted: Counter[Entry] = Counter()
+    if not snapshot.has_file(path):
+        return accepted
     try:
-        document = json.loads(path.read_bytes())
+        document = json.loads(snapshot.read(path))
         if (version := msgspec.convert(document, _Versioned).version) > VERSION:
-            raise UsageError(f"{FILE_NAME}: version {version} needs a newer prefixlint; this one reads {VERSION}")
-        entries = msgspec.convert(document, _Baseline).findings
+            raise UsageError(f"{path}: version {version} needs a newer prefixlint; this one reads {VERSION}")
+        entries = msgspec.convert(document, _Document).findings
     except (ValueError, msgspec.ValidationError, RecursionError) as error:
-        raise UsageError(f"{FILE_NAME}: {error}. Mend it, or delete it and run --write-baseline") from None
-    accepted: Counter[Key] = Counter()
+        raise UsageError(f"{path}: {error}. Fix the file, or delete it and run --write-baseline") from None
     for entry in entries:
-        accepted[Key(entry.path, entry.rule, entry.code)] += entry.count
+        accepted[Entry(entry.path, entry.rule, entry.code, entry.sources, entry.requests)] += entry.count
     return accepted
 
 
-def write(root: Path, accepted: Counter[Key]) -> None:
-    entries = [{**key._asdict(), "count": count} for key, count in sorted(accepted.items())]
-    text = json.dumps({"version": VERSION, "findings": entries}, indent=2)
-    replace_file(root / FILE_NAME, f"{text}\n".encode())
+@dataclass
+class _Baseline:
+    """One package's file. Matching a finding uses up its entry."""
+
+    folder: str
+    unused: Counter[Entry]
+    _by_code: dict[tuple[str, str], list[Entry]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for entry in self.unused:
+            self._by_code.setdefault((entry.rule, entry.code), []).append(entry)
+
+    def candidates(self, own: Entry, project: Snapshot) -> Iterator[Entry]:
+        """The entries for the same line. One whose file is gone counts too, as the file may have been renamed."""
+        alike = [entry for entry in self._by_code.get((own.rule, own.code), ()) if self.unused[entry] > 0]
+        yield from sorted((entry for entry in alike if entry.path == own.path), key=lambda entry: entry != own)
+        for entry in alike:
+            path = f"{self.folder}{entry.path}"
+            is_renamed = own.rule != UNREADABLE or entry.path.rpartition("/")[2] == own.path.rpartition("/")[2]
+            if is_renamed and not project.has_file(path) and not project.is_elsewhere(path):
+                yield entry
 
 
-def apply(root: Path, accepted: Counter[Key], findings: list[Finding]) -> list[Finding]:
-    """Return the findings that are new, and use up the entries of the others. A renamed file keeps its entries."""
-    orphans = [key for key in accepted if not (root / key.path).exists()]
-    new = []
-    for finding in findings:
-        own = key_of(finding)
-        candidates = (own, *(key for key in orphans if (key.rule, key.code) == (own.rule, own.code)))
-        match = next((key for key in candidates if accepted[key] > 0), None)
-        if match and finding.severity != "note":
-            accepted[match] -= 1
-        else:
-            new.append(finding)
-    return new
+class Baselines:
+    """The baseline of a project, and those of the packages in it."""
+
+    def __init__(self, project: Package) -> None:
+        self._project, self._snapshot = project, project.discovery.snapshot
+        self._files = [_Baseline(folder, read(self._snapshot, f"{folder}{FILE_NAME}")) for folder, _ in project.tree()]
+
+    def apply(self, report: Report) -> Report:
+        """The report without what is accepted."""
+        findings = [found for finding in report.findings if (found := self._unaccepted(finding))]
+        errors = [error for error in report.errors if not self._accepts(error)]
+        counts = {
+            "baselined": len(report.findings) - len(findings),
+            "baselined_errors": len(report.errors) - len(errors),
+            "stale_baseline": sum((file.unused - self._unchecked(file, errors)).total() for file in self._files),
+        }
+        return replace(report, findings=findings, errors=errors, stats=report.stats | counts)
+
+    def write(self, report: Report, broken: list[FileError]) -> Iterator[tuple[str, int]]:
+        """Accept the report, except the `broken` files. Yield each file that is written, and its number of entries."""
+        findings = [finding for finding in report.findings if finding.severity != "note"]
+        findings += [_as_finding(error) for error in report.errors if error not in broken]
+        for file in self._files:
+            today = Counter(entry_of(moved(f, into=file.folder)) for f in findings if is_inside(f, file.folder))
+            findings = [finding for finding in findings if not is_inside(finding, file.folder)]
+            found_again = {entry[:3] for entry in today}
+            kept = self._unchecked(file, broken, report.errors)
+            entries = today + Counter({entry: n for entry, n in kept.items() if entry[:3] not in found_again})
+            path = f"{file.folder}{FILE_NAME}"
+            if entries or not file.folder or self._snapshot.has_file(path):
+                stored = [_Stored(*entry, count) for entry, count in sorted(entries.items(), key=repr)]
+                text = json.dumps(msgspec.to_builtins(_Document(VERSION, stored)), indent=2)
+                replace_file(self._snapshot.root / path, f"{text}\n".encode())
+                yield path, entries.total()
+
+    def _accepts(self, error: FileError) -> bool:
+        return self._unaccepted(_as_finding(error)) is None
+
+    def _unaccepted(self, finding: Finding) -> Finding | None:
+        """None if an entry covers the finding. If one covers only some of its flows, the trace shows another."""
+        if finding.severity == "note":
+            return finding
+        outgrown = None
+        for file in self._files:
+            own = entry_of(moved(finding, into=file.folder)) if finding.path.startswith(file.folder) else None
+            for entry in file.candidates(own, self._snapshot) if own else ():
+                if not (flows := entry.unaccepted(finding)):
+                    file.unused[entry] -= 1
+                    return None
+                outgrown = outgrown or (file, entry, flows[-1])
+        if outgrown is None:
+            return finding
+        file, entry, flow = outgrown
+        file.unused[entry] -= 1
+        remark = "the baseline accepts this line, but not for this source or this many requests"
+        return replace(finding, trace=flow, message=f"{finding.message}; {remark}")
+
+    def _unchecked(
+        self, file: _Baseline, broken: list[FileError], unread: list[FileError] | None = None
+    ) -> Counter[Entry]:
+        """The unused entries that this run could not have found again. A broken file may hold any finding's source."""
+        unread_paths = {error.path for error in unread or ()}
+
+        def is_checked(entry: Entry) -> bool:
+            path = f"{file.folder}{entry.path}"
+            is_run = entry.rule == UNREADABLE or (
+                self._project.settings_at(path).enables(entry.rule) and path not in unread_paths
+            )
+            return is_run and self._project.scope.names(path) and not self._snapshot.is_elsewhere(path)
+
+        return Counter({entry: count for entry, count in file.unused.items() if broken or not is_checked(entry)})
+
+
+def _as_finding(error: FileError) -> Finding:
+    """The message holds a line number, so it is no part of the entry."""
+    return Finding(UNREADABLE, "error", error.message, "", error.path, identity="file")

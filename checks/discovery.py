@@ -1,125 +1,148 @@
-"""Which files make up the project."""
+"""Which files of a snapshot make up the project. The engine lists and reads files only through `Discovery`."""
 
 import os
 import re
 from collections import Counter
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from prefixlint.core.errors import UsageError
 from prefixlint.core.files import is_sidecar
 from prefixlint.core.findings import FileError
 
+from . import notebooks
 from .frontends import LANGUAGE_OF_SUFFIX
+from .snapshots import Kind, Snapshot, walked
+from .walking import ENVIRONMENT_MARKS, TOOL_FOLDERS, is_pattern, matcher
 
-_MAX_FOLDER_DEPTH = 100
-_NEVER = frozenset({".git", ".hg", "node_modules", "__pycache__", "site-packages", ".tox", ".nox"})
 _TEST_FOLDERS = frozenset({"tests", "test", "__tests__", "__mocks__"})
 _TEST_FILE = re.compile(r"test_.*\.py|.*_test\.py|conftest\.py|tests\.py|.*(\.spec|[._-]test)\.[cm]?[jt]sx?")
-_Ignore = Callable[[str], bool | None]
-"""True if a path is ignored, False if it is let back in, None if no pattern speaks of it."""
+_REASON_OF_KIND = {"repository": "other repositories", "absent": "files that are not checked out"}
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
 @dataclass
 class Discovery:
-    root: Path
+    """It can be pickled, so worker processes read the same bytes."""
+
+    snapshot: Snapshot
     sources: dict[str, str] = field(default_factory=dict)
     """Each source file's language, by its path from the root."""
     all_paths: set[str] = field(default_factory=set)
+    """The source files, and the others that the checked code may read, such as templates."""
     skipped: Counter[str] = field(default_factory=Counter)
     errors: list[FileError] = field(default_factory=list)
+    notebooks: "dict[str, notebooks.Notebook]" = field(default_factory=dict)
+
+    @property
+    def root(self) -> Path:
+        return self.snapshot.root
+
+    def read(self, path: str, limit: int | None = None) -> bytes:
+        """A file's bytes, or OSError; over `limit`, only one byte more than that. A notebook gives Python source."""
+        return self.notebooks[path].source if path in self.notebooks else self.snapshot.read(path, limit)
+
+    def drop(self, paths: set[str]) -> None:
+        self.all_paths -= paths
+        self.sources = {path: language for path, language in self.sources.items() if path not in paths}
+
+    def placeholder_kind(self, path: str) -> str:
+        """Name the kind of a file that failed to parse, if it was never meant to be source code."""
+        if re.search(r"\{\{.*\}\}|\{%.*%\}", path):
+            return "project templates"
+        with suppress(OSError):
+            if self.snapshot.read(path, len(_LFS_POINTER)).startswith(_LFS_POINTER):
+                return "Git LFS pointers"
+        return ""
 
 
-def discover(root: Path, named: list[str], exclude: list[str]) -> Discovery:
-    """Walk the root. A path in `named` is taken even where the rules would skip it."""
-    found = Discovery(root)
-    ignores = [*_ignore_file(root / ".git" / "info" / "exclude", ""), *_excluded(exclude)]
-    _walk(found, "", ignores)
-    for path in named:
-        if (root / path).is_dir():
-            if path and not any(known.startswith(f"{path}/") for known in found.all_paths):
-                _walk(found, f"{path}/", [], in_tests=True)
-        elif not _add_file(found, path):
-            found.skipped["in no language that we read"] += 1
+def language_of(path: str) -> str | None:
+    return "python" if path.endswith(notebooks.SUFFIX) else LANGUAGE_OF_SUFFIX.get(path[path.rfind(".") :])
+
+
+def discover(snapshot: Snapshot, named: list[str], exclude: list[str]) -> Discovery:
+    """A path in `named` is taken even where the rules would skip it."""
+    found = Discovery(snapshot)
+    _add_project(found, exclude)
+    for path in filter(None, named):
+        _add_named(found, path)
     found.sources = dict(sorted(found.sources.items()))
+    snapshot.preload(found.sources)
+    for path in [path for path in found.sources if path.endswith(notebooks.SUFFIX)]:
+        _convert_notebook(found, path)
     return found
 
 
-def _matcher(patterns: list[str], folder: str) -> _Ignore:
-    from pathspec import GitIgnoreSpec
-
-    spec = GitIgnoreSpec.from_lines(patterns)
-    return lambda path: spec.check_file(path.removeprefix(folder)).include
-
-
-def _excluded(patterns: list[str]) -> list[_Ignore]:
-    if bad := [pattern for pattern in patterns if not _is_pattern(pattern)]:
+def _add_project(found: Discovery, exclude: list[str]) -> None:
+    if bad := [pattern for pattern in exclude if not is_pattern(pattern)]:
         raise UsageError(f"exclude: {bad[0]!r} is not a valid pattern")
-    return [_matcher(patterns, "")] if patterns else []
+    is_excluded = matcher(exclude) if exclude else lambda path: False
+    entries = found.snapshot.entries
+    marks = (path.partition(mark) for mark in ENVIRONMENT_MARKS for path in entries if f"/{mark}" in path)
+    environments = {folder for folder, _, rest in marks if rest[:1] in ("", "/")}
 
+    @cache
+    def is_entered(folder: str) -> bool:
+        if not folder:
+            return True
+        parent, _, name = folder.rpartition("/")
+        if not is_entered(parent) or name in TOOL_FOLDERS or f"{folder}/" in environments or is_excluded(f"{folder}/"):
+            return False
+        if name in _TEST_FOLDERS:
+            found.skipped["test folders"] += 1
+        return name not in _TEST_FOLDERS
 
-def _ignore_file(path: Path, folder: str) -> list[_Ignore]:
-    if not path.is_file():
-        return []
-    lines = [line for line in path.read_text("utf-8-sig", "replace").split("\n") if not line.startswith("#")]
-    try:
-        return [_matcher(lines, folder)] if any(lines) else []
-    except (ValueError, re.error):  # git passes over a pattern that it cannot read
-        return [_matcher(list(filter(_is_pattern, lines)), folder)]
-
-
-def _is_pattern(line: str) -> bool:
-    try:
-        _matcher([line], "")
-    except (ValueError, re.error):
-        return False
-    return True
-
-
-def _walk(found: Discovery, folder: str, outer: list[_Ignore], *, in_tests: bool = False) -> None:
-    if folder.count("/") > _MAX_FOLDER_DEPTH:
-        found.errors.append(FileError(folder, f"folders are nested over {_MAX_FOLDER_DEPTH} deep"))
-        return
-    try:
-        with os.scandir(found.root / folder) as scan:
-            entries = {entry.name: entry for entry in scan}
-        ignores = (
-            [*outer, *_ignore_file(found.root / folder / ".gitignore", folder)] if ".gitignore" in entries else outer
-        )
-    except OSError as error:
-        found.errors.append(FileError(folder or ".", error.strerror or str(error)))
-        return
-    if folder and not in_tests and ("pyvenv.cfg" in entries or "conda-meta" in entries):
-        return
-    for name, entry in entries.items():
-        is_folder = entry.is_dir(follow_symlinks=False)
-        path = f"{folder}{name}/" if is_folder else f"{folder}{name}"
-        if (
-            name in _NEVER
-            or is_sidecar(name)
-            or (
-                ignores
-                and next((verdict for ignore in reversed(ignores) if (verdict := ignore(path)) is not None), False)
-            )
-        ):
+    for path, kind in entries.items():
+        folder, _, name = path.rpartition("/")
+        if not is_entered(path if kind == "repository" else folder) or is_sidecar(name) or is_excluded(path):
             continue
-        if not in_tests and (name in _TEST_FOLDERS if is_folder else _TEST_FILE.fullmatch(name)):
-            found.skipped["test folders" if is_folder else "test files"] += 1
-        elif is_folder:
-            _walk(found, path, ignores, in_tests=in_tests)
-        elif not entry.is_symlink():
-            if entry.is_file():
-                _add_file(found, path)
-        elif os.path.isfile(entry) and Path(entry).resolve().is_relative_to(found.root):
-            found.all_paths.add(path)  # its target is checked under its own name
+        if _TEST_FILE.fullmatch(name):
+            found.skipped["test files"] += 1
         else:
-            found.skipped["links"] += 1
+            _add(found, path, kind)
+    found.errors += [error for error in found.snapshot.errors if is_entered(error.path.rstrip("/"))]
 
 
-def _add_file(found: Discovery, path: str) -> bool:
-    found.all_paths.add(path)
-    language = LANGUAGE_OF_SUFFIX.get(path[path.rfind(".") :])
-    if language:
-        found.sources[path] = language
-    return language is not None
+def _add_named(found: Discovery, path: str) -> None:
+    snapshot, folder = found.snapshot, f"{path}/"
+    if snapshot.has_file(path):
+        _add(found, path, "file")
+        if path not in found.sources:
+            found.skipped["in no language that we read"] += 1
+    elif not any(known.startswith(folder) for known in found.all_paths):
+        listed = walked(found.root, folder) if snapshot.is_work_tree else snapshot
+        found.errors += listed.errors
+        for inner, kind in listed.entries.items():
+            if inner.startswith(folder) and not is_sidecar(inner.rpartition("/")[2]):
+                _add(found, inner, kind)
+
+
+def _add(found: Discovery, path: str, kind: Kind) -> None:
+    if kind == "file":
+        found.all_paths.add(path)
+        if language := language_of(path):
+            found.sources[path] = language
+    elif kind != "link":
+        found.skipped[_REASON_OF_KIND[kind]] += 1
+    elif os.path.isfile(link := found.root / path) and link.resolve().is_relative_to(found.root):
+        found.all_paths.add(path)  # its target is checked under its own name
+    else:
+        found.skipped["links"] += 1
+
+
+def _convert_notebook(found: Discovery, path: str) -> None:
+    try:
+        notebook = notebooks.converted(found.snapshot.read(path))
+    except (OSError, notebooks.NoNotebook) as error:
+        found.errors.append(FileError(path, str(error)))
+        del found.sources[path]
+        return
+    if notebook is None:
+        found.skipped["notebooks in another language"] += 1
+        del found.sources[path]
+        return
+    found.notebooks[path] = notebook
+    if notebook.fault:
+        found.errors.append(FileError(path, notebook.fault))

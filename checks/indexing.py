@@ -1,12 +1,12 @@
 """What is worked out for every file, prompt or no prompt: its outline, its words and its seeds."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from zlib import crc32
 
 import msgspec
 
 from .cache import FileIndex, digest
+from .discovery import Discovery
 from .flow.ir import NONE, Unit
 from .flow.project import File, surroundings
 from .frontends import Unreadable, frontend
@@ -18,18 +18,15 @@ from .prompts.seeds import Seeder
 _WORD_BYTES = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) == "_" else 32 for byte in range(256))
 
 
-def _size_limit(path: Path) -> int:
-    return MAX_BUNDLE_BYTES if path.suffix.endswith("js") else MAX_FILE_BYTES
+def _size_limit(path: str) -> int:
+    return MAX_BUNDLE_BYTES if path.endswith("js") else MAX_FILE_BYTES
 
 
-def read_bytes(path: Path) -> bytes:
-    limit = _size_limit(path)
+def read_bytes(discovery: Discovery, path: str) -> bytes:
     try:
-        with open(path, "rb") as file:
-            data = file.read(limit + 1) if path.stat().st_size > limit else file.read()
+        return discovery.read(path, _size_limit(path))
     except OSError as error:
         raise Unreadable(f"cannot be read: {error.strerror}") from None
-    return data
 
 
 def normalised(data: bytes, language: str) -> bytes:
@@ -50,7 +47,7 @@ def unit_key(file: File, unit: Unit) -> bytes:
 
 @dataclass
 class Indexer:
-    root: Path
+    discovery: Discovery
     own_models: ModelFile
     _seeders: dict[str, Seeder] = field(default_factory=dict)
 
@@ -60,10 +57,10 @@ class Indexer:
     def index(self, path: str, language: str) -> FileIndex:
         data = b""
         try:
-            data = read_bytes(self.root / path)
+            data = read_bytes(self.discovery, path)
             if kind := frontend(language).generated_kind(path, data):
                 return FileIndex(digest(data), skipped=kind)
-            refuse_large(len(data), _size_limit(self.root / path))
+            refuse_large(len(data), _size_limit(path))
             source = normalised(data, language)
             outline = frontend(language).outline(path, source)
         except Unreadable as error:

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from pathlib import Path
+from io import BytesIO, TextIOWrapper
 
 import msgspec
 
 from .cache import FileIndex, Units, digest
+from .discovery import Discovery
 from .exchange import Exchange
 from .flow.ir import Function, Outline, Unit
 from .flow.project import File, Project
@@ -23,7 +24,7 @@ _decode_functions = msgspec.msgpack.Decoder(list[Function]).decode
 
 @dataclass
 class Loader:
-    root: Path
+    discovery: Discovery
     sources: dict[str, str]
     all_paths: frozenset[str]
     index: dict[str, FileIndex]
@@ -45,7 +46,9 @@ class Loader:
     def project(self) -> Project:
         reading = Reading()
         files = self._files(reading)
-        return Project(self.root, files, self.all_paths, self._lower, self._resolve, self._read_prompt_file, reading)
+        return Project(
+            self.discovery.root, files, self.all_paths, self._lower, self._resolve, self._read_prompt_file, reading
+        )
 
     def surviving_units(self, path: str) -> dict[bytes, bytes]:
         """The old lowered units that an edited file still holds."""
@@ -57,8 +60,8 @@ class Loader:
         """The text of a project file such as a template; None if it cannot be had."""
         text = None
         with suppress(OSError):
-            if path in self.all_paths and (self.root / path).stat().st_size <= MAX_FILE_BYTES:
-                text = (self.root / path).read_text("utf-8-sig", "replace")
+            if path in self.all_paths and len(data := self.discovery.read(path, MAX_FILE_BYTES)) <= MAX_FILE_BYTES:
+                text = TextIOWrapper(BytesIO(data), "utf-8-sig", "replace").read()
         self.text_digests[path] = b"" if text is None else digest(text.encode())
         return text
 
@@ -76,7 +79,7 @@ class Loader:
                 yield File(path, language, load_source, load_outline, index.words, index.seeds, reading)
 
     def _source(self, path: str, language: str, expected: bytes) -> bytes:
-        data = read_bytes(self.root / path)
+        data = read_bytes(self.discovery, path)
         if digest(data) != expected:
             raise OSError(f"{path} changed while it was being checked; run again")
         return normalised(data, language)
@@ -104,7 +107,9 @@ class Loader:
         if language == "text":
             return None
         if language not in self._resolvers:
-            self._resolvers[language] = frontend(language).resolver(self.root.name, self.all_paths, self._read_setting)
+            self._resolvers[language] = frontend(language).resolver(
+                self.discovery.root.name, self.all_paths, self._read_setting
+            )
         try:
             return self._resolvers[language](importer.path, module)
         except Unreadable as error:
@@ -115,7 +120,7 @@ class Loader:
         text = self.read_text(path)
         try:
             if path in self.all_paths:
-                refuse_prompt_file(path, read_bytes(self.root / path))
+                refuse_prompt_file(path, read_bytes(self.discovery, path))
         except Unreadable as error:
             self.errors.setdefault(path, str(error))
             return None

@@ -38,7 +38,8 @@ def _merged(findings: list[Finding]) -> Finding:
         for line in finding.trace[:1]
     }
     extra = tuple(replace(line, message=f"also, {line.message}") for key, line in others.items() if key not in known)
-    return replace(first, trace=(first.trace[0], *extra, *first.trace[1:]))
+    flows = tuple(finding.trace for finding in ranked if finding.severity == first.severity)
+    return replace(first, trace=(first.trace[0], *extra, *first.trace[1:]), merged_traces=flows)
 
 
 def _once_per_remedy(findings: list[Finding]) -> list[Finding]:
@@ -107,6 +108,7 @@ def _way_to_place(finding: Finding) -> list[tuple[str, int]]:
 
 
 def _with_place_of(first: Finding, other: Finding) -> Finding:
+    first = replace(first, merged_traces=(*first.flows, *other.flows))
     if _passes(first, other):
         return first
     also = Line(other.path, other.line, "also goes into the prompt here")

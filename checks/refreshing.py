@@ -33,8 +33,8 @@ def refreshed(
     """The project, all that is known of it, and why any file could not be read."""
     cache = Cache(discovery.root, msgspec.msgpack.encode(settings.own_models), is_enabled=use_cache)
     old, facts = cache.old, providers.load(discovery.root)
-    files = _index(discovery, Indexer(discovery.root, settings.own_models), old.files, progress)
-    loader = Loader(discovery.root, discovery.sources, frozenset(discovery.all_paths), files, old.units)
+    files = _index(discovery, Indexer(discovery, settings.own_models), old.files, progress)
+    loader = Loader(discovery, discovery.sources, frozenset(discovery.all_paths), files, old.units)
     circumstances = digest(repr((settings, facts, sorted(discovery.all_paths), list(files))).encode(errors="replace"))
     changed = {path for path, index in files.items() if index != old.files.get(path)}
     surveys = still_true(old, loader, changed) if circumstances == old.circumstances else {}
@@ -81,7 +81,7 @@ def _index(
 ) -> dict[str, FileIndex]:
     def is_current(path: str) -> bool:
         with suppress(Unreadable):
-            return path in old and not old[path].error and digest(read_bytes(discovery.root / path)) == old[path].digest
+            return path in old and not old[path].error and digest(read_bytes(discovery, path)) == old[path].digest
         return False
 
     stale = [source for source in discovery.sources.items() if not is_current(source[0])]

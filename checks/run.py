@@ -1,4 +1,4 @@
-"""One run of the lint, from the files on disk to a report."""
+"""One run of the lint, from a project's files to a report."""
 
 import gc
 import os
@@ -17,6 +17,7 @@ from .findings import collect
 from .refreshing import Progress, refreshed
 from .rules import IDS, RULES
 from .settings import Settings
+from .snapshots import work_tree
 from .suppressions import UNUSED, UNUSED_PAGE, Suppressions
 
 KNOWN_IDS = (*IDS, UNUSED)
@@ -29,12 +30,17 @@ class Scope:
     root: Path
     paths: list[str]
     settings: Settings
+    packages: tuple[str, ...] = ()
+    """Folders with settings of their own, each ending with a slash. Here their files are only context."""
 
     def holds(self, path: str) -> bool:
+        return self.names(path) and not path.startswith(self.packages)
+
+    def names(self, path: str) -> bool:
         return not self.paths or any(not named or path == named or path.startswith(f"{named}/") for named in self.paths)
 
     def touches(self, finding: Finding) -> bool:
-        return any(map(self.holds, (finding.path, *(step.path for step in finding.trace))))
+        return any(map(self.names, (finding.path, *(step.path for step in finding.trace))))
 
 
 @dataclass
@@ -46,6 +52,12 @@ class Outcome:
 
 
 def scope_of(names: list[str]) -> Scope:
+    root, paths = locate(names)
+    return Scope(root, paths, settings_file.load(root, KNOWN_IDS))
+
+
+def locate(names: list[str]) -> tuple[Path, list[str]]:
+    """The project's root, and the named files and folders as paths from it."""
     paths = [Path(os.path.realpath(name)) for name in names]
     for name, path in zip(names, paths, strict=True):
         if not path.exists():
@@ -56,21 +68,28 @@ def scope_of(names: list[str]) -> Scope:
     root = min(roots, key=lambda root: len(root.parts), default=None) or working_root()
     if outside := [name for name, path in zip(names, paths, strict=True) if not path.is_relative_to(root)]:
         raise UsageError(f"{outside[0]} is outside the project at {root}; check one project at a time")
-    return Scope(root, ["/".join(path.relative_to(root).parts) for path in paths], settings_file.load(root, KNOWN_IDS))
+    return root, ["/".join(path.relative_to(root).parts) for path in paths]
 
 
-def check(scope: Scope, *, use_cache: bool = True, progress: Progress = lambda done, total: None) -> Outcome:
+def check(
+    scope: Scope,
+    discovery: Discovery | None = None,
+    *,
+    use_cache: bool = True,
+    progress: Progress = lambda done, total: None,
+) -> Outcome:
+    """Check the discovered files under one set of settings. By default, they are those of the work tree."""
+    discovery = discovery or discover(work_tree(scope.root), scope.paths, scope.settings.exclude)
     gc.disable()  # the index and the lowered code stay to the end, so looking through them would only cost time
     try:
-        return _check(scope, use_cache, progress)
+        return _check(scope, discovery, use_cache, progress)
     finally:
         gc.freeze()
         gc.enable()
 
 
-def _check(scope: Scope, use_cache: bool, progress: Progress) -> Outcome:
+def _check(scope: Scope, discovery: Discovery, use_cache: bool, progress: Progress) -> Outcome:
     settings = scope.settings
-    discovery = discover(scope.root, scope.paths, settings.exclude)
     project, contents, errors = refreshed(discovery, settings, use_cache, progress)
     suppressions = Suppressions()
     collected = collect(list(contents.surveys.values()), project, suppressions)
@@ -94,7 +113,8 @@ def _check(scope: Scope, use_cache: bool, progress: Progress) -> Outcome:
 
 
 def _stats(scope: Scope, discovery: Discovery, contents: Contents) -> dict[str, object]:
-    skipped = discovery.skipped + Counter(index.skipped for index in contents.files.values() if index.skipped)
+    indexes = (index for path, index in contents.files.items() if not path.startswith(scope.packages))
+    skipped = discovery.skipped + Counter(index.skipped for index in indexes if index.skipped)
     cuts: Counter[str] = Counter()
     sinks: Counter[str] = Counter()
     for survey in contents.surveys.values():

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -9,11 +10,14 @@ import msgspec
 
 from prefixlint.core.errors import UsageError, unknown_name
 from prefixlint.core.findings import Severity
-from prefixlint.core.root import SETTINGS_NAME, settings_file
+from prefixlint.core.root import SETTINGS_NAME, has_our_table
 
 from .models.schema import ClearedKind, ModelFile, Sanitizer, Sink, Source, SourceKind, listed
+from .snapshots import Snapshot
 
 VERSION = 1
+FILE_NAMES = (SETTINGS_NAME, "pyproject.toml")
+MinConfidence = Literal["medium", "high"]
 _ENTRY_KEYS = {
     "sources": Source.__struct_fields__,
     "sinks": Sink.__struct_fields__,
@@ -30,6 +34,7 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
     ignore: list[str] = []
     exclude: list[str] = []
     severity: dict[str, Severity] = {}
+    min_confidence: MinConfidence = "medium"
     provider: Literal["", "anthropic", "bedrock", "openai", "gemini", "deepseek", "mistral", "ollama", "vllm"] = ""
     sources: list[Source] = []
     sinks: list[Sink] = []
@@ -44,13 +49,25 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def load(root: Path, rule_ids: tuple[str, ...]) -> Settings:
-    path = settings_file(root)
-    if path is None:
-        return Settings()
+    return read(Snapshot(root), "", rule_ids) or Settings()
+
+
+def read(snapshot: Snapshot, folder: str, rule_ids: tuple[str, ...]) -> Settings | None:
+    """The settings that a folder itself holds. Its path ends with a slash, or is empty for the root."""
+    for name in FILE_NAMES:
+        if snapshot.has_file(path := f"{folder}{name}"):
+            data = snapshot.read(path)
+            if name == SETTINGS_NAME or has_our_table(data):
+                return _parsed(path, data, rule_ids)
+    return None
+
+
+def _parsed(path: str, data: bytes, rule_ids: tuple[str, ...]) -> Settings:
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        if path.name != SETTINGS_NAME or "tool" in table:
+        table = tomllib.loads(TextIOWrapper(BytesIO(data), "utf-8-sig").read())
+        if not path.endswith(SETTINGS_NAME) or "tool" in table:
             table = table.get("tool", {}).get("prefixlint", {})
+        table = {key.replace("-", "_"): value for key, value in table.items()}  # as the flags are spelled
         if isinstance(table.get("version"), int) and table["version"] > VERSION:
             raise ValueError(
                 f"version {table['version']} needs a newer prefixlint, as this one reads version {VERSION}"
@@ -60,9 +77,9 @@ def load(root: Path, rule_ids: tuple[str, ...]) -> Settings:
         require_known_rules([*(settings.select or ()), *settings.ignore, *settings.severity], rule_ids)
         _require_usable_models(settings, rule_ids)
     except UnicodeError as error:
-        raise UsageError(f"{path.name}: {error}; save it as UTF-8") from None
+        raise UsageError(f"{path}: {error}; save it as UTF-8") from None
     except (ValueError, RecursionError, UsageError) as error:
-        raise UsageError(f"{path.name}: {error}") from None
+        raise UsageError(f"{path}: {error}") from None
     return settings
 
 

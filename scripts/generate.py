@@ -40,6 +40,7 @@ _LINT_MEANINGS = {
     "ignore": "Skip these rules.",
     "exclude": "Paths to skip, as in .gitignore.",
     "severity": "Another severity for a rule.",
+    "min_confidence": "A finding of lower confidence is a note.",
     "provider": "The provider of requests whose library does not name one.",
     "sources": "The project's own volatile values.",
     "sinks": "The project's own calls that take a prompt.",
@@ -68,6 +69,7 @@ def lint_schema() -> dict:
     keys["severity"]["propertyNames"] = rule
     for key in keys.keys() & _LINT_MEANINGS.keys():
         keys[key]["description"] = _LINT_MEANINGS[key]
+    keys["min-confidence"] = keys["min_confidence"]
     definitions["Rule"] = {"enum": list(KNOWN_IDS)}
     title = "prefixlint.toml, or [tool.prefixlint] in pyproject.toml"
     return {"$schema": _DIALECT, **settings, "title": title, "$defs": definitions}

@@ -13,18 +13,24 @@ To accept one finding, end its line with:  # prefixlint: ignore[RULE] -- reason
 
 import sys
 from argparse import ArgumentParser, Namespace
+from typing import get_args
 
 from prefixlint.checks import baseline
 from prefixlint.checks import run as lint
-from prefixlint.checks.settings import require_known_rules
+from prefixlint.checks.settings import MinConfidence, require_known_rules
 from prefixlint.cli import linting
 from prefixlint.cli.output import add_report_options, finish
-from prefixlint.core.terminal import plural
+from prefixlint.core.errors import UsageError
+from prefixlint.core.terminal import plural, printable
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", metavar="PATH", help="files or folders (default: the whole project)")
     parser.add_argument("--all", action="store_true", help="list notes too")
+    parser.add_argument("--staged", action="store_true", help="check what `git commit` would record, as the hook does")
+    parser.add_argument(
+        "--min-confidence", choices=get_args(MinConfidence), help="a less sure finding is a note (default: medium)"
+    )
     for flag, verb in (("--select", "run only"), ("--ignore", "skip")):
         about = f"{verb} these rules, separated by commas"
         parser.add_argument(flag, metavar="RULES", action="extend", type=_words, default=[], help=about)
@@ -44,11 +50,18 @@ def _words(names: str) -> list[str]:
 
 
 def run(args: Namespace) -> int:
-    scope = lint.scope_of(args.paths)
     require_known_rules([*args.select, *args.ignore], lint.KNOWN_IDS)
-    scope.settings.select = args.select or scope.settings.select
-    scope.settings.ignore = [*(rule for rule in scope.settings.ignore if rule not in args.select), *args.ignore]
-    job = linting.Job(scope, use_cache=not args.no_cache, use_baseline=not args.no_baseline)
+    if args.staged and (args.fix or args.diff or args.write_baseline):
+        raise UsageError("--fix, --diff and --write-baseline work on the work tree, so they do not go with --staged")
+    job = linting.Job(
+        *lint.locate(args.paths),
+        use_cache=not args.no_cache,
+        use_baseline=not args.no_baseline,
+        is_staged=args.staged,
+        select=args.select,
+        ignore=args.ignore,
+        min_confidence=args.min_confidence,
+    )
     if args.diff or args.fix:
         from prefixlint.cli import fixing
 
@@ -57,8 +70,8 @@ def run(args: Namespace) -> int:
         report = fixing.fix(job)
     else:
         outcome = job.check()
-        if args.write_baseline:
-            written = plural(job.write_baseline(outcome.report), "finding")
-            print(f"Wrote {written} to {baseline.FILE_NAME}; commit it.", file=sys.stderr)
+        for path, count in job.write_baseline(outcome.report) if args.write_baseline else ():
+            print(printable(f"Wrote {plural(count, 'finding')} to {path}; commit it."), file=sys.stderr)
         report = job.without_accepted(outcome.report)
-    return finish(linting.presented(report, show_notes=args.all), args)
+    report = job.presented(report, show_notes=args.all)
+    return finish(linting.most_important_first(report) if args.format in ("text", "github") else report, args)

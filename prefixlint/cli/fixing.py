@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from difflib import diff_bytes, unified_diff
 from os import fsencode
 
@@ -25,7 +24,7 @@ def fix(job: Job) -> Report:
         errors |= {error.path: error for error in planned.errors}
         for path, (_before, after) in planned.changes.items():
             try:
-                fixes.write(job.scope.root / path, after)
+                fixes.write(job.root / path, after)
                 changed.add(path)
             except OSError as error:
                 errors[path] = FileError(path, f"not fixed: {error.strerror or error}")
@@ -45,7 +44,7 @@ def preview(job: Job) -> bool:
     for path, (before, after) in planned.changes.items():
         sys.stdout.buffer.writelines(_patch(path, before, after))
     sys.stdout.flush()
-    errors = [*outcome.report.errors, *planned.errors]
+    errors = [*job.without_accepted(outcome.report).errors, *planned.errors]
     for error in errors:
         print(printable(f"error: {error.path}: {error.message}"), file=sys.stderr)
     print(f"--fix would change {plural(len(planned.changes), 'file')}.", file=sys.stderr)
@@ -55,20 +54,20 @@ def preview(job: Job) -> bool:
 
 def _mention_accepted(job: Job, outcome: Outcome) -> None:
     """Just after `--write-baseline` nothing is reported, and it would seem that nothing can be fixed."""
-    if job.without_accepted(outcome.report).stats.get("baselined"):
-        all_fixes = _plan(replace(job, use_baseline=False), outcome)
-        if all_fixes.changes != _plan(job, outcome).changes:
-            print("Some findings in the baseline have a fix too; add --no-baseline for those.", file=sys.stderr)
+    is_any_accepted = job.without_accepted(outcome.report).stats.get("baselined")
+    if is_any_accepted and _plan(job, outcome, outcome.report).changes != _plan(job, outcome).changes:
+        print("Some findings in the baseline have a fix too; add --no-baseline for those.", file=sys.stderr)
 
 
-def _plan(job: Job, outcome: Outcome) -> fixes.Fixes:
-    reported = {(found.path, found.line, found.rule) for found in job.without_accepted(outcome.report).findings}
+def _plan(job: Job, outcome: Outcome, report: Report | None = None) -> fixes.Fixes:
+    findings = (report or job.without_accepted(outcome.report)).findings
+    reported = {(found.path, found.line, found.rule) for found in findings if found.severity != "note"}
     wanted = [
         found
         for found in outcome.fixable
-        if job.scope.holds(found.path) and (found.path, found.line, found.rule) in reported
+        if job.project.scope.names(found.path) and (found.path, found.line, found.rule) in reported
     ]
-    return fixes.plan(job.scope.root, wanted, outcome.paths)
+    return fixes.plan(job.root, wanted, outcome.paths)
 
 
 def _patch(path: str, before: bytes, after: bytes) -> Iterator[bytes]:

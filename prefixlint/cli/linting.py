@@ -1,11 +1,18 @@
-"""From a scope to the report that people see, for `check`, `init` and the action alike."""
+"""From a project to the report that people see, for `check`, `init` and the action alike."""
 
-from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
 
-from prefixlint.checks import baseline
+from prefixlint.checks import packages, snapshots
 from prefixlint.checks import run as lint
-from prefixlint.core.findings import Report
+from prefixlint.checks import settings as settings_file
+from prefixlint.checks.baseline import Baselines
+from prefixlint.checks.settings import MinConfidence, Settings
+from prefixlint.core import providers
+from prefixlint.core.findings import CONFIDENCES, SEVERITIES, FileError, Finding, Report, Step
+from prefixlint.core.git import ask_git
 from prefixlint.core.terminal import plural, progress
 
 _COUNTED = {
@@ -13,57 +20,99 @@ _COUNTED = {
     "hidden_notes": "Hid {note}; --all lists them.",
     "suppressed": "Comments hide {finding}.",
     "baselined": "The baseline hides {finding}.",
+    "baselined_errors": "The baseline accepts {file} that cannot be read; --no-baseline lists them.",
     "stale_baseline": "The baseline holds {finding} now gone; --write-baseline prunes it.",
 }
 
 
 @dataclass
 class Job:
-    scope: lint.Scope
+    root: Path
+    paths: list[str] = field(default_factory=list)
     use_cache: bool = True
     use_baseline: bool = True
+    is_staged: bool = False
+    select: list[str] = field(default_factory=list)
+    """This and the next two come from flags, and override the settings of every package."""
+    ignore: list[str] = field(default_factory=list)
+    min_confidence: MinConfidence | None = None
+    project: packages.Package = field(init=False)
+
+    def __post_init__(self) -> None:
+        snapshot = (snapshots.staged if self.is_staged else snapshots.work_tree)(self.root)
+        self.project = packages.find(snapshot, self.paths, cache(lambda folder: self._settings(snapshot, folder)))
+
+    def _settings(self, snapshot: snapshots.Snapshot, folder: str) -> Settings | None:
+        settings = settings_file.read(snapshot, folder, lint.KNOWN_IDS) or (None if folder else Settings())
+        if settings:
+            settings.select = self.select or settings.select
+            settings.ignore = [*(rule for rule in settings.ignore if rule not in self.select), *self.ignore]
+            settings.min_confidence = self.min_confidence or settings.min_confidence
+        return settings
 
     def check(self) -> lint.Outcome:
         with progress("Checking") as update:
-            return lint.check(self.scope, use_cache=self.use_cache, progress=update)
+            return self.project.check(use_cache=self.use_cache, progress=update)
 
     def without_accepted(self, report: Report) -> Report:
-        if not self.use_baseline:
-            return report
-        accepted = baseline.read(self.scope.root)
-        new = baseline.apply(self.scope.root, accepted, report.findings)
-        stale = (accepted - self._unchecked(report, accepted)).total()
-        stats = {**report.stats, "baselined": len(report.findings) - len(new), "stale_baseline": stale}
-        return replace(report, findings=new, stats=stats)
+        return Baselines(self.project).apply(report) if self.use_baseline else report
 
-    def write_baseline(self, report: Report) -> int:
-        today = Counter(baseline.key_of(finding) for finding in report.findings if finding.severity != "note")
-        baseline.write(self.scope.root, today | self._unchecked(report, baseline.read(self.scope.root)))
-        return today.total()
+    def write_baseline(self, report: Report) -> list[tuple[str, int]]:
+        return list(Baselines(self.project).write(report, list(self._broken_by_an_edit(report.errors))))
 
-    def _unchecked(self, report: Report, accepted: Counter[baseline.Key]) -> Counter[baseline.Key]:
-        """The entries that this run could not have found again. An unreadable file may hold any finding's source."""
-        scope = self.scope
-        return Counter(
-            {
-                key: count
-                for key, count in accepted.items()
-                if report.errors or not scope.holds(key.path) or not scope.settings.enables(key.rule)
-            }
-        )
+    def _broken_by_an_edit(self, errors: list[FileError]) -> Iterator[FileError]:
+        """The unreadable files that could be read in the last commit. Accepting one would hide its later bugs."""
+        if not errors or not ask_git(self.root, "rev-parse", "--verify", "--quiet", "HEAD"):
+            return
+        before = snapshots.committed(self.root, "HEAD")
+        if edited := [error.path for error in errors if error.path in before.blobs]:
+            project = packages.find(
+                before, edited, lambda folder: self._settings(self.project.discovery.snapshot, folder)
+            )
+            unreadable = {error.path for error in project.check(use_cache=self.use_cache).report.errors}
+            yield from (error for error in errors if error.path in edited and error.path not in unreadable)
+
+    def presented(self, report: Report, *, show_notes: bool = False) -> Report:
+        """The report with its summary and prices, and with places in notebooks as their readers know them."""
+        stats = {**report.stats, "hidden_notes": 0 if show_notes else report.count("note")}
+        shown = (finding for finding in report.findings if show_notes or finding.severity != "note")
+        findings = [self._priced(finding).with_steps(self._in_notebook) for finding in shown]
+        return replace(report, findings=findings, stats=stats, summary=" ".join(_summary(replace(report, stats=stats))))
+
+    def _in_notebook(self, step: Step) -> Step:
+        notebook = self.project.discovery.notebooks.get(step.path)
+        if not notebook or not (at := notebook.positions.get(step.line)):
+            return step
+        return replace(step, line=at.file_line, message=f"cell {at.cell}, line {at.cell_line}: {step.message}")
+
+    def _priced(self, finding: Finding) -> Finding:
+        """A lost token is written to the cache again, where it could have been read from it."""
+        if not finding.model or not finding.tokens_at_risk:
+            return finding
+        prices = providers.load(self.root).model(finding.model).prices_at(finding.tokens_at_risk)
+        cost = round(finding.tokens_at_risk * (prices.writing() - prices.read) / 1000, 4) if prices else None
+        return replace(finding, cost_per_1000_requests=cost)
 
 
-def presented(report: Report, *, show_notes: bool = False) -> Report:
-    stats = {**report.stats, "hidden_notes": 0 if show_notes else report.count("note")}
-    parts = [f"Checked {plural(stats['files'], 'file')} with {plural(stats['sinks'], 'prompt sink')}."]
+def _summary(report: Report) -> Iterator[str]:
+    stats = report.stats
+    yield f"Checked {plural(stats['files'], 'file')} with {plural(stats['sinks'], 'prompt sink')}."
     for key, sentence in _COUNTED.items():
         if stats.get(key):
-            parts.append(sentence.format(**{noun: plural(stats[key], noun) for noun in ("file", "note", "finding")}))
+            yield sentence.format(**{noun: plural(stats[key], noun) for noun in ("file", "note", "finding")})
     if stats["skipped"]:
-        parts.append(f"Skipped {', '.join(f'{reason} ({count:,})' for reason, count in stats['skipped'].items())}.")
+        yield f"Skipped {', '.join(f'{reason} ({count:,})' for reason, count in stats['skipped'].items())}."
     if partly := stats["partly_read"]:
-        parts.append(f"Read {plural(len(partly), 'file')} in part, for syntax that we lack (first: {partly[0]}).")
+        yield f"Read {plural(len(partly), 'file')} in part, for syntax that we lack (first: {partly[0]})."
     if stats["cut"]:
-        parts.append(f"Limits cut {plural(sum(stats['cut'].values()), 'walk')} short.")
-    findings = [finding for finding in report.findings if show_notes or finding.severity != "note"]
-    return replace(report, findings=findings, stats=stats, summary=" ".join(parts))
+        yield f"Limits cut {plural(sum(stats['cut'].values()), 'walk')} short."
+
+
+def most_important_first(report: Report) -> Report:
+    """Failing findings before notes; then by severity, confidence and the tokens at risk."""
+
+    def rank(finding: Finding) -> tuple[int, int, int]:
+        confidence = CONFIDENCES.index(finding.confidence or "high")
+        return SEVERITIES.index(finding.severity), confidence, -(finding.tokens_at_risk or 0)
+
+    return replace(report, findings=sorted(report.findings, key=rank))

@@ -1,11 +1,14 @@
 """What every judging command produces."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+Confidence = Literal["high", "medium", "low"]
+CONFIDENCES: tuple[Confidence, ...] = ("high", "medium", "low")
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,11 @@ class Step:
     path: str
     line: int
     message: str
+    code: str = field(default="", compare=False)
+    """The line as it was checked, which for staged files or a commit is not what the disk holds."""
+
+
+Trace = tuple[Step, ...]
 
 
 @dataclass(frozen=True)
@@ -28,9 +36,32 @@ class Finding:
     path: str
     line: int = 1
     column: int = 1
-    trace: tuple[Step, ...] = ()
+    trace: Trace = ()
     identity: str = ""
     """What stays the same when lines move or figures change; the message stands in when it is empty."""
+    confidence: Confidence | None = None
+    """How sure the lint is. None for what was measured and not inferred, such as a floor over budget."""
+    evidence: tuple[str, ...] = ()
+    """Each guess that lowered the confidence, as a sentence that names its place."""
+    tokens_at_risk: int | None = None
+    """The known tokens behind the changing part, which lose their cache."""
+    model: str | None = None
+    """The model that the request names, for the price."""
+    cost_per_1000_requests: float | None = None
+    """US dollars. The command line works it out from the two fields above."""
+    merged_traces: tuple[Trace, ...] = ()
+    """Where several flows were merged into this finding, the trace of each. The baseline and `--base` compare them."""
+
+    @property
+    def flows(self) -> tuple[Trace, ...]:
+        """Each flow's own trace, from its source to its request."""
+        return self.merged_traces or (self.trace or (Step(self.path, self.line, self.message),),)
+
+    def with_steps(self, change: Callable[[Step], Step]) -> "Finding":
+        """The finding with every step changed, and its own place moved as a step there would be."""
+        place = change(Step(self.path, self.line, ""))
+        trace, *merged = (tuple(map(change, trace)) for trace in (self.trace, *self.merged_traces))
+        return replace(self, path=place.path, line=place.line, trace=trace, merged_traces=tuple(merged))
 
     @property
     def key_steps(self) -> list[Step]:

@@ -24,6 +24,9 @@ def settings_file(folder: Path) -> Path | None:
     own, shared = folder / SETTINGS_NAME, folder / "pyproject.toml"
     if os.path.isfile(own):
         return own
+    return shared if os.path.isfile(shared) and has_our_table(shared.read_bytes()) else None
+
+
+def has_our_table(pyproject: bytes) -> bool:
     # Without its NULs, a file in UTF-16 is found too, and so refused by name.
-    text = shared.read_bytes().replace(b"\0", b"") if os.path.isfile(shared) else b""
-    return shared if re.search(rb"tool\W+prefixlint", text) else None
+    return bool(re.search(rb"tool\W+prefixlint", pyproject.replace(b"\0", b"")))

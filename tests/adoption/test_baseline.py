@@ -52,6 +52,7 @@ def test_a_partial_run_keeps_the_other_entries(project, accepted, options):
 
 
 def test_a_syntax_error_loses_no_entry(project, accepted):
+    project.commit()
     project.write({"app.py": "def broken(:\n"})
     assert project.run("check", "--write-baseline").code == 1
     assert accepted() == ["app.py"]
@@ -66,7 +67,7 @@ def test_it_is_found_from_a_subfolder_and_saved_by_any_editor(project, found, ac
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ('{"version": 2, "entries": {}}', "version 2 needs a newer prefixlint"),
+        ('{"version": 3, "entries": {}}', "version 3 needs a newer prefixlint"),
         ('{"version": 1,\n<<<<<<< HEAD\n', "line 2"),
         ('{"version": 1, "findings": [{"path": "a.py"}]}', "rule"),
         ("", "delete it"),
@@ -78,3 +79,46 @@ def test_a_bad_file_is_refused_and_left_alone(project, content, cause, options):
     result = project.run("check", *options)
     assert result.code == 2 and FILE in result.err and cause in result.err
     assert (project.root / FILE).read_text() == content
+
+
+TWO_ENDS = """\
+    import time
+    from datetime import datetime
+
+    def status():
+        parts = [str(datetime.now())]
+        {more}
+        return parts
+
+    def prompt():
+        return f"You are helpful. Status: {{status()}}"
+
+    def reply(client, history):
+        return client.responses.create(model="gpt-5.5", instructions=prompt(), input=history)
+    {request}
+"""
+SECOND_REQUEST = """
+    def review(client, history):
+        return client.responses.create(model="gpt-5.5", instructions=prompt(), input=history)"""
+
+
+@pytest.mark.parametrize(
+    ("change", "shown"),
+    [
+        ({"more": "parts.append(str(time.time()))"}, "time.time()"),
+        ({"request": SECOND_REQUEST}, "this many requests"),
+        ({"more": "parts.append(1)"}, None),
+    ],
+)
+def test_a_new_source_or_request_for_an_accepted_line_is_new(project, change, shown):
+    project.write({"app.py": TWO_ENDS.format(more="", request="")})
+    project.run("check", "--write-baseline")
+    project.write({"app.py": TWO_ENDS.format_map({"more": "", "request": ""} | change)})
+    result = project.run("check")
+    assert "now gone" not in result.out
+    assert (
+        (result.code == 1 and shown in result.out and "accepts this line" in result.out) if shown else result.code == 0
+    )
+    project.run("check", "--write-baseline")
+    project.write({"app.py": TWO_ENDS.format(more="", request="")})
+    assert project.run("check").code == 0, "a finding that loses a source or a request stays accepted"

@@ -3,6 +3,7 @@
 import builtins
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -112,6 +113,7 @@ def test_a_file_within_the_limits_is_checked(project, found, clock, code):
 
 
 def test_folders_past_the_limit_are_named(project, clock):
+    shutil.rmtree(project.root / ".git")  # git has no such limit
     project.write({"app.py": clock, "d/" * 101 + "x.py": ""})
     assert_named(project.run("check", "--format", "json").json, {"d/" * 101: (None, "nested over 100 deep")})
 
@@ -150,6 +152,7 @@ def test_an_unreadable_file_or_folder_is_named_though_the_cache_knows_it(project
 
         return call
 
+    shutil.rmtree(project.root / ".git")
     project.write({"app.py": clock, "secret.py": clock, "secrets/a.py": clock})
     assert len(project.run("check", "--format", "json").json["findings"]) == 3
     with monkeypatch.context() as patch:

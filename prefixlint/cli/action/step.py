@@ -6,7 +6,7 @@ from contextlib import chdir, contextmanager
 from dataclasses import dataclass, field
 from uuid import uuid4
 
-from prefixlint.checks.run import scope_of
+from prefixlint.checks.run import locate
 from prefixlint.cli import linting
 from prefixlint.cli.action import base, inputs, summary
 from prefixlint.core.errors import UsageError
@@ -75,8 +75,8 @@ def run() -> int:
 def _lint(given: inputs.Inputs, results: _Results) -> None:
     results.paragraphs.append("### Prompt cache")
     with chdir(given.folder):
-        job = linting.Job(scope_of(given.paths), use_cache=False)
-    report = linting.presented(job.without_accepted(job.check().report))
+        job = linting.Job(*locate(given.paths), use_cache=False)
+    report = linting.most_important_first(job.presented(job.without_accepted(job.check().report)))
     results.add(report, fails=given.fail_on is not None and report.fails(given.fail_on))
 
 

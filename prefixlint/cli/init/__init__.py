@@ -10,12 +10,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from prefixlint.checks import settings as lint_settings
-from prefixlint.checks.run import KNOWN_IDS, Scope
 from prefixlint.cli import linting
 from prefixlint.cli.init import hooks, workflow
 from prefixlint.cli.init.origin import Origin, installed_origin
 from prefixlint.core.errors import UsageError
 from prefixlint.core.files import replace_file
+from prefixlint.core.git import top_level
 from prefixlint.core.root import SETTINGS_NAME, settings_file
 from prefixlint.core.terminal import plural, printable
 from prefixlint.governor import settings as gate_settings
@@ -44,10 +44,10 @@ def run(args: Namespace) -> int:
         raise UsageError("--repo and --rev go together")
     origin = Origin(args.repo, args.rev) if args.repo else installed_origin()
     here = Path.cwd().resolve()
-    root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+    root = top_level(here) or here
     # Whatever can refuse comes before the first write.
-    job = linting.Job(Scope(root, [], lint_settings.load(root, KNOWN_IDS)))
-    report = linting.presented(job.without_accepted(job.check().report))
+    job = linting.Job(root)
+    report = job.presented(job.without_accepted(job.check().report))
     settings = gate_settings.load_settings(root)
     floor = measure_floor(root, settings)
     budget = _proposed_budget(floor.tokens)
@@ -66,7 +66,7 @@ def run(args: Namespace) -> int:
         _add_hooks(root, hook_config)
     is_new_workflow = not args.no_workflow and _create(root, workflow.path_in(root), workflow.text(origin))
 
-    steps = _next_steps(origin, len(report.findings), floor.complete, hook_config, is_new_workflow)
+    steps = _next_steps(origin, len(report.findings) + len(report.errors), floor.complete, hook_config, is_new_workflow)
     print("\nNext:", *(printable(f"  {number}. {step}") for number, step in enumerate(steps, 1)), sep="\n")
     return 0
 

@@ -1,7 +1,7 @@
 """GitHub Actions workflow commands, which become annotations."""
 
 from prefixlint.core.findings import Finding, Report
-from prefixlint.core.formats import verdict
+from prefixlint.core.formats import headline, verdict
 from prefixlint.core.formats.places import hosted_findings
 from prefixlint.core.terminal import printable
 
@@ -22,6 +22,7 @@ def command(name: str, message: str, **properties: object) -> str:
 
 def _annotation(finding: Finding) -> str:
     steps = [f"{step.path}:{step.line}: {step.message}" for step in finding.key_steps]
-    message = "\n".join([finding.message, *steps, *([f"help: {finding.help}"] if finding.help else [])])
+    doubts = [f"doubt: {doubt}" for doubt in finding.evidence]
+    message = "\n".join([headline(finding), *steps, *doubts, *([f"help: {finding.help}"] if finding.help else [])])
     level = _LEVELS[finding.severity]
     return command(level, message, file=finding.path, line=finding.line, col=finding.column, title=finding.rule)

@@ -3,6 +3,7 @@
 import json
 
 from prefixlint.core.findings import Report
+from prefixlint.core.formats import headline
 from prefixlint.core.formats.places import fingerprints, hosted_findings
 from prefixlint.core.terminal import printable
 
@@ -13,7 +14,7 @@ def render(report: Report) -> str:
     findings = hosted_findings(report)
     entries = [
         {
-            "description": printable(finding.message + (f". Help: {finding.help}" if finding.help else "")),
+            "description": printable(headline(finding) + (f". Help: {finding.help}" if finding.help else "")),
             "check_name": finding.rule,
             "fingerprint": fingerprint,
             "severity": _SEVERITIES[finding.severity],

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from prefixlint.core.findings import Finding, Report
-from prefixlint.core.formats import verdict
+from prefixlint.core.formats import headline, verdict
 from prefixlint.core.formats.places import hosted_findings
 from prefixlint.core.terminal import plural, printable
 
@@ -31,19 +31,19 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], *, numeric: Sequ
 
 
 def render(report: Report) -> str:
-    headline = f"**{verdict(report)}.** {text(report.summary)}".rstrip()
+    opening = f"**{verdict(report)}.** {text(report.summary)}".rstrip()
     rows = [
         (finding.severity, finding.rule, f"{finding.path}:{finding.line}", _story(finding), finding.help)
         for finding in hosted_findings(report)
     ]
-    return f"{headline}\n\n{table(('Severity', 'Rule', 'Where', 'Finding', 'What to do'), rows)}" if rows else headline
+    return f"{opening}\n\n{table(('Severity', 'Rule', 'Where', 'Finding', 'What to do'), rows)}" if rows else opening
 
 
 def _story(finding: Finding) -> str:
     if len(finding.trace) < 2:
-        return finding.message
+        return headline(finding)
     source, sink = finding.trace[0], finding.trace[-1]
-    return f"{finding.message} (from {source.path}:{source.line} to {sink.path}:{sink.line})"
+    return f"{headline(finding)}. From {source.path}:{source.line} to {sink.path}:{sink.line}."
 
 
 def _row(cells: Iterable[str]) -> str:

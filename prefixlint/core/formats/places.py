@@ -6,9 +6,11 @@ import posixpath
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from prefixlint.core.findings import SEVERITIES, Finding, Report, RuleHelp
+from prefixlint.core.findings import SEVERITIES, Finding, Report, RuleHelp, Step
+from prefixlint.core.git import top_level
 
 UNREADABLE = "unreadable-file"
 UNREADABLE_PAGE = RuleHelp(
@@ -17,18 +19,15 @@ UNREADABLE_PAGE = RuleHelp(
 The message names the cause, such as a syntax error. Every other file was still checked, and the command exits 1.
 Text and JSON list these under errors; the formats for code hosts give them this id.
 
-Mend the file. If it is not source code, add it to `exclude` in the settings.""",
+Fix the file. If it is not meant to parse, as with a template, add it to `exclude` in the settings, or accept it with
+`prefixlint check --write-baseline`.""",
 )
 
 
 def hosted_findings(*reports: Report) -> list[Finding]:
     """The gravest first, as hosts show only so many. An unreadable file is a finding too, or it would fail unseen."""
     findings = [
-        replace(
-            finding,
-            path=_from_top(prefix, finding.path),
-            trace=tuple(replace(step, path=_from_top(prefix, step.path)) for step in finding.trace),
-        )
+        finding.with_steps(partial(_from_top, prefix))
         for report in reports
         for prefix in [_prefix(report.root)]
         for finding in (*report.findings, *_unreadable(report))
@@ -53,9 +52,8 @@ def _unreadable(report: Report) -> Iterator[Finding]:
 
 def _prefix(root: Path) -> str:
     """Where a project with settings of its own lies in its repository."""
-    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
-    return root.relative_to(top).as_posix()
+    return root.relative_to(top_level(root) or root).as_posix()
 
 
-def _from_top(prefix: str, path: str) -> str:
-    return posixpath.normpath(posixpath.join(prefix, path))
+def _from_top(prefix: str, step: Step) -> Step:
+    return replace(step, path=posixpath.normpath(posixpath.join(prefix, step.path)))

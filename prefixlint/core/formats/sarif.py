@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from prefixlint import __version__
 from prefixlint.core.findings import Finding, Report, RuleHelp, Step
+from prefixlint.core.formats import headline
 from prefixlint.core.formats.places import UNREADABLE, UNREADABLE_PAGE, fingerprints, hosted_findings
 from prefixlint.core.terminal import printable
 
@@ -14,6 +15,7 @@ _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sa
 _MOST_RESULTS = 25_000
 _MOST_STEPS = 1_000
 _LONGEST_DESCRIPTION = 1_024
+_PROPERTIES = ("confidence", "evidence", "tokens_at_risk", "model", "cost_per_1000_requests")
 _BRACES = str.maketrans({"{": "{{", "}": "}}"})
 _BRACKETS = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]"})
 
@@ -67,11 +69,13 @@ def _result(finding: Finding, rule_index: int, fingerprint: str) -> dict[str, An
         "ruleId": finding.rule,
         "ruleIndex": rule_index,
         "level": finding.severity,
-        "message": _message(finding.message + (f". Help: {finding.help}" if finding.help else "")),
+        "message": _message(headline(finding) + (f". Help: {finding.help}" if finding.help else "")),
         "locations": [_location(finding.path, startLine=finding.line, startColumn=finding.column)],
         # The upload computes `primaryLocationLineHash` itself, and warns if ours differs.
         "partialFingerprints": {"prefixlint/v1": fingerprint},
     }
+    if properties := {name: value for name in _PROPERTIES if (value := getattr(finding, name)) not in (None, ())}:
+        result["properties"] = properties
     if finding.trace:
         steps = (*finding.trace[:-1][: _MOST_STEPS - 1], finding.trace[-1])
         result["codeFlows"] = [{"threadFlows": [{"locations": [_flow_step(step) for step in steps]}]}]

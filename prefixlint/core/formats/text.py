@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from prefixlint.core.findings import Finding, Report, Step
-from prefixlint.core.formats import verdict
+from prefixlint.core.formats import stakes, verdict
 from prefixlint.core.terminal import printable
 
 _STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold cyan"}
@@ -32,8 +32,12 @@ def _finding_lines(finding: Finding, root: Path) -> list[Text]:
     ]
     for step in finding.key_steps:
         lines.append(Text.assemble((printable(f"  {step.path}:{step.line}"), "blue"), "  ", printable(step.message)))
-        if code := _code_at(root, step):
-            lines.append(Text.assemble(("      | ", "blue"), printable(code)))
+        if code := step.code or _code_at(root, step):
+            shown = code if len(code) <= _CODE_WIDTH else code[: _CODE_WIDTH - 3] + "..."
+            lines.append(Text.assemble(("      | ", "blue"), printable(shown)))
+    if stakes(finding):
+        lines.append(Text(printable(f"  {stakes(finding)}")))
+    lines += [Text.assemble(("  doubt: ", "cyan"), printable(doubt)) for doubt in finding.evidence]
     if finding.help:
         lines.append(Text.assemble(("  help: ", "green"), printable(finding.help)))
     return lines
@@ -45,7 +49,6 @@ def _code_at(root: Path, step: Step) -> str:
         return ""
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
-            code = next(islice(file, max(step.line - 1, 0), None), "").strip()
+            return next(islice(file, max(step.line - 1, 0), None), "").strip()
     except OSError:
         return ""
-    return code if len(code) <= _CODE_WIDTH else code[: _CODE_WIDTH - 3] + "..."
