@@ -12,7 +12,8 @@ import venv
 from dataclasses import dataclass, field
 
 PCDLINT_VERSION = "0.3.0"
-PREFIXLINT = (sys.executable, "-m", "prefixlint", "check", ".", "--all", "--format", "json")
+_CHECK = ("check", ".", "--all", "--format", "json")
+PREFIXLINT = (sys.executable, "-m", "prefixlint", *_CHECK)
 TIMEOUT_SECONDS = 900
 
 
@@ -44,20 +45,25 @@ def environment(home):
     return os.environ | dict.fromkeys((*names, "WIN_PD_OVERRIDE_LOCAL_APPDATA"), str(home))
 
 
-def pcdlint_command(store):
-    """pcdlint is installed in a virtual environment of its own, so that neither tool changes the other's libraries."""
-    folder = store / "tools" / f"pcdlint-{PCDLINT_VERSION}"
+def installed(folder, name, requirement):
+    """A tool's executable, in a virtual environment of its own, so that no tool changes another's libraries."""
     scripts = sysconfig.get_path("scripts", "venv", {"base": str(folder)})
-    if not shutil.which("pcdlint", path=scripts):
+    if not shutil.which(name, path=scripts):
         venv.create(folder, with_pip=True)
         pip = (shutil.which("python", path=scripts), "-m", "pip")
-        subprocess.run([*pip, "install", "-qq", f"pcdlint=={PCDLINT_VERSION}"], check=True)
-    return (shutil.which("pcdlint", path=scripts), ".", "--format", "json")
+        subprocess.run([*pip, "install", "-qq", requirement], check=True)
+    return shutil.which(name, path=scripts)
 
 
-def prefixlint(tree, home=None):
+def pcdlint_command(store):
+    executable = installed(store / "tools" / f"pcdlint-{PCDLINT_VERSION}", "pcdlint", f"pcdlint=={PCDLINT_VERSION}")
+    return (executable, ".", "--format", "json")
+
+
+def prefixlint(tree, home=None, *options, executable=None):
     """A cold run, unless `home` holds the cache of an earlier one."""
-    return _run(PREFIXLINT, tree, home, _own_report)
+    command = (os.path.abspath(shutil.which(executable) or executable), *_CHECK) if executable else PREFIXLINT
+    return _run((*command, *options), tree, home, _own_report)
 
 
 def pcdlint(tree, store):

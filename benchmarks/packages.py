@@ -8,13 +8,15 @@ import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
-REGISTRY_OF_LANGUAGE = {"python": "pypi", "typescript": "npm"}
+from prefixlint.core.git import ask_git, read_blobs
+
 _SOURCES = (".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", "tsconfig.json", "package.json")
 _PROMPTS = (".j2", ".jinja", ".jinja2", ".tmpl", ".md", ".txt", ".yaml", ".yml")
 
 
 class Package(NamedTuple):
     registry: str
+    """`pypi`, `npm`, or `git` for a repository on GitHub, whose version is a commit."""
     name: str
     version: str
 
@@ -25,6 +27,7 @@ class Package(NamedTuple):
 def add_store_option(parser):
     default = Path.home() / ".cache" / "prefixlint-corpus"
     parser.add_argument("--store", type=_store, default=str(default), help="where downloads are kept (%(default)s)")
+    parser.add_argument("--clones", type=Path, help="a folder of existing clones, named OWNER+NAME or OWNER+NAME/repo")
 
 
 def _store(name):
@@ -34,20 +37,40 @@ def _store(name):
     return store
 
 
-def unpacked(package, store):
+def unpacked(package, store, clones=None):
     """The folder that holds the package's source and prompt files."""
     tree = store / f"{package.name.lstrip('@').replace('/', '+')}-{package.version}"
     if not tree.is_dir():
         store.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=store) as scratch:
             staged = Path(scratch, "tree")
-            for path, data in (_wheel if package.registry == "pypi" else _tarball)(package, Path(scratch)):
+            if package.registry == "git":
+                files = _commit(clone_of(package, store, clones), package.version)
+            else:
+                files = (_wheel if package.registry == "pypi" else _tarball)(package, Path(scratch))
+            for path, data in files:
                 target = (staged / path).resolve()
                 if target.is_relative_to(staged):
                     target.parent.mkdir(parents=True, exist_ok=True)
                     target.write_bytes(data)
             staged.rename(tree)
     return tree
+
+
+def clone_of(package, store, clones=None):
+    folder = (clones or store / "clones").resolve() / package.name.replace("/", "+")
+    if not folder.is_dir():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        _download(package, folder.parent, "git", "clone", "--bare", f"https://github.com/{package.name}", folder)
+    return folder / "repo" if (folder / "repo").is_dir() else folder
+
+
+def _commit(clone, commit):
+    listing = ask_git(clone, "ls-tree", "-r", "-z", commit) or sys.exit(f"{clone} has no commit {commit}")
+    rows = (row.split("\t", 1) for row in listing.split("\0") if row.startswith("100"))  # the modes of plain files
+    blobs = {path: facts.split()[2] for facts, path in rows if path.endswith(_SOURCES + _PROMPTS)}
+    contents = read_blobs(clone, blobs.values())
+    return ((path, contents[blob]) for path, blob in blobs.items() if blob in contents)
 
 
 def _wheel(package, scratch):

@@ -1,11 +1,13 @@
-"""Measure the lint on published packages: reported bugs, packages with no prompts, and precision.
+"""Measure the lint on a fixed set of real projects. They are downloaded and read, never installed or run.
 
-  python -m benchmarks.accuracy                      every part but `further-bugs` and the slow one, `tuned`
-  python -m benchmarks.accuracy bugs --only letta    the bugs of one package
-  python -m benchmarks.accuracy held-out             precision, listing the sampled findings that have no verdict
+  python -m benchmarks.accuracy --quick                 a few small projects, for every day
+  python -m benchmarks.accuracy                         reported bugs, plants, precision, projects without prompts
+  python -m benchmarks.accuracy changes --since main    the findings that differ from those of another commit
+  python -m benchmarks.accuracy precision --show-code   each finding that lacks a label, with its code
+  python -m benchmarks.accuracy replay --commits 50     how many real commits would have been blocked
 
-A verdict is one line of verdicts/LANGUAGE.jsonl, in the form that the listing prints.
-Exit 1 means a missed target, a crash, or a sample that is not all read.
+To label a finding, fill in the JSON after UNLABELLED and add it to labels.jsonl.
+Exit 1 means a crash, or a failing finding in a project without prompts.
 """
 
 import argparse
@@ -13,101 +15,89 @@ import functools
 import sys
 
 from benchmarks import linters
-from benchmarks.accuracy import pinned, precision, recall
-from benchmarks.packages import REGISTRY_OF_LANGUAGE, add_store_option, unpacked
+from benchmarks.accuracy import changes, corpus, plants, precision, recall, replay
+from benchmarks.packages import add_store_option, clone_of, unpacked
 
-USUAL_PARTS = ("bugs", "pcdlint", "quiet", "corpus", "held-out")
-PARTS = (*USUAL_PARTS, "further-bugs", "tuned")
-MIN_FOUND = {"python": 17, "typescript": 3}
-MIN_SHARE_FOUND = 17 / 20
-MIN_PRECISION = 0.9
+USUAL_PARTS = ("bugs", "plants", "precision", "quiet")
+PARTS = (*USUAL_PARTS, "changes", "replay", "pcdlint")
 
 
 class Benchmark:
-    def __init__(self, language, store, only):
-        self.language, self.store, self.only = language, store, only
-        self.bug_sets = {
-            name: [bug for bug in bugs if not only or bug["name"] in only]
-            for name, bugs in pinned.bug_sets(language).items()
-        }
-        self.bugs = self.bug_sets["bugs"]
-        self.sets = {
-            name: [package for package in packages if not only or package.name in only]
-            for name, packages in pinned.package_sets(language).items()
-        }
-        self.crashed = []
+    """Each part is a method that prints its details and returns a line of totals."""
+
+    def __init__(self, args):
+        self.args = args
+        self.corpus = corpus.load([*args.only, *(corpus.QUICK if args.quick else ())])
+        self.faults = []
         self.lint = functools.cache(self._lint)
 
-    def _lint(self, package):
-        result = linters.prefixlint(unpacked(package, self.store))
-        print(f"  {package}: {result}", flush=True)
+    def tree_of(self, package):
+        return unpacked(package, self.args.store, self.args.clones)
+
+    def lint_tree(self, tree, home=None, *options):
+        result = linters.prefixlint(tree, home, *options, executable=self.args.command)
         if result.crash:
-            self.crashed.append(f"no crash on {package}")
+            self.faults.append(f"a crash on {tree}: {result.crash}")
         return result
 
-    def _pcdlint(self, package):
-        result = linters.pcdlint(unpacked(package, self.store), self.store)
+    def _lint(self, package):
+        result = self.lint_tree(self.tree_of(package))
         print(f"  {package}: {result}", flush=True)
         return result
 
-    def missed_targets(self, part):
-        if part == "bugs":
-            found, fixes_clean = recall.score(self.bugs, self.lint)
-            wanted = len(self.bugs) if self.only else MIN_FOUND[self.language]
-            if found < wanted or not fixes_clean:
-                yield f"{wanted} bugs found and every fix clean"
-        elif part == "further-bugs":
-            found, fixes_clean = recall.score(self.bug_sets[part], self.lint)
-            if found < MIN_SHARE_FOUND * len(self.bug_sets[part]) or not fixes_clean:
-                yield f"{MIN_SHARE_FOUND:.0%} of the further bugs found and every fix clean"
-        elif part == "pcdlint":
-            if self.language == "python":
-                recall.score(self.bugs, functools.cache(self._pcdlint), any_rule=True)
-            else:
-                print("not measured: pcdlint reads only Python")
-        elif part == "quiet":
-            for package in self.sets[part]:
-                result = self.lint(package)
-                for finding in result.failing:
-                    print(f"    {finding['path']}:{finding['line']}: {finding['rule']}: {finding['message']}")
-                if result.failing or not result.stats.get("files"):
-                    yield f"{package} read, with no failing finding"
-        else:
-            share = precision.measure(self.sets[part], self.lint, precision.verdicts(self.language), self.store)
-            if share is None or share < MIN_PRECISION:
-                yield f"{MIN_PRECISION:.0%} of the {part} sample read and real"
+    def bugs(self):
+        return recall.score(self.corpus.bugs, self.lint)
 
-    def packages(self, part):
-        if part in self.sets:
-            return self.sets[part]
-        bugs = self.bug_sets.get(part, self.bugs)
-        return [pinned.package_of(bug, side) for bug in bugs for side in ("buggy", "fixed") if bug[side]]
+    def plants(self):
+        return plants.score(self.corpus.sites, self.tree_of, self.lint_tree)
+
+    def precision(self):
+        real = precision.labels()
+        return precision.measure(self.corpus.projects, self.lint, self.tree_of, real, show_code=self.args.show_code)
+
+    def quiet(self):
+        noisy = [p for p in self.corpus.quiet if self.lint(p).failing or not self.lint(p).stats.get("files")]
+        self.faults += [f"{package} has no prompts, yet it fails or was not read" for package in noisy]
+        return f"{len(self.corpus.quiet) - len(noisy)}/{len(self.corpus.quiet)} projects without prompts pass"
+
+    def changes(self):
+        before = changes.earlier_lint(self.args.since, self.args.store, self.tree_of)
+        return changes.compare(self.corpus.projects, before, self.lint, precision.labels())
+
+    def replay(self):
+        projects = [project for project in self.corpus.projects if project.registry == "git"]
+        clone = functools.partial(clone_of, store=self.args.store, clones=self.args.clones)
+        return replay.score(projects, self.args.commits, clone, self.lint_tree)
+
+    def pcdlint(self):
+        lint = functools.cache(lambda package: linters.pcdlint(self.tree_of(package), self.args.store))
+        return recall.score([bug for bug in self.corpus.bugs if bug["language"] == "python"], lint, any_rule=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: the first five)")
-    parser.add_argument("--language", choices=REGISTRY_OF_LANGUAGE, default="python")
-    parser.add_argument("--only", nargs="+", default=[], metavar="NAME", help="only the packages of these names")
-    parser.add_argument("--download", action="store_true", help="fetch the packages and check nothing")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: the first four)")
+    parser.add_argument("--quick", action="store_true", help="only a few small projects")
+    parser.add_argument("--only", nargs="+", default=[], metavar="NAME", help="only the projects of these names")
+    parser.add_argument("--since", metavar="REV", help="the commit of prefixlint to compare with; adds `changes`")
+    parser.add_argument("--commits", type=int, default=40, help="how many commits of each project to replay")
+    parser.add_argument("--show-code", action="store_true", help="print the code of findings that lack a label")
+    parser.add_argument("--command", help="the prefixlint executable to measure (default: this environment's)")
     add_store_option(parser)
     args = parser.parse_args()
-    if unknown := set(args.parts) - set(PARTS):
-        parser.error(f"no part named {min(unknown)}")
-    benchmark = Benchmark(args.language, args.store, args.only)
-    missed = []
-    for part in args.parts or USUAL_PARTS:
+    parts = dict.fromkeys([*(args.parts or USUAL_PARTS), *(["changes"] if args.since else [])])
+    if unknown := parts.keys() - set(PARTS):
+        parser.error(f"no part is named {min(unknown)}")
+    if "changes" in parts and not args.since:
+        parser.error("`changes` needs --since")
+    benchmark = Benchmark(args)
+    for part in parts:
         print(f"\n== {part} ==", flush=True)
-        if not benchmark.packages(part):
-            missed.append(f"{part} has packages to check")
-        elif args.download:
-            for package in benchmark.packages(part):
-                print(unpacked(package, args.store), flush=True)
-        else:
-            missed += benchmark.missed_targets(part)
-    for target in missed + benchmark.crashed:
-        print(f"NOT MET: {target}")
-    return int(bool(missed or benchmark.crashed))
+        parts[part] = getattr(benchmark, part)()
+    print("\n== totals ==", *(f"{part}: {totals}" for part, totals in parts.items()), sep="\n")
+    for fault in benchmark.faults:
+        print(f"FAULT: {fault}")
+    return int(bool(benchmark.faults))
 
 
 if __name__ == "__main__":

@@ -1,80 +1,92 @@
-"""The share of failing findings that are real, from a seeded sample and its model-labelled verdicts."""
+"""The share of findings that are real, from model-labelled verdicts that are stored by place.
+
+Every failing finding needs a label, and so do up to six notes in each project.
+"""
 
 import hashlib
 import json
-from collections import Counter
+from collections import defaultdict
 from typing import NamedTuple
 
-from benchmarks.accuracy.pinned import HERE
-from benchmarks.packages import unpacked
+from benchmarks.accuracy.corpus import HERE
 
-SEED = "prefixlint"
-SAMPLE_SIZE = 60
+LABELS = HERE / "labels.jsonl"
+NOTES_PER_PROJECT = 6
 CONTEXT_LINES = 3
 
 
-class Key(NamedTuple):
-    package: str
+class Place(NamedTuple):
+    project: str
     path: str
     line: int
-    rule: str
 
 
-def verdicts(language):
-    """Whether each finding that has been read is real."""
-    path = HERE / "verdicts" / f"{language}.jsonl"
+def labels(path=LABELS):
+    """Whether the finding at each labelled place is real."""
     real = {}
     for number, line in enumerate(path.read_text("utf-8").splitlines(), 1):
-        verdict = json.loads(line)
-        key = Key(*(verdict[name] for name in Key._fields))
-        if key in real or not isinstance(verdict["real"], bool) or not verdict["reason"]:
-            raise SystemExit(f"{path.name}:{number}: a finding has one verdict, true or false, with a reason")
-        real[key] = verdict["real"]
+        label = json.loads(line)
+        place = Place(*(label[name] for name in Place._fields))
+        if place in real or not isinstance(label["real"], bool) or not label["reason"]:
+            raise SystemExit(f"{path.name}:{number}: a place has one label, true or false, with a reason")
+        real[place] = label["real"]
     return real
 
 
-def sample(keys):
-    """Ranked by a hash of the key, so that one finding more or less changes one member at most."""
-    return sorted(
-        sorted(keys, key=lambda key: hashlib.sha256(json.dumps([SEED, *key]).encode()).digest())[:SAMPLE_SIZE]
-    )
+def to_judge(project, findings, real):
+    """The failing findings and the sampled notes, by place. Labelled notes come first, so few need a new label."""
+
+    def rank(place):
+        return place not in real, hashlib.sha256(json.dumps(place).encode()).digest()
+
+    failing, notes = {}, {}
+    for finding in findings:
+        group = notes if finding["severity"] == "note" else failing
+        group.setdefault(Place(str(project), finding["path"], finding["line"]), finding)
+    sample = sorted(notes.keys() - failing.keys(), key=rank)[:NOTES_PER_PROJECT]
+    return failing | {place: notes[place] for place in sorted(sample)}
 
 
-def measure(packages, lint, real, store):
-    """Print precision per rule and overall. Return the latter, or None while the sample is empty or not all read."""
-    failing = {
-        Key(str(package), finding["path"], finding["line"], finding["rule"]): (package, finding)
-        for package in packages
-        for finding in lint(package).failing
-    }
-    chosen = sample(failing)
-    unlabelled = [key for key in chosen if key not in real]
-    for key in unlabelled:
-        package, finding = failing[key]
-        _show(key, finding, unpacked(package, store))
-    print(f"\n{'rule':22}{'failing':>8}{'sampled':>8}{'read':>6}{'real':>6}{'precision':>11}")
-    for rule, count in sorted(Counter(key.rule for key in failing).items()):
-        _row(rule, count, [key for key in chosen if key.rule == rule], real)
-    _row("all", len(failing), chosen, real)
-    if unlabelled:
-        print(f"{len(unlabelled)} sampled findings have no verdict, so the figures are incomplete")
-    return sum(real[key] for key in chosen) / len(chosen) if chosen and not unlabelled else None
+def measure(projects, lint, tree_of, real, *, show_code=False):
+    """Print what has no label, and precision by rule and by confidence. Return the totals."""
+    by_rule, by_confidence, failing = defaultdict(list), defaultdict(list), []
+    for project in projects:
+        for place, finding in to_judge(project, lint(project).findings, real).items():
+            verdict = real.get(place)
+            if verdict is None:
+                _show(place, finding, tree_of(project) if show_code else None)
+            is_note = finding["severity"] == "note"
+            by_confidence[f"{'notes' if is_note else 'failing'}, {finding.get('confidence') or 'unrated'}"] += [verdict]
+            if not is_note:
+                by_rule[finding["rule"]].append(verdict)
+                failing.append(verdict)
+    for title, groups in (("failing, by rule", by_rule), ("by confidence", by_confidence)):
+        print(f"\n{title:24}{'findings':>9}{'labelled':>9}{'real':>6}{'precision':>11}")
+        for name, verdicts in sorted(groups.items()):
+            read = len(verdicts) - verdicts.count(None)
+            print(f"{name:24}{len(verdicts):9}{read:9}{verdicts.count(True):6}{_share(verdicts):>11}")
+    unlabelled = sum(verdicts.count(None) for verdicts in by_confidence.values())
+    total = f"{failing.count(True)}/{len(failing) - failing.count(None)} labelled failing findings are real"
+    notes = unlabelled - failing.count(None)
+    return f"{total} ({_share(failing)}); {failing.count(None)} failing findings and {notes} notes lack a label"
 
 
-def _row(name, failing, sampled, real):
-    read = [real[key] for key in sampled if key in real]
-    share = f"{sum(read) / len(read):.1%}" if read else "NO DATA"
-    print(f"{name:22}{failing:8}{len(sampled):8}{len(read):6}{sum(read):6}{share:>11}")
+def _share(verdicts):
+    read = len(verdicts) - verdicts.count(None)
+    return f"{verdicts.count(True) / read:.0%}" if read else "NO DATA"
 
 
-def _show(key, finding, tree):
-    print(f"\nUNLABELLED {json.dumps(key._asdict() | {'real': None, 'reason': ''})}")
-    print(f"{finding['severity']}: {finding['message']}")
+def _show(place, finding, tree):
+    print(f"UNLABELLED {json.dumps(place._asdict() | {'rule': finding['rule'], 'real': None, 'reason': ''})}")
+    if tree is None:
+        return
+    print(f"{finding['severity']}: {finding['message']}", *finding.get("evidence", ()), sep="\n  doubt: ")
     for step in finding["trace"]:
         print(f"  {step['path']}:{step['line']}: {step['message']}")
         _quote(tree / step["path"], step["line"], 0)
-    print(f"  in {tree / key.path}:")
-    _quote(tree / key.path, key.line, CONTEXT_LINES)
+    print(f"  in {tree / place.path}:")
+    _quote(tree / place.path, place.line, CONTEXT_LINES)
+    print()
 
 
 def _quote(path, line, context):

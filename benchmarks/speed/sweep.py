@@ -8,19 +8,15 @@ import sys
 import tempfile
 
 from benchmarks import linters
-from benchmarks.accuracy.pinned import package_sets
-from benchmarks.packages import REGISTRY_OF_LANGUAGE, Package, add_store_option, unpacked
+from benchmarks.accuracy import corpus
+from benchmarks.packages import Package, add_store_option, unpacked
 
 # Long expressions, large tables, generated code and unusual syntax, which agent packages have little of.
 STRAINING = {"black": "25.1.0", "pygments": "2.19.1", "sympy": "1.14.0", "anthropic": "0.69.0", "pyparsing": "3.2.3"}
 
 
 def pinned():
-    sets = (packages for language in REGISTRY_OF_LANGUAGE for packages in package_sets(language).values())
-    return [
-        *(package for packages in sets for package in packages),
-        *(Package("pypi", *pin) for pin in STRAINING.items()),
-    ]
+    return [*corpus.load().projects, *(Package("pypi", *pin) for pin in STRAINING.items())]
 
 
 def faults(tree):
@@ -46,7 +42,7 @@ def main():
         parser.error("no such package is pinned")
     clean = files = 0
     for package in packages:
-        cold, found = faults(unpacked(package, args.store))
+        cold, found = faults(unpacked(package, args.store, args.clones))
         clean += not found
         files += cold.stats.get("files", 0)
         print(f"{package}: {'FAILED' if found else 'ok'}, {cold.seconds:.1f} s", *found, sep="\n  ", flush=True)

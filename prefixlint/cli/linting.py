@@ -89,7 +89,8 @@ class Job:
         """A lost token is written to the cache again, where it could have been read from it."""
         if not finding.model or not finding.tokens_at_risk:
             return finding
-        prices = providers.load(self.root).model(finding.model).prices_at(finding.tokens_at_risk)
+        schedule = providers.load(self.root).model(finding.model).schedule()
+        prices = schedule.at(finding.tokens_at_risk) if schedule else None
         cost = round(finding.tokens_at_risk * (prices.writing() - prices.read) / 1000, 4) if prices else None
         return replace(finding, cost_per_1000_requests=cost)
 
