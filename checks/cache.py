@@ -94,7 +94,7 @@ def digest(*parts: bytes) -> bytes:
     return hashed.digest()
 
 
-def _code_version() -> bytes:
+def code_version() -> bytes:
     """Changes with any edit to this package or upgrade of a parser, so that a cache is never stale."""
     files = [path for pattern in ("*.py", "*.yaml") for path in Path(__file__).parent.rglob(pattern)]
     specs = filter(
@@ -109,8 +109,8 @@ class Cache:
 
     def __init__(self, root: Path, settings_key: bytes, *, is_enabled: bool) -> None:
         self.old = Contents()
-        self._path = _directory() / f"{digest(os.fsencode(root)).hex()}.msgpack" if is_enabled else None
-        self._key = digest(_code_version(), settings_key) if is_enabled else b""
+        self._path = directory() / f"{digest(os.fsencode(root)).hex()}.msgpack" if is_enabled else None
+        self._key = digest(code_version(), settings_key) if is_enabled else b""
         if self._path:
             with suppress(OSError, msgspec.MsgspecError):
                 data = memoryview(self._path.read_bytes())
@@ -135,7 +135,7 @@ class Cache:
                 scratch.unlink(missing_ok=True)
 
 
-def _directory() -> Path:
+def directory() -> Path:
     if named := os.environ.get(DIRECTORY_VARIABLE):
         return Path(named, "check")
     from platformdirs import user_cache_path

@@ -5,7 +5,7 @@ files too, and adds the flows that cross the package's border.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
@@ -71,26 +71,29 @@ class Package:
                 yield replace(finding.with_steps(with_code), severity="note" if is_unsure else finding.severity)
 
 
-def find(snapshot: Snapshot, paths: list[str], settings_of: SettingsOf) -> Package:
+def find(snapshot: Snapshot, paths: list[str], settings_of: SettingsOf, known: Iterable[str] = ()) -> Package:
+    """`known` names folders that are packages even if the snapshot has no settings file in them."""
     settings = settings_of("") or Settings()
     discovery = discover(snapshot, paths, settings.exclude)
     package = Package(Scope(snapshot.root, paths, settings), discovery)
     files = (path.rpartition("/") for path in discovery.all_paths if path.endswith(".toml"))
-    for folder in sorted({f"{folder}/" for folder, _, name in files if folder and name in settings_file.FILE_NAMES}):
+    folders = {f"{folder}/" for folder, _, name in files if folder and name in settings_file.FILE_NAMES}
+    for folder in sorted(folders.union(filter(None, known))):
         if not folder.startswith(tuple(package.inner)) and settings_of(folder):
-            package.inner[folder] = _inner_package(package, folder, settings_of)
+            package.inner[folder] = _inner_package(package, folder, settings_of, known)
     package.scope.packages = tuple(package.inner)
     return package
 
 
-def _inner_package(outer: Package, folder: str, settings_of: SettingsOf) -> Package:
+def _inner_package(outer: Package, folder: str, settings_of: SettingsOf, known: Iterable[str]) -> Package:
     """What either package excludes is left out of both."""
     offered = {path.removeprefix(folder) for path in outer.discovery.all_paths if path.startswith(folder)}
     snapshot = outer.discovery.snapshot.below(folder)
     snapshot.entries = {path: snapshot.entries.get(path, "file") for path in offered}
     is_whole = outer.scope.names(folder)
     named = [path.removeprefix(folder) for path in outer.scope.paths if path.startswith(folder)]
-    package = find(snapshot, ["", *named] if is_whole else named, lambda inner: settings_of(f"{folder}{inner}"))
+    known = [path.removeprefix(folder) for path in known if path.startswith(folder)]
+    package = find(snapshot, ["", *named] if is_whole else named, lambda inner: settings_of(f"{folder}{inner}"), known)
     package.is_wanted = is_whole or bool(named)
     package.discovery.skipped.clear()  # the outer package has counted them
     outer.discovery.drop({f"{folder}{path}" for path in offered - package.discovery.all_paths})

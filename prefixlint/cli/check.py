@@ -4,9 +4,10 @@ The code is read, never imported or run. A named path is checked with the rest o
 Exit 0 is clean, 1 is findings or an unreadable file, 2 is a usage or settings error.
 
   prefixlint check                   the whole project
+  prefixlint check --base main       only what this branch introduces
   prefixlint check --write-baseline  accept today's findings, and fail only on new ones
   prefixlint check --diff            preview the safe fixes
-  prefixlint explain RULE            why a finding matters, and how to mend it
+  prefixlint explain RULE            why a finding matters, and how to fix it
 
 To accept one finding, end its line with:  # prefixlint: ignore[RULE] -- reason
 """
@@ -27,6 +28,7 @@ from prefixlint.core.terminal import plural, printable
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", metavar="PATH", help="files or folders (default: the whole project)")
     parser.add_argument("--all", action="store_true", help="list notes too")
+    parser.add_argument("--base", metavar="REF", help="report only what was introduced since this branch left REF")
     parser.add_argument("--staged", action="store_true", help="check what `git commit` would record, as the hook does")
     parser.add_argument(
         "--min-confidence", choices=get_args(MinConfidence), help="a less sure finding is a note (default: medium)"
@@ -51,13 +53,14 @@ def _words(names: str) -> list[str]:
 
 def run(args: Namespace) -> int:
     require_known_rules([*args.select, *args.ignore], lint.KNOWN_IDS)
-    if args.staged and (args.fix or args.diff or args.write_baseline):
-        raise UsageError("--fix, --diff and --write-baseline work on the work tree, so they do not go with --staged")
+    if (args.staged or args.base is not None) and (args.fix or args.diff or args.write_baseline):
+        raise UsageError("--fix, --diff and --write-baseline do not go with --staged or --base")
     job = linting.Job(
         *lint.locate(args.paths),
         use_cache=not args.no_cache,
         use_baseline=not args.no_baseline,
         is_staged=args.staged,
+        base=args.base,
         select=args.select,
         ignore=args.ignore,
         min_confidence=args.min_confidence,
@@ -68,10 +71,12 @@ def run(args: Namespace) -> int:
         if args.diff:
             return int(fixing.preview(job) and not args.exit_zero)
         report = fixing.fix(job)
-    else:
+    elif args.write_baseline:
         outcome = job.check()
-        for path, count in job.write_baseline(outcome.report) if args.write_baseline else ():
+        for path, count in job.write_baseline(outcome.report):
             print(printable(f"Wrote {plural(count, 'finding')} to {path}; commit it."), file=sys.stderr)
         report = job.without_accepted(outcome.report)
+    else:
+        report = job.judged()
     report = job.presented(report, show_notes=args.all)
     return finish(linting.most_important_first(report) if args.format in ("text", "github") else report, args)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from prefixlint.checks import packages, snapshots
@@ -21,6 +21,7 @@ _COUNTED = {
     "suppressed": "Comments hide {finding}.",
     "baselined": "The baseline hides {finding}.",
     "baselined_errors": "The baseline accepts {file} that cannot be read; --no-baseline lists them.",
+    "in_base": "The base already had {finding}, not shown.",
     "stale_baseline": "The baseline holds {finding} now gone; --write-baseline prunes it.",
 }
 
@@ -32,6 +33,8 @@ class Job:
     use_cache: bool = True
     use_baseline: bool = True
     is_staged: bool = False
+    base: str | None = None
+    """A git ref. With one, `judged` keeps only what was introduced since."""
     select: list[str] = field(default_factory=list)
     """This and the next two come from flags, and override the settings of every package."""
     ignore: list[str] = field(default_factory=list)
@@ -53,6 +56,32 @@ class Job:
     def check(self) -> lint.Outcome:
         with progress("Checking") as update:
             return self.project.check(use_cache=self.use_cache, progress=update)
+
+    def judged(self) -> Report:
+        """Check the project, and leave out what the baseline accepts and what the base already had."""
+        if self.base is None:
+            return self.without_accepted(self.check().report)
+        from prefixlint.checks.base import commit, findings, lines
+
+        fork = commit.merge_base(self.root, self.base)
+        old = snapshots.committed(self.root, fork)
+        # The base goes first, so that the cache ends up holding today's files.
+        with progress("Checking the base") as update:
+            settings_of = partial(self._settings, old)
+            before = commit.result_at(fork, old, self.project, settings_of, use_cache=self.use_cache, progress=update)
+        whole, changes = self.check().report, lines.Changes(old, self.project.discovery.snapshot)
+        introduced = findings.introduced(before.findings, whole.findings, changes)
+        report = self.without_accepted(whole)
+        left = {(found.rule, found.path, found.line, found.column) for found in report.findings}
+        new = [shown for f, shown in introduced.items() if (f.rule, f.path, f.line, f.column) in left]
+        unreadable = {error.path for error in before.errors}
+        errors = [
+            e for e in report.errors if e.path not in unreadable and changes.of(e.path).old_path not in unreadable
+        ]
+        new.sort(key=lambda finding: (finding.path, finding.line, finding.rule))
+        result = replace(report, findings=new, errors=errors)
+        stats = {"base": fork, "in_base": _failing(report) - _failing(result)}
+        return replace(result, stats=report.stats | stats)
 
     def without_accepted(self, report: Report) -> Report:
         return Baselines(self.project).apply(report) if self.use_baseline else report
@@ -93,6 +122,10 @@ class Job:
         prices = schedule.at(finding.tokens_at_risk) if schedule else None
         cost = round(finding.tokens_at_risk * (prices.writing() - prices.read) / 1000, 4) if prices else None
         return replace(finding, cost_per_1000_requests=cost)
+
+
+def _failing(report: Report) -> int:
+    return len(report.findings) - report.count("note") + len(report.errors)
 
 
 def _summary(report: Report) -> Iterator[str]:

@@ -47,7 +47,7 @@ def run(args: Namespace) -> int:
     root = top_level(here) or here
     # Whatever can refuse comes before the first write.
     job = linting.Job(root)
-    report = job.presented(job.without_accepted(job.check().report))
+    report = job.presented(job.judged())
     settings = gate_settings.load_settings(root)
     floor = measure_floor(root, settings)
     budget = _proposed_budget(floor.tokens)

@@ -1,0 +1,152 @@
+"""Which findings a change introduces, and the changed line that each one should sit on."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from prefixlint.core.findings import Finding, Step, Trace
+
+from .lines import Changes, Likeness
+
+_NEAR_LINES = 20
+"""A change that is on no line of a trace, such as a deleted `.sort()`, is blamed if it lies this close to one."""
+
+
+def introduced(before: list[Finding], after: list[Finding], changes: Changes) -> dict[Finding, Finding]:
+    """Each finding that the change introduces, and how to show it."""
+    earlier = _paired(before, after, changes)
+    shown = {}
+    for finding in after:
+        old = earlier.get(finding)
+        if old is None:
+            # Findings with one cause are merged, so an edit elsewhere can bring out a line that was merged away.
+            is_new = not any(_was_part_of(other, finding, changes) for other in before)
+            flows = list(finding.flows) if is_new else []
+        elif old.severity == "note" != finding.severity:
+            flows = [flow for flow in finding.flows if _blamed(finding, flow, changes)]
+        else:
+            flows = [*_from_new_sources(old, finding, changes), *_to_new_requests(old, finding, changes)]
+        if flows:
+            shown[finding] = _on_changed_line(finding, flows, changes)
+    return shown
+
+
+def _place(finding: Finding) -> Step:
+    steps = (step for flow in finding.flows for step in flow)
+    own = Step(finding.path, finding.line, "")
+    return next((step for step in steps if (step.path, step.line) == (finding.path, finding.line)), own)
+
+
+def _ends(finding: Finding, end: int) -> list[Step]:
+    """The sources (0) or the requests (-1), each line once."""
+    return list({(flow[end].path, flow[end].line): flow[end] for flow in finding.flows}.values())
+
+
+def _best(olds: Iterable[Step], news: list[Step], changes: Changes) -> Likeness:
+    return max(changes.likeness(old, new) for old in olds for new in news)
+
+
+def _paired(before: list[Finding], after: list[Finding], changes: Changes) -> dict[Finding, Finding]:
+    """The finding of the base that each of today's continues. None is used twice, so a copy is new."""
+    by_place: dict[tuple[object, ...], list[Finding]] = {}
+    for old in before:
+        by_place.setdefault((old.rule, (old.path, old.line)), []).append(old)
+    earlier: dict[Finding, Finding] = {}
+    taken: set[Finding] = set()
+
+    def pair(pairs: Iterable[tuple[Finding, Finding]], least: int) -> None:
+        scored = [(_score(old, new, changes), old, new) for old, new in pairs]
+        for score, old, new in sorted(scored, key=lambda entry: (-entry[0], entry[1].severity == "note")):
+            if score >= least and old not in taken and new not in earlier:
+                earlier[new] = old
+                taken.add(old)
+
+    pair(((old, new) for new in after for old in by_place.get((new.rule, changes.old_place(_place(new))), ())), 0)
+    left = [old for old in before if old not in taken]
+    pair([(old, new) for new in after if new not in earlier for old in left if old.rule == new.rule], 1)
+    return earlier
+
+
+def _score(old: Finding, new: Finding, changes: Changes) -> int:
+    """Zero unless two of the source, the finding's line and the request agree, or the source alone survived."""
+    source, request = (_best(_ends(old, end), _ends(new, end), changes) for end in (0, -1))
+    place = changes.likeness(_place(old), _place(new))
+    is_rewritten = source and all(map(changes.is_removed, _ends(old, -1)))
+    return source + place + request if is_rewritten or (source, place, request).count(Likeness.NONE) < 2 else 0
+
+
+def _was_part_of(old: Finding, new: Finding, changes: Changes) -> bool:
+    if old.rule != new.rule or old.severity == "note" != new.severity:
+        return False
+    lines = {(step.path, step.line) for flow in old.flows for step in flow}
+    return all(changes.old_place(step) in lines for step in (_place(new), *_ends(new, 0)))
+
+
+def _from_new_sources(old: Finding, new: Finding, changes: Changes) -> Iterator[Trace]:
+    """Another clock now flows into a line that failed already."""
+    if len(_ends(new, 0)) > len(_ends(old, 0)):
+        for flow in new.flows:
+            is_known = _best(_ends(old, 0), [flow[0]], changes) == Likeness.SAME
+            if not is_known and any(map(changes.is_written, flow)):
+                yield flow
+
+
+def _to_new_requests(old: Finding, new: Finding, changes: Changes) -> Iterator[Trace]:
+    """A line of the change leads an old bug into a request that was free of it.
+
+    A request that is itself new or edited does not count: it may be the old one, moved or split in two.
+    """
+    requests = _ends(old, -1)
+    if any(changes.is_removed(request) and not _best([request], _ends(new, -1), changes) for request in requests):
+        return
+    known = [flow for flow in new.flows if _best(requests, [flow[-1]], changes)]
+    shared = {(step.path, step.line) for flow in known for step in flow}
+    for flow in new.flows:
+        own = (step for step in flow if (step.path, step.line) not in shared)
+        if flow not in known and changes.old_place(flow[-1]) and any(map(changes.is_written, own)):
+            yield flow
+
+
+def _on_changed_line(finding: Finding, flows: list[Trace], changes: Changes) -> Finding:
+    flow = next((flow for flow in flows if any(map(changes.is_written, flow))), flows[0])
+    blamed = _blamed(finding, flow, changes)
+    finding = replace(finding, trace=flow if finding.trace else ())
+    if blamed is None or (blamed.path, blamed.line) == (finding.path, finding.line):
+        return finding
+    code = changes.of(blamed.path).new[blamed.line - 1]
+    return replace(
+        finding,
+        path=blamed.path,
+        line=blamed.line,
+        column=len(code) - len(code.lstrip()) + 1,
+        trace=flow if blamed in flow else (*flow[:-1], blamed, flow[-1]),
+        help=f"{finding.help} (an ignore comment goes on {finding.path}:{finding.line})",
+    )
+
+
+def _blamed(finding: Finding, flow: Trace, changes: Changes) -> Step | None:
+    """The finding's own line if the change wrote it; else the next one toward the request, then toward the source."""
+    own = _place(finding)
+    at = next((at for at, step in enumerate(flow) if (step.path, step.line) == (own.path, own.line)), 0)
+    steps = (own, *flow[at:-1], *reversed(flow[:at]), flow[-1])
+    nearby = sorted((found for step in steps for found in _edits_near(step, changes)), key=lambda found: found[0])
+    moved = (step for step in steps if changes.old_place(step) is None and finding.severity != "note")
+    return (
+        next(filter(changes.is_written, steps), None) or next((step for _, step in nearby), None) or next(moved, None)
+    )
+
+
+def _edits_near(step: Step, changes: Changes) -> Iterator[tuple[int, Step]]:
+    """Each line of code that was written or removed near a step, with its distance."""
+    diff = changes.of(step.path)
+    for hunk in diff.hunks:
+        edits = [Step(step.path, line, "the change edits this line", diff.new[line - 1].strip()) for line in hunk.new]
+        edits = [edit for edit in edits if _is_code(edit.code) and changes.is_written(edit)]
+        removed = next((code for line in hunk.old if _is_code(code := diff.old[line - 1].strip())), "")
+        if removed and not edits and diff.new:
+            line = min(hunk.new.start, len(diff.new))
+            edits = [Step(step.path, line, f"the change removes `{removed[:80]}` here", diff.new[line - 1].strip())]
+        yield from ((abs(edit.line - step.line), edit) for edit in edits if abs(edit.line - step.line) <= _NEAR_LINES)
+
+
+def _is_code(line: str) -> bool:
+    return bool(line) and not line.startswith(("#", "//", "import ", "from "))
