@@ -21,7 +21,7 @@ inputs:
     description: Report the gate's findings without failing on them. The lint still fails.
     default: "false"
   base:
-    description: The commit, branch or tag to compare the floor with. Empty for the base of the pull request, merge group or push.
+    description: The commit, branch or tag to compare with. Only findings that are new since then fail. Empty for the base of the pull request, merge group or push.
     default: ""
   sarif-file:
     description: Where to write the SARIF report, from the workspace. Empty for the runner's temporary folder.

@@ -74,7 +74,7 @@ def collect(surveys: list[Survey], project: Project, suppressions: Suppressions)
     for candidate in _upheld(surveys):
         finding = candidate.finding
         cause = (finding.path, finding.line, finding.rule)
-        ends = ((finding.path, finding.line), (finding.trace[0].path, finding.trace[0].line))
+        ends = [(finding.path, finding.line), *((step.path, step.line) for step in finding.trace[:-1] or finding.trace)]
         lines = [(file, line) for path, line in ends if (file := project.files.get(path) or project.text_file(path))]
         if suppressions.hides(finding.rule, lines):
             hidden.add(cause)

@@ -30,6 +30,12 @@ def introduced(before: list[Finding], after: list[Finding], changes: Changes) ->
     return shown
 
 
+def on_written_line(finding: Finding, changes: Changes) -> Finding:
+    """Move a finding that may be old or new to a line of its trace that the change wrote, if there is one."""
+    flows = [flow for flow in finding.flows if any(map(changes.is_written, flow))]
+    return _on_changed_line(finding, flows, changes) if flows else finding
+
+
 def _place(finding: Finding) -> Step:
     steps = (step for flow in finding.flows for step in flow)
     own = Step(finding.path, finding.line, "")
@@ -107,7 +113,7 @@ def _to_new_requests(old: Finding, new: Finding, changes: Changes) -> Iterator[T
 
 
 def _on_changed_line(finding: Finding, flows: list[Trace], changes: Changes) -> Finding:
-    flow = next((flow for flow in flows if any(map(changes.is_written, flow))), flows[0])
+    flow = max(flows, key=lambda flow: sum(map(changes.is_written, flow)))
     blamed = _blamed(finding, flow, changes)
     finding = replace(finding, trace=flow if finding.trace else ())
     if blamed is None or (blamed.path, blamed.line) == (finding.path, finding.line):
@@ -119,7 +125,8 @@ def _on_changed_line(finding: Finding, flows: list[Trace], changes: Changes) -> 
         line=blamed.line,
         column=len(code) - len(code.lstrip()) + 1,
         trace=flow if blamed in flow else (*flow[:-1], blamed, flow[-1]),
-        help=f"{finding.help} (an ignore comment goes on {finding.path}:{finding.line})",
+        help=finding.help
+        + ("" if blamed in flow[:-1] else f" (to ignore it, comment on {finding.path}:{finding.line})"),
     )
 
 

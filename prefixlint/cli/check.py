@@ -79,4 +79,11 @@ def run(args: Namespace) -> int:
     else:
         report = job.judged()
     report = job.presented(report, show_notes=args.all)
-    return finish(linting.most_important_first(report) if args.format in ("text", "github") else report, args)
+    if args.format in ("text", "github"):
+        report = linting.most_important_first(report)
+    if args.staged and args.format == "text" and report.fails(args.fail_on) and not (args.all or args.exit_zero):
+        from prefixlint.cli import hook
+
+        hook.write_blocked(report, job.project.discovery.snapshot, args)
+        return 1
+    return finish(report, args)

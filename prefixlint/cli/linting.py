@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 from prefixlint.checks import packages, snapshots
 from prefixlint.checks import run as lint
@@ -24,6 +25,12 @@ _COUNTED = {
     "in_base": "The base already had {finding}, not shown.",
     "stale_baseline": "The baseline holds {finding} now gone; --write-baseline prunes it.",
 }
+
+
+class Comparison(NamedTuple):
+    introduced: Report
+    whole: Report
+    """With the findings that the base already had."""
 
 
 @dataclass
@@ -59,29 +66,42 @@ class Job:
 
     def judged(self) -> Report:
         """Check the project, and leave out what the baseline accepts and what the base already had."""
-        if self.base is None:
-            return self.without_accepted(self.check().report)
+        if self.base is not None:
+            return self.compared(self.base).introduced
+        report = self.without_accepted(self.check().report)
+        if self.is_staged and report.fails() and (last := self._last_commit()):
+            from prefixlint.checks.base import findings, lines
+
+            changes = lines.Changes(last, self.project.discovery.snapshot)
+            report.findings = [findings.on_written_line(finding, changes) for finding in report.findings]
+        return report
+
+    def compared(self, ref: str) -> Comparison:
         from prefixlint.checks.base import commit, findings, lines
 
-        fork = commit.merge_base(self.root, self.base)
+        fork = commit.merge_base(self.root, ref)
         old = snapshots.committed(self.root, fork)
         # The base goes first, so that the cache ends up holding today's files.
         with progress("Checking the base") as update:
             settings_of = partial(self._settings, old)
             before = commit.result_at(fork, old, self.project, settings_of, use_cache=self.use_cache, progress=update)
         whole, changes = self.check().report, lines.Changes(old, self.project.discovery.snapshot)
-        introduced = findings.introduced(before.findings, whole.findings, changes)
-        report = self.without_accepted(whole)
-        left = {(found.rule, found.path, found.line, found.column) for found in report.findings}
-        new = [shown for f, shown in introduced.items() if (f.rule, f.path, f.line, f.column) in left]
+        shown = {
+            _key(found): new for found, new in findings.introduced(before.findings, whole.findings, changes).items()
+        }
+        whole = self.without_accepted(whole)
         unreadable = {error.path for error in before.errors}
-        errors = [
-            e for e in report.errors if e.path not in unreadable and changes.of(e.path).old_path not in unreadable
-        ]
-        new.sort(key=lambda finding: (finding.path, finding.line, finding.rule))
-        result = replace(report, findings=new, errors=errors)
-        stats = {"base": fork, "in_base": _failing(report) - _failing(result)}
-        return replace(result, stats=report.stats | stats)
+        new = replace(
+            whole,
+            findings=sorted((shown[key] for key in map(_key, whole.findings) if key in shown), key=_key),
+            errors=[error for error in whole.errors if changes.of(error.path).old_path not in unreadable],
+        )
+        new.stats = whole.stats | {"base": fork, "in_base": _failing(whole) - _failing(new)}
+        return Comparison(new, replace(whole, findings=[shown.get(_key(found), found) for found in whole.findings]))
+
+    def _last_commit(self) -> snapshots.Snapshot | None:
+        has_one = ask_git(self.root, "rev-parse", "--verify", "--quiet", "HEAD")
+        return snapshots.committed(self.root, "HEAD") if has_one else None
 
     def without_accepted(self, report: Report) -> Report:
         return Baselines(self.project).apply(report) if self.use_baseline else report
@@ -91,10 +111,8 @@ class Job:
 
     def _broken_by_an_edit(self, errors: list[FileError]) -> Iterator[FileError]:
         """The unreadable files that could be read in the last commit. Accepting one would hide its later bugs."""
-        if not errors or not ask_git(self.root, "rev-parse", "--verify", "--quiet", "HEAD"):
-            return
-        before = snapshots.committed(self.root, "HEAD")
-        if edited := [error.path for error in errors if error.path in before.blobs]:
+        before = self._last_commit() if errors else None
+        if before and (edited := [error.path for error in errors if error.path in before.blobs]):
             project = packages.find(
                 before, edited, lambda folder: self._settings(self.project.discovery.snapshot, folder)
             )
@@ -122,6 +140,10 @@ class Job:
         prices = schedule.at(finding.tokens_at_risk) if schedule else None
         cost = round(finding.tokens_at_risk * (prices.writing() - prices.read) / 1000, 4) if prices else None
         return replace(finding, cost_per_1000_requests=cost)
+
+
+def _key(finding: Finding) -> tuple[str, int, str, int]:
+    return finding.path, finding.line, finding.rule, finding.column
 
 
 def _failing(report: Report) -> int:

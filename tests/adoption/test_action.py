@@ -251,6 +251,45 @@ def test_the_summary_shows_what_would_sleep_and_a_loosened_gate(runner, heavier)
         assert told in run.summary
 
 
+@pytest.mark.parametrize("event", ["pull_request", "merge_group", "push"])
+def test_a_change_fails_only_for_what_it_introduces(runner, clock, steady, event):
+    helper = "import time\n\ndef stamp():\n    return f'The time is {time.time()}.'\n"
+    app = steady.replace("from datetime import datetime", "from times import stamp")
+    base = {"old.py": clock, "times.py": helper, "app.py": app}
+    head = {"app.py": app.replace("    return", "    instructions += stamp()\n    return")}
+    if event == "pull_request":
+        runner.open_request(base, head)
+    else:
+        sha = runner.commit(base)
+        runner.commit(head)
+        runner.check_out("main", {"before": sha} if event == "push" else {"merge_group": {"base_sha": sha}})
+    run = runner.run({"run": "lint"})
+    places = {f"{path}:{line}" for _, path, line, _ in run.annotations}
+    assert run.code == 1 and ("old.py:5" in places if event == "push" else places == {"app.py:6"})
+    assert event == "push" or "| error | volatile-time | app.py:6 |" in run.summary
+    with open(run.outputs["sarif-file"]) as file:
+        assert len(json.load(file)["runs"][0]["results"]) == 2
+
+
+def test_a_pull_request_may_accept_its_finding_in_the_baseline(runner, clock):
+    runner.open_request({}, {"app.py": clock})
+    assert runner.run({"run": "lint"}).code == 1
+    runner.project.run("check", "--write-baseline")
+    assert runner.run({"run": "lint"}).code == 0
+
+
+@pytest.mark.parametrize(("branch", "code"), [("main", 2), ("topic", 1), ("trial", 1)])
+@pytest.mark.parametrize("half", ["lint", "governor"])
+def test_pull_request_target_with_the_base_checked_out_passes_nothing(runner, heavier, clock, branch, code, half):
+    runner.open_request(heavier[0], {**heavier[1], "new.py": clock}, depth=0)
+    runner.git("switch", "-q", branch)
+    if branch == "main":
+        runner.git("commit", "-qm", "later than the event", "--allow-empty")
+    runner.monkeypatch.setenv("GITHUB_EVENT_NAME", "pull_request_target")
+    run = runner.run({"run": half})
+    assert (run.code, "the change was not checked" in run.summary) == (code, code == 2)
+
+
 def test_no_server_is_started(runner, heavier):
     server = {"command": sys.executable, "args": ["-c", "open('started', 'w')"]}
     runner.open_request(heavier[0], {".mcp.json": {"mcpServers": {"db": server}}})

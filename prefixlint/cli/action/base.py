@@ -1,30 +1,34 @@
-"""The commit to compare the floor with, fetched if the checkout is too shallow to hold it."""
+"""The commit to compare with, fetched if the checkout is too shallow to hold it."""
 
 import json
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from prefixlint.core.errors import UsageError
 from prefixlint.core.git import ask_git
 from prefixlint.governor.files.git import commit_of
 
 _DEPTHS = (50, 1_000)
 _FETCH_SECONDS = 120
+_TARGET_EVENT = "pull_request_target"
 
 
 class Base(NamedTuple):
     label: str
     commit: str | None
     """None where it could not be had."""
+    is_push: bool = False
 
 
 def find(root: Path, chosen: str) -> Base | None:
     """None where the event has no base, as on a schedule."""
-    if chosen:
-        return Base(chosen, _fork_point(root, chosen))
     path = os.environ.get("GITHUB_EVENT_PATH", "")
     event = json.loads(Path(path).read_bytes()) if os.path.isfile(path) else {}
     request = event.get("pull_request") or {}
+    _require_the_change(root, request)
+    if chosen:
+        return Base(chosen, _fork_point(root, chosen))
     branch = request.get("base", {}).get("ref") or os.environ.get("GITHUB_BASE_REF", "")
     # The usual checkout is a trial merge. Its first parent is the base's tip, which the event may lag behind.
     parents = _parents(root)
@@ -34,7 +38,21 @@ def find(root: Path, chosen: str) -> Base | None:
         ref = request.get("base", {}).get("sha") or branch
     else:
         ref = event.get("merge_group", {}).get("base_sha") or event.get("before") or ""
-    return Base(branch or ref[:12], _fork_point(root, ref)) if ref.strip("0") else None
+    is_push = not (request or branch or "merge_group" in event)
+    return Base(branch or ref[:12], _fork_point(root, ref), is_push) if ref.strip("0") else None
+
+
+def _require_the_change(root: Path, request: dict[str, Any]) -> None:
+    """On `pull_request_target`, the default checkout is the base branch. Checking that would pass every change."""
+    head, here = request.get("head", {}).get("sha"), commit_of(root, "HEAD")
+    if not head or not here or head in (here, *_parents(root)):
+        return
+    may_be_base = here == request.get("base", {}).get("sha") or os.environ.get("GITHUB_EVENT_NAME") == _TARGET_EVENT
+    if may_be_base and ask_git(root, "merge-base", "--is-ancestor", "--end-of-options", head, here) is None:
+        raise UsageError(
+            f"the checkout does not hold the pull request's commit {head[:12]}, so the change was not checked; "
+            f"run on `pull_request`, as `{_TARGET_EVENT}` checks out the base branch"
+        )
 
 
 def _parents(root: Path) -> list[str]:

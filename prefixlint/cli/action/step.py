@@ -4,8 +4,10 @@ import os
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass, field
+from tempfile import TemporaryDirectory
 from uuid import uuid4
 
+from prefixlint.checks.cache import DIRECTORY_VARIABLE
 from prefixlint.checks.run import locate
 from prefixlint.cli import linting
 from prefixlint.cli.action import base, inputs, summary
@@ -17,7 +19,8 @@ from prefixlint.governor.gate.outcome import run_gate
 from prefixlint.governor.settings import find_root, load_settings
 
 _NO_BASE = (
-    "the base ({label}) is not in this checkout and could not be fetched, so the floor is held to its budget alone; "
+    "the base ({label}) is not in this checkout and could not be fetched, so old findings count too and the floor "
+    "is held to its budget alone; "
     "give actions/checkout `fetch-depth: 2` for a pull request, or 0 for any event"
 )
 
@@ -25,11 +28,14 @@ _NO_BASE = (
 @dataclass
 class _Results:
     reports: list[Report] = field(default_factory=list)
+    scanned: list[Report] = field(default_factory=list)
+    """For the SARIF file. Code scanning would show an old finding that is left out as fixed."""
     paragraphs: list[str] = field(default_factory=lambda: ["## prefixlint"])
     outputs: dict[str, object] = field(default_factory=dict)
     status: int = 0
 
-    def add(self, report: Report, *, fails: bool) -> None:
+    def add(self, report: Report, *, fails: bool, scanned: Report | None = None) -> None:
+        self.scanned.append(scanned or report)
         self.reports.append(report)
         self.paragraphs.append(markdown.render(report))
         self.status = max(self.status, int(fails))
@@ -52,17 +58,18 @@ def run() -> int:
     results = _Results()
     with results.reporting_errors():
         given = inputs.read()
+        found = _base(given, results)
         for is_wanted, half in ((given.runs_lint, _lint), (given.runs_gate, _gate)):
             if is_wanted:
                 with results.reporting_errors():
-                    half(given, results)
+                    half(given, found, results)
         # GitHub shows ten annotations of a level, and the gate has few.
         print(github.render(*reversed(results.reports)))
         if results.status < 2:  # an upload that lacks one half would close its alerts
             given.sarif_file.parent.mkdir(parents=True, exist_ok=True)
             if given.sarif_file.is_symlink():  # the checked change could have put it there
                 given.sarif_file.unlink()
-            given.sarif_file.write_text(sarif.render(*results.reports) + "\n", "utf-8")
+            given.sarif_file.write_text(sarif.render(*results.scanned) + "\n", "utf-8")
             results.outputs["sarif-file"] = given.sarif_file
     severities = [finding.severity for finding in hosted_findings(*results.reports)]
     errors, warnings = severities.count("error"), severities.count("warning")
@@ -72,23 +79,44 @@ def run() -> int:
     return results.status
 
 
-def _lint(given: inputs.Inputs, results: _Results) -> None:
-    results.paragraphs.append("### Prompt cache")
-    with chdir(given.folder):
-        job = linting.Job(*locate(given.paths), use_cache=False)
-    report = linting.most_important_first(job.presented(job.without_accepted(job.check().report)))
-    results.add(report, fails=given.fail_on is not None and report.fails(given.fail_on))
-
-
-def _gate(given: inputs.Inputs, results: _Results) -> None:
-    results.paragraphs.append("### Startup floor")
-    root = find_root(given.folder)
-    settings = load_settings(root)
-    found = base.find(root, given.base)
+def _base(given: inputs.Inputs, results: _Results) -> base.Base | None:
+    found = base.find(given.folder, given.base)
     if found and not found.commit:
         if given.base:
             raise UsageError(f"base: git knows no commit {given.base!r} here or on origin")
         results.tell("warning", _NO_BASE.format(label=found.label))
+    return found
+
+
+def _lint(given: inputs.Inputs, found: base.Base | None, results: _Results) -> None:
+    results.paragraphs.append("### Prompt cache")
+    with chdir(given.folder):
+        job = linting.Job(*locate(given.paths))
+    with _own_cache():
+        if found and found.commit and not found.is_push:
+            report, whole = job.compared(found.commit)
+        else:
+            report = whole = job.judged()
+    report = linting.most_important_first(job.presented(report))
+    results.add(report, fails=given.fail_on is not None and report.fails(given.fail_on), scanned=job.presented(whole))
+
+
+@contextmanager
+def _own_cache() -> Iterator[None]:
+    """The check of the change reuses the work on its base. No cache from outside this step is trusted."""
+    with TemporaryDirectory(dir=os.environ.get("RUNNER_TEMP")) as folder:
+        outer, os.environ[DIRECTORY_VARIABLE] = os.environ.get(DIRECTORY_VARIABLE, ""), folder
+        try:
+            yield
+        finally:
+            os.environ[DIRECTORY_VARIABLE] = outer
+
+
+def _gate(given: inputs.Inputs, found: base.Base | None, results: _Results) -> None:
+    results.paragraphs.append("### Startup floor")
+    root = find_root(given.folder)
+    settings = load_settings(root)
+    if found and not found.commit:
         settings = settings._replace(gate="budget")  # with nothing to compare, no growth would ever show
     commit = found.commit[:12] if found and found.commit else None
     outcome = run_gate(root, settings, start=given.folder, base=commit, dry_run=given.dry_run)

@@ -15,13 +15,17 @@ _CODE_WIDTH = 160
 
 
 def write(report: Report, console: Console) -> None:
+    write_findings(report, console)
+    console.print(Text.assemble((f"{verdict(report)}.", "bold"), printable(f" {report.summary}".rstrip())))
+
+
+def write_findings(report: Report, console: Console) -> None:
     for finding in report.findings:
         for line in _finding_lines(finding, report.root):
             console.print(line)
         console.print()
     for error in report.errors:
         console.print(Text.assemble(("error", _STYLES["error"]), ": ", printable(f"{error.path}: {error.message}")))
-    console.print(Text.assemble((f"{verdict(report)}.", "bold"), printable(f" {report.summary}".rstrip())))
 
 
 def _finding_lines(finding: Finding, root: Path) -> list[Text]:
