@@ -26,6 +26,9 @@ inputs:
   sarif-file:
     description: Where to write the SARIF report, from the workspace. Empty for the runner's temporary folder.
     default: ""
+  token:
+    description: A token that can read the repository, to fetch the usage refs and the base. Empty to use the checkout's credentials.
+    default: ${{ github.token }}
 
 outputs:
   exit-code:
@@ -71,3 +74,4 @@ runs:
         INPUT_GOVERNANCE_DRY_RUN: ${{ inputs.governance-dry-run }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
+        INPUT_TOKEN: ${{ inputs.token }}

@@ -19,7 +19,9 @@ class Settings(NamedTuple):
     idle_threshold_days: float = 30
     decay_steepness: float = 0.2
     tax_threshold: float = 4000
-    min_contributors: int = 1
+    min_contributors: int | None = None
+    """None asks for more than half of the people who committed in the idle period."""
+    fetch_usage: bool = True
     enforce: bool = True
     gate: str = "budget"
     pinned: tuple[str, ...] = ()
@@ -53,6 +55,7 @@ _KEYS: dict[str, tuple[str, Callable[[Any], bool], str]] = {
     "decaySteepness": ("decay_steepness", _is_amount, "a number, 0 or more"),
     "taxThreshold": ("tax_threshold", _is_amount, "a number, 0 or more"),
     "minContributors": ("min_contributors", _is_count, "a whole number, 0 or more"),
+    "fetchUsage": ("fetch_usage", lambda value: isinstance(value, bool), "true or false"),
     "enforce": ("enforce", lambda value: isinstance(value, bool), "true or false"),
     "gate": ("gate", lambda value: value in ("budget", "growth"), '"budget" or "growth"'),
     "pinned": ("pinned", _is_names, 'a list of item ids, such as ["skill:incident-*"]'),

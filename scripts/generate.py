@@ -20,13 +20,18 @@ _GATE_TYPES = {
     gate._is_name: _NAME,
     gate._is_names: {"type": "array", "items": _NAME},
 }
-_GATE_CHOICES = {"enforce": {"type": "boolean"}, "gate": {"enum": ["budget", "growth"]}}
+_GATE_CHOICES = {
+    "enforce": {"type": "boolean"},
+    "fetchUsage": {"type": "boolean"},
+    "gate": {"enum": ["budget", "growth"]},
+}
 _GATE_MEANINGS = {
     "tokenBudget": "The most tokens that may load at startup.",
     "idleThresholdDays": "An item that is idle for longer is dormant.",
     "decaySteepness": "How sharply an item's tax rises around the idle threshold.",
     "taxThreshold": "A dormant item with a higher tax is evicted.",
-    "minContributors": "With evidence from fewer people, nothing is dormant.",
+    "minContributors": "With evidence from fewer people, nothing is dormant. Default: a majority of recent committers.",
+    "fetchUsage": "False stops the gate from fetching the usage refs from the git remote.",
     "enforce": "False makes the gate a dry run.",
     "gate": "With growth, a floor over budget fails only the change that raises it.",
     "pinned": "Item ids, or globs of them, that never sleep.",

@@ -18,6 +18,8 @@ def home(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("PREFIXLINT_", "GIT_", "GITHUB_", "XDG_", "CLAUDE_", "OTEL_")) or name.endswith("_COLOR"):
             monkeypatch.delenv(name)
+    for name in ("CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "OPENCODE_DB", "PRE_COMMIT"):
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("USERPROFILE", str(home))
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / ".claude"))

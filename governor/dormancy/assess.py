@@ -52,7 +52,7 @@ def assess(
     evidence = gather(root, settings, items, personal)
     team = _record_or_error(root, True, evidence)
     local = _record_or_error(root, False, evidence) if personal else SleepRecord(VERSION)
-    return judge(settings, items, floor_without, evidence, team, local)
+    return judge(settings, items, floor_without, evidence, team, local, headroom=0 if personal else policy.HEADROOM)
 
 
 def judge(
@@ -63,21 +63,22 @@ def judge(
     team: SleepRecord,
     local: SleepRecord,
     days_ahead: int = 0,
+    headroom: float = 0,
 ) -> Assessment:
     """With `days_ahead`, judge as if there were a session and no use on each of so many more days."""
     for item_id, date in team.woken.items():
         evidence.reset(item_id, clock.to_day(date))
-    standings, dormant_taxes = {}, {}
+    standings, dormant_taxes, no_data = {}, {}, evidence.no_data
     for item in items:
         idleness = evidence.idleness(item)
         idle = tax = None
-        status: Status = "unknown" if evidence.no_data or (item.observable and idleness is None) else "active"
+        status: Status = "unknown" if no_data or (item.observable and idleness is None) else "active"
         if idleness is not None:
             idle = idleness.idle_days + days_ahead
             score = policy.tax(item.tokens, idle, idleness.weight, settings)
             tax = round(score)
             if policy.is_dormant(idle, idleness.session_days + days_ahead, settings):
-                status = "dormant"
+                status = "dormant" if evidence.has_quorum(item) else "unknown"
         if item.asleep:
             standings[item.id] = Standing("asleep", idle, tax, *_why_asleep(item, team, local))
             continue
@@ -86,7 +87,7 @@ def judge(
         elif status == "dormant":
             dormant_taxes[item.id] = score
         standings[item.id] = Standing(status, idle, tax)
-    evicted = policy.choose_evicted(dormant_taxes, floor_without, settings)
+    evicted = policy.choose_evicted(dormant_taxes, floor_without, settings, headroom)
     return Assessment(standings, evidence, evicted, (evidence.age_days or 0) > settings.idle_threshold_days)
 
 

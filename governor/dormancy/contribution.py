@@ -1,4 +1,4 @@
-"""One contributor's evidence, as a usage file and Redis hold it."""
+"""One contributor's evidence, as a usage file, a usage ref and Redis hold it."""
 
 import datetime
 from bisect import bisect_right
@@ -10,8 +10,9 @@ import msgspec
 from ..items import Item
 from . import clock, documents
 from .history import History
-from .ledger import CLAUDE_CODE, OWN_AGENT
+from .ledger import OWN_AGENT
 from .policy import SESSION_DAYS
+from .repository import Committers
 
 VERSION = 1
 _Days = Annotated[int, msgspec.Meta(ge=0, le=100_000)]
@@ -25,11 +26,15 @@ class Idleness(msgspec.Struct, frozen=True):
     weight: Annotated[float, msgspec.Meta(gt=0, le=1)] = 1.0
 
 
-class Contribution(msgspec.Struct, frozen=True):
+class Contribution(msgspec.Struct, frozen=True, omit_defaults=True):
     version: int
     date: datetime.date
     """The last day with a session, to which the idle days run."""
     items: dict[str, Idleness]
+    committers: Annotated[int, msgspec.Meta(ge=0, le=10**9)] = 0
+    """How many people had committed in the idle period. A shallow clone cannot count them itself."""
+    person: str = ""
+    """The same in the contributions of one person's machines, so that they are one voice in the quorum."""
 
     @classmethod
     def parse(cls, data: bytes | str, origin: str) -> "Contribution":
@@ -44,7 +49,14 @@ class Contribution(msgspec.Struct, frozen=True):
         return self.day > clock.horizon() // clock.DAY_MS
 
     def only(self, item_ids: Iterable[str]) -> "Contribution":
-        return Contribution(VERSION, self.date, {key: self.items[key] for key in item_ids if key in self.items})
+        return msgspec.structs.replace(self, items={key: self.items[key] for key in item_ids if key in self.items})
+
+    def signed(self, committers: Committers) -> "Contribution":
+        return msgspec.structs.replace(self, committers=committers.total, person=committers.me or "")
+
+    def over(self, earlier: "Contribution | None") -> "Contribution":
+        """Return what to publish in place of `earlier`, which another clone of this contributor may have written."""
+        return self if earlier is None or earlier.from_the_future else self.merge(earlier).only(self.items)
 
     def merge(self, other: "Contribution") -> "Contribution":
         """Join two accounts by one contributor, such as those of two clones. Order and repetition do not matter."""
@@ -55,7 +67,8 @@ class Contribution(msgspec.Struct, frozen=True):
             # The last use, or with none the first sight.
             best = max(accounts, key=lambda it: (it.used, -it.idle_days if it.used else it.idle_days, it.session_days))
             items[item_id] = msgspec.structs.replace(best, weight=min(account.weight for account in accounts))
-        return Contribution(VERSION, date, items)
+        committers = max((side.date, side.committers) for side in (self, other))[1]
+        return Contribution(VERSION, date, items, committers, max(self.person, other.person))
 
 
 class Account(NamedTuple):
@@ -69,7 +82,9 @@ class Account(NamedTuple):
         last_session = self.history.last_session()
         if last_session is None:
             return None
-        client_days = self.history.sessions.get(CLAUDE_CODE, [])
+        client_days = sorted(
+            {day for client, days in self.history.sessions.items() if client != OWN_AGENT for day in days}
+        )
         manifest_days = self._manifest_days(client_days)
         found = {}
         for item in items:
@@ -77,6 +92,8 @@ class Account(NamedTuple):
             if item.observable and days:
                 used = self.history.last_use(item)
                 since = max(self.installed.get(item.id, last_session), days[0]) if used is None else used
+                if item.kind != "manifest" and since < self.history.unobserved_until:
+                    since = used = self.history.unobserved_until
                 sessions = min(len(days) - bisect_right(days, since), SESSION_DAYS)
                 idle = max(last_session - since, 0)
                 found[item.id] = Idleness(used is not None, idle, sessions, self.history.weight(item.id))

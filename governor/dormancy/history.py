@@ -3,11 +3,11 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..items import Item
 from . import clock
-from .ledger import Ledger
+from .ledger import UNOBSERVED, Ledger
 from .policy import wake_weight
 from .signs import canonical, spellings
 
@@ -22,6 +22,8 @@ class History:
     installed: dict[str, int]
     seen: dict[str, int]
     """The last day on which an item was found installed."""
+    unobserved_until: int = 0
+    """Any item may have been used up to this day, because transcripts were deleted before they were read."""
 
     @classmethod
     def read(cls, ledger: Ledger, *, with_sessions: bool = True) -> "History":
@@ -46,6 +48,7 @@ class History:
             _grouped(rows(f"{past} ORDER BY day") if with_sessions else ()),
             dict(rows("SELECT item_id, since FROM installed WHERE project = :project")),
             dict(rows("SELECT item_id, seen FROM installed WHERE project = :project AND seen IS NOT NULL")),
+            ledger.marks().get(UNOBSERVED, 0) if with_sessions else 0,
         )
 
     def last_session(self) -> int | None:
@@ -63,7 +66,7 @@ class History:
     def until(self, day: int) -> "History":
         """Return this history without the sessions after `day`."""
         sessions = {client: days[: bisect_right(days, day)] for client, days in self.sessions.items()}
-        return History(self.last_used, self.wakes, sessions, self.installed, self.seen)
+        return replace(self, sessions=sessions)
 
 
 def names_of(item: Item) -> set[str]:

@@ -12,6 +12,8 @@ from .signs import canonical
 
 CLAUDE_CODE = "claude-code"
 OWN_AGENT = "own-agent"
+UNOBSERVED = "unobserved until"
+"""The mark of the last day whose transcripts Claude Code deleted before we had read them."""
 
 
 class Ledger:
@@ -78,6 +80,18 @@ class Ledger:
             DO UPDATE SET since = min(since, excluded.since), seen = coalesce(excluded.seen, seen)""",
             (self.project, storable(canonical(item_id)), since, seen),
         )
+
+    def set_mark(self, name: str, day: int) -> None:
+        """Remember the day of something, such as the last push. Releases that lack this table ignore it."""
+        self.db.execute(
+            "CREATE TABLE IF NOT EXISTS marks (project TEXT, name TEXT, day INTEGER, PRIMARY KEY (project, name))"
+        )
+        self.db.execute("INSERT OR REPLACE INTO marks VALUES (?, ?, ?)", (self.project, storable(name), day))
+
+    def marks(self) -> dict[str, int]:
+        if not self.db.execute("SELECT 1 FROM sqlite_master WHERE name = 'marks'").fetchone():
+            return {}
+        return dict(self.db.execute("SELECT name, day FROM marks WHERE project = ?", (self.project,)))
 
     def row_of(self, item_id: str) -> str:
         """Return the item's key in `plugin_usage`: its plain id, unless another project got there first."""

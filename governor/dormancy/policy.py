@@ -11,6 +11,8 @@ from .clock import DAY_MS
 SESSION_DAYS = 10
 """So many of the idle days must have had a session, or a holiday would look like disuse."""
 NOTICE_DAYS = 7
+HEADROOM = 0.1
+"""The share of the budget that a team's eviction leaves free, so that the next small edit does not fail the gate."""
 _WAKES_PER_WEEK = 3
 
 
@@ -36,16 +38,20 @@ def is_pinned(ids: Iterable[str], settings: Settings) -> bool:
 
 
 def choose_evicted(
-    dormant_taxes: Mapping[str, float], floor_without: Callable[[list[str]], int], settings: Settings
+    dormant_taxes: Mapping[str, float],
+    floor_without: Callable[[list[str]], int],
+    settings: Settings,
+    headroom: float = 0,
 ) -> list[str]:
     """Return those over the tax threshold, and as many more as the budget needs, highest tax first."""
     ranked = sorted(dormant_taxes, key=lambda item_id: (-dormant_taxes[item_id], item_id))
     heavy = sum(dormant_taxes[item_id] > settings.tax_threshold for item_id in ranked)
     if heavy == len(ranked):
         return ranked
-    enough = bisect_left(
-        range(len(ranked)), True, lo=heavy, key=lambda count: floor_without(ranked[:count]) <= settings.token_budget
-    )
+    limit: float = settings.token_budget
+    if headroom and floor_without([]) > limit:
+        limit *= 1 - headroom
+    enough = bisect_left(range(len(ranked)), True, lo=heavy, key=lambda count: floor_without(ranked[:count]) <= limit)
     return ranked[:enough]
 
 

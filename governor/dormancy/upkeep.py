@@ -1,17 +1,26 @@
-"""Bring the ledger up to date with the transcripts and with what is installed."""
+"""Bring the ledger up to date with the clients' logs and with what is installed."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from prefixlint.core.transcripts import config_directory
+
+from ..files.reader import Reader
+from ..files.tree import Tree
+from ..floor.client_settings import read_client_settings
 from ..items import Item
 from . import clock
 from .contribution import Account
-from .history import names_of
+from .history import History, names_of
 from .installation import read_account
-from .ledger import Ledger
+from .ledger import UNOBSERVED, Ledger
+from .other_clients import read_other_clients
+from .reading import Collector, Reading
 from .recorder import take_deferred
 from .signs import canonical
-from .transcripts import Reading, read_transcripts
+from .transcripts import read_transcripts
+
+_DEFAULT_RETENTION_DAYS = 30
 
 
 def update_ledger(
@@ -19,7 +28,11 @@ def update_ledger(
 ) -> tuple[Account, Reading]:
     """`items` is all that is installed, personal items included."""
     take_deferred(ledger, keep=ledger.scratch)
-    reading = read_transcripts(ledger, root, progress)
+    collector = Collector(ledger, root, {name for item in items for name in names_of(item)})
+    read_transcripts(collector, progress)
+    read_other_clients(collector)
+    if any(Path(log).is_relative_to(config_directory()) for log in collector.forget_deleted_logs()):
+        _note_unread_days(ledger, root)
     account = read_account(ledger, root, items)
     today = clock.today()
     with ledger.transaction():
@@ -30,7 +43,18 @@ def update_ledger(
                     ledger.add_estimate(item.id, item.tokens if item.estimate is None else item.estimate)
         _forget_arrivals(ledger, account, items)
         _prune(ledger, account, items, today - clock.YEAR_DAYS)
-    return account, reading
+    return account, collector.reading
+
+
+def _note_unread_days(ledger: Ledger, root: Path) -> None:
+    """Claude Code deletes old transcripts when it starts. If the last sync is older still, some were never read."""
+    settings = read_client_settings(Reader(Tree(root), frozenset(), personal=True), root)
+    retention = int(settings.value("cleanupPeriodDays", _DEFAULT_RETENTION_DAYS))
+    with ledger.transaction():
+        history = History.read(ledger)
+        last_deleted = (history.last_session() or 0) - retention - 1
+        if last_deleted > max(history.seen.values(), default=last_deleted):
+            ledger.set_mark(UNOBSERVED, last_deleted)
 
 
 def _forget_arrivals(ledger: Ledger, account: Account, items: Sequence[Item]) -> None:

@@ -36,10 +36,9 @@ def write(root: Path, contributor: str, contribution: Contribution) -> bool:
         earlier = _read(root, name)
     except documents.NewerFormat:
         raise
-    except (FileNotFoundError, UsageError):  # a merge conflict in this file is mended by syncing
+    except (FileNotFoundError, UsageError):  # a merge conflict in this file is fixed by syncing
         earlier = None
-    if earlier and not earlier.from_the_future:
-        contribution = contribution.merge(earlier).only(contribution.items)
+    contribution = contribution.over(earlier)
     if contribution == earlier:
         return False
     replace_file(root / name, documents.encode(contribution))

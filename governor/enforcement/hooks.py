@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import site
 import sys
 from pathlib import Path
 from typing import Any
@@ -17,9 +16,10 @@ _RECORD_SECONDS = 5
 _SESSION_SECONDS = 60
 
 
-def install(root: Path, enforce: bool) -> None:
+def install(root: Path, enforce: bool, share: bool) -> None:
     record = _handler(["record"], _RECORD_SECONDS)
-    session = _handler(["record", "--session", *(["--enforce"] if enforce else [])], _SESSION_SECONDS)
+    options = [option for option, is_on in (("--enforce", enforce), ("--share", share)) if is_on]
+    session = _handler(["record", "--session", *options], _SESSION_SECONDS)
     groups: dict[str, dict[str, Any]] = {
         "PostToolUse": {"matcher": TOOL_MATCHER, "hooks": [record]},
         "SubagentStart": {"hooks": [record]},
@@ -32,7 +32,7 @@ def install(root: Path, enforce: bool) -> None:
         file = SettingsFile(root, team=False)
         remove_from(file)
         for event, group in groups.items():
-            file.append(("hooks", event), group)
+            file.append(("hooks", event), [group])
         file.save()
 
 
@@ -44,10 +44,9 @@ def remove_from(file: SettingsFile) -> int:
             handlers = group.get("hooks") if isinstance(group, dict) else None
             ours = [n for n, handler in enumerate(handlers if isinstance(handlers, list) else ()) if is_ours(handler)]
             if handlers and len(ours) == len(handlers):
-                file.remove(("hooks", event, index))
+                file.remove(("hooks", event), [index])
             else:
-                for n in reversed(ours):
-                    file.remove(("hooks", event, index, "hooks", n))
+                file.remove(("hooks", event, index, "hooks"), ours)
             removed += len(ours)
     return removed
 
@@ -57,21 +56,21 @@ def is_ours(handler: object) -> bool:
 
 
 def _handler(arguments: list[str], timeout: int) -> dict[str, Any]:
-    words = [*_launcher(), "governor", *arguments]
+    words = [*launcher(), "governor", *arguments]
     if os.name == "nt":  # its shells share no way to quote a program, so there the client starts it directly
         return {"type": "command", "command": words[0], "args": words[1:], "timeout": timeout}
     return {"type": "command", "command": shlex.join(words), "timeout": timeout}
 
 
-def _launcher() -> list[str]:
+def launcher() -> list[str]:
     """Return one plain command that runs this installation, and does nothing once it is gone.
 
     It names the interpreter behind our virtual environment, which outlives the environment. `-I -S` keep the
     project's own modules and environment out.
     """
     entry = os.path.abspath(prefixlint.core.__file__)
-    user = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
-    folders = [str(Path(entry).parents[2]), *user, *site.getsitepackages()]
+    # Not `site.getsitepackages()`, which does not know our environment when we were started by this very command.
+    folders = [str(Path(entry).parents[2]), *(folder for folder in sys.path if folder.endswith("-packages"))]
     code = (
         f'__import__("os").path.exists({_literal(entry)})'
         f' and [*map(__import__("site").addsitedir, [{", ".join(map(_literal, dict.fromkeys(folders)))}])]'

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from ..dormancy.repository import worktrees
 from ..dormancy.sleep_record import command_for, read_record
-from .checkouts import checkouts
 from .settings_file import SettingsFile
 
 _LISTED = 8
@@ -12,7 +12,7 @@ _LISTED = 8
 
 def about_typed_command(root: str, typed: str) -> str | None:
     overrides = read_record(Path(root), False).overrides
-    for checkout, for_team in [*((folder, False) for folder in checkouts(Path(root))), (Path(root), True)]:
+    for checkout, for_team in [*((folder, False) for folder in worktrees(Path(root))), (Path(root), True)]:
         for item_id, sleep in read_record(checkout, for_team).asleep.items():
             named = any(typed.startswith(c) if c.endswith((":", "__")) else typed == c for c in sleep.commands)
             if named and item_id not in overrides and SettingsFile(checkout, for_team).holds(sleep.edit):

@@ -17,7 +17,7 @@ from ..items import Item
 from ..settings import Settings
 from ..telemetry import Telemetry
 from . import sleep, switches
-from .settings_file import SettingsFile
+from .settings_file import SettingsFile, require_shareable
 
 
 @dataclass
@@ -68,6 +68,8 @@ def plan_for_me(
         account, reading = update_ledger(ledger, root, floor.items, progress)
     plan = Plan(root, settings, False, floor, _judge_own(root, settings, floor, account), account)
     plan.warnings += reading.warnings()
+    if reading.unreadable:
+        plan.assessment.evidence.missing.append("a session log that cannot be read")
     return _filled(plan)
 
 
@@ -88,7 +90,8 @@ def _filled(plan: Plan) -> Plan:
     items = {item.id: item for item in plan.floor.items}
     file = SettingsFile(plan.root, plan.team)
     plan.warnings += floor_warnings(plan.floor)
-    unreadable = ", ".join(error.path for error in plan.assessment.evidence.errors)
+    evidence = plan.assessment.evidence
+    unreadable = ", ".join([*(error.path for error in evidence.errors), *evidence.missing])
     for item_id in plan.assessment.evicted:
         item, standing = items[item_id], plan.assessment.standings[item_id]
         if obstacle := switches.obstacle(item, plan.team):
@@ -99,4 +102,6 @@ def _filled(plan: Plan) -> Plan:
             idle_days, tax = standing.idle_days or 0, standing.tax or 0
             plan.to_sleep[item] = policy.eviction_reason(idle_days, item.tokens, tax, plan.settings)
     plan.to_wake = [key for key in file.record.asleep if key in items and is_pinned(items[key], plan.settings)]
+    if plan.team and plan.to_sleep:
+        require_shareable(plan.root)
     return plan

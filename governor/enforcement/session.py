@@ -14,7 +14,7 @@ from ..dormancy.recorder import PATIENCE_SECONDS
 from ..dormancy.sleep_record import read_record
 from ..items import Item
 from ..settings import find_root, load_settings
-from . import notices, sleep, switches
+from . import namesakes, notices, sharing, sleep, switches
 from .checkouts import tracks_local_settings
 from .payload import Payload, folder_of
 from .plan import Plan, plan_for_me
@@ -34,7 +34,7 @@ def start(payload: Payload, enforce: bool) -> str | None:
     plan = plan_for_me(root, load_settings(root))
     said = []
     if recent := _take_untold(root):
-        said.append(notices.about_recent_sleep(recent))
+        said += [notices.about_recent_sleep(recent), *namesakes.after_sleep(root, recent)]
     if coming := coming_sleep(plan):
         said.append(notices.about_coming_sleep(coming, enforce))
     return "\n".join(said) or None
@@ -56,6 +56,10 @@ def end(payload: Payload, enforce: bool) -> str | None:
     if enforce and plan.to_sleep and tracks_local_settings(root):
         return f"prefixlint: nothing was put to sleep, because git tracks {settings_path(False)}."
     return None
+
+
+def share(payload: Payload) -> str | None:
+    return sharing.push_in_background(find_root(Path(folder_of(payload))))
 
 
 def coming_sleep(plan: Plan) -> dict[str, int | None]:

@@ -5,7 +5,7 @@ import hashlib
 import json
 import os
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from prefixlint.core.files import replace_file
 
 from ..dormancy import documents
 from ..dormancy.places import LOCAL_FOLDER
+from ..dormancy.repository import is_ignored
 from ..dormancy.sleep_record import VERSION, Edit, SleepRecord, read_record, record_path
 from ..files.reader import Reader
 from ..files.tree import Tree
@@ -43,6 +44,7 @@ class SettingsFile:
         if team:
             documents.require_inside(root, self.name)
         self._found = self._read()
+        self._parsed: tuple[str | None, Any] = None, None
         self._found_record = read_record(root, team)
         self.record = read_record(root, team)
         # The two that the client reads. Neither codec drops a byte order mark, so it is written back.
@@ -59,7 +61,9 @@ class SettingsFile:
             raise UsageError(f"{self.name}: {fault}. It is left as it is.")
 
     def get(self, key: Sequence[str]) -> Any:
-        value = json.loads(self.text.removeprefix("\ufeff"), parse_constant=_refuse_constant)
+        if self._parsed[0] is not self.text:
+            self._parsed = self.text, json.loads(self.text.removeprefix("\ufeff"), parse_constant=_refuse_constant)
+        value = self._parsed[1]
         for name in key:
             value = value.get(name) if isinstance(value, dict) else None
         return value
@@ -68,37 +72,40 @@ class SettingsFile:
         value = self.get(edit.key)
         return edit.value in (value or ()) if edit.append else value == edit.value
 
-    def make(self, edit: Edit) -> Edit:
-        """Return the edit with the value that it replaced."""
-        if edit.append:
-            self.append(edit.key, edit.value)
-            return edit
-        self._provide(edit.key[:-1], {})
-        previous = self.get(edit.key)
-        if previous is None:
-            self.text = json_text.add(self.text, edit.key[:-1], edit.key[-1], edit.value)
-        else:
-            self.text = json_text.replace(self.text, edit.key, edit.value)
-        return msgspec.structs.replace(edit, previous=previous)
+    def make(self, edits: Mapping[str, Edit]) -> dict[str, Edit]:
+        """Make one edit for each item id, and return the edits with the values that they replaced."""
+        made = {
+            item_id: edit if edit.append else msgspec.structs.replace(edit, previous=self.get(edit.key))
+            for item_id, edit in edits.items()
+        }
+        for (container, is_list), group in _by_container(made.values()).items():
+            if is_list:
+                self.append(container, [edit.value for edit in group])
+                continue
+            self._provide(container, {})
+            present = self.get(container)
+            values = {edit.key[-1]: edit.value for edit in group}
+            self.text = json_text.replace(self.text, container, {k: v for k, v in values.items() if k in present})
+            self.text = json_text.add(self.text, container, [(k, v) for k, v in values.items() if k not in present])
+        return made
 
-    def undo(self, edit: Edit) -> None:
+    def undo(self, edits: Iterable[Edit]) -> None:
         """A value that somebody has changed since is theirs, and stays."""
-        if not self.holds(edit):
-            return
-        if edit.append:
-            places = [index for index, value in enumerate(self.get(edit.key)) if value == edit.value]
-            self.remove((*edit.key, places[-1]))
-        elif edit.previous is None:
-            self.remove(edit.key)
-        else:
-            self.text = json_text.replace(self.text, edit.key, edit.previous)
+        for (container, is_list), group in _by_container(filter(self.holds, edits)).items():
+            if is_list:
+                last = {json.dumps(value): index for index, value in enumerate(self.get(container))}
+                self.remove(container, [last[json.dumps(edit.value)] for edit in group])
+                continue
+            previous = {edit.key[-1]: edit.previous for edit in group if edit.previous is not None}
+            self.text = json_text.replace(self.text, container, previous)
+            self.remove(container, [edit.key[-1] for edit in group if edit.previous is None])
 
-    def append(self, key: tuple[str, ...], value: Any) -> None:
+    def append(self, key: tuple[str, ...], values: Sequence[Any]) -> None:
         self._provide(key, [])
-        self.text = json_text.add(self.text, key, None, value)
+        self.text = json_text.add(self.text, key, [(None, value) for value in values])
 
-    def remove(self, key: json_text.Key) -> None:
-        self.text = json_text.remove(self.text, key)
+    def remove(self, container: json_text.Key, names: Sequence[str | int]) -> None:
+        self.text = json_text.remove(self.text, container, names)
 
     def save(self) -> None:
         """At every moment the record covers our edits in the file, so whatever a kill leaves can be woken."""
@@ -140,7 +147,7 @@ class SettingsFile:
             return
         if self.get(key) is None:
             self._provide(key[:-1], {})
-            self.text = json_text.add(self.text, key[:-1], key[-1], empty)
+            self.text = json_text.add(self.text, key[:-1], [(key[-1], empty)])
             self.record.created = sorted({*self.record.created, key})
 
     def _remove_drafts(self) -> None:
@@ -153,7 +160,7 @@ class SettingsFile:
     def _remove_empty_containers(self) -> None:
         for key in sorted(filter(None, self.record.created), key=len, reverse=True):
             if self.get(key) in ({}, []):
-                self.remove(key)
+                self.remove(key[:-1], key[-1:])
             if self.get(key) is None:
                 self.record.created.remove(key)
 
@@ -227,6 +234,23 @@ def exclusive(root: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def require_shareable(root: Path) -> None:
+    """A team's sleep reaches the team only through git, and only a committed record lets them wake it."""
+    if ignored := [name for name in (settings_path(True), record_path(True)) if is_ignored(root / name)]:
+        raise UsageError(
+            f"git ignores {' and '.join(ignored)}, so a sleep for the team would never reach your teammates or CI. "
+            "Nothing was changed. Fix .gitignore (`git check-ignore -v FILE` shows the line), or leave out --team."
+        )
+
+
+def _by_container(edits: Iterable[Edit]) -> dict[tuple[tuple[str, ...], bool], list[Edit]]:
+    """Group edits by the key of the object or list that they change, and by whether it is a list."""
+    groups: dict[tuple[tuple[str, ...], bool], list[Edit]] = {}
+    for edit in edits:
+        groups.setdefault((edit.key if edit.append else edit.key[:-1], edit.append), []).append(edit)
+    return groups
 
 
 def _union(old: SleepRecord, new: SleepRecord) -> SleepRecord:

@@ -5,7 +5,8 @@ from ..dormancy.sleep_record import Edit
 from ..items import Item
 
 
-def sleep_edit(item: Item) -> Edit | None:
+def sleep_edit(item: Item, has_namesake: bool = False) -> Edit | None:
+    """`has_namesake` says that the user has a personal server of this name, which must not take the item's place."""
     match item.kind:
         case "plugin":
             return Edit(("enabledPlugins", item.name), False)
@@ -13,7 +14,7 @@ def sleep_edit(item: Item) -> Edit | None:
             return Edit(("skillOverrides", item.name), "user-invocable-only")
         case "agent":
             return Edit(("permissions", "deny"), f"Agent({item.name})", append=True)
-        case "mcp" if item.scope == "shared":  # denying its tools would leave its instructions in
+        case "mcp" if item.scope == "shared" and not has_namesake:  # denying its tools would leave its instructions in
             return Edit(("disabledMcpjsonServers",), item.name, append=True)
         case "mcp":
             return Edit(("deniedMcpServers",), {"serverName": item.name}, append=True)

@@ -20,6 +20,7 @@ _IS_SUITABLE = "import sys, ensurepip; sys.exit(sys.version_info < (3, 11))"
 def main() -> int:
     for name in [name for name in os.environ if name.startswith("PYTHON")]:
         del os.environ[name]  # pip's own subprocesses do not inherit -I
+    token = os.environ.pop("INPUT_TOKEN", "")  # pip and what it builds have no need of it
     temporary = Path(os.environ.get("RUNNER_TEMP") or tempfile.mkdtemp()).resolve()
     environment = temporary / f"prefixlint-{hashlib.sha256(os.fsencode(_SOURCE)).hexdigest()[:12]}"
     python = environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
@@ -29,6 +30,7 @@ def main() -> int:
             print(f"::error title=prefixlint::{failure}")
             return 2
         installed.touch()
+    os.environ["INPUT_TOKEN"] = token
     return subprocess.run([str(python), "-I", "-m", "prefixlint.cli.action"]).returncode
 
 

@@ -11,6 +11,7 @@ from prefixlint.checks.cache import DIRECTORY_VARIABLE
 from prefixlint.checks.run import locate
 from prefixlint.cli import linting
 from prefixlint.cli.action import base, inputs, summary
+from prefixlint.cli.action.credentials import git_credentials
 from prefixlint.core.errors import UsageError
 from prefixlint.core.findings import Report
 from prefixlint.core.formats import github, markdown, sarif
@@ -56,7 +57,7 @@ class _Results:
 
 def run() -> int:
     results = _Results()
-    with results.reporting_errors():
+    with results.reporting_errors(), git_credentials():
         given = inputs.read()
         found = _base(given, results)
         for is_wanted, half in ((given.runs_lint, _lint), (given.runs_gate, _gate)):

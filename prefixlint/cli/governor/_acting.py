@@ -2,9 +2,11 @@
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from prefixlint.core.errors import UsageError, unknown_name
 from prefixlint.core.terminal import printable
+from prefixlint.governor.dormancy.repository import is_ignored
 from prefixlint.governor.enforcement.sleep import find_item
 from prefixlint.governor.items import Item
 
@@ -16,6 +18,13 @@ def say(line: str) -> None:
 def warn(lines: Sequence[str]) -> None:
     for line in lines:
         print(f"prefixlint: {printable(line)}", file=sys.stderr)
+
+
+def warn_if_ignored(root: Path, *names: str) -> None:
+    ignored = [name for name in names if is_ignored(root / name)]
+    warn(
+        [f"git ignores {name}, so your teammates and CI will not see it until you fix .gitignore." for name in ignored]
+    )
 
 
 def require_item(name: str, items: Sequence[Item]) -> Item:

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from prefixlint.cli.governor._acting import say, warn
 from prefixlint.core.terminal import plural, progress
 from prefixlint.governor.dormancy.sleep_record import command_for, record_path
+from prefixlint.governor.enforcement import namesakes
 from prefixlint.governor.enforcement.plan import Plan, plan_for_me, plan_for_team
 from prefixlint.governor.enforcement.settings_file import settings_path
 from prefixlint.governor.settings import find_root, load_settings
@@ -28,18 +29,22 @@ def run(args: Namespace) -> int:
     warn([*plan.warnings, *evidence.notes, *(f"{error.path}: {error.message}" for error in evidence.errors)])
     plan.carry_out(dry_run)
     _report(plan, dry_run)
-    return int(bool(evidence.errors) and not dry_run)
+    return int(bool(evidence.errors or evidence.missing) and not dry_run)
 
 
 def _report(plan: Plan, dry_run: bool) -> None:
     say(plan.assessment.evidence.describe())
+    wake = "wake --team" if plan.team else "wake"
     for item, reason in plan.to_sleep.items():
         say(f"{'Would put' if dry_run else 'Put'} {item.id} to sleep ({reason}).")
-        say(f"  To keep it: {command_for('pin', item.id)}" if dry_run else f"  Undo: {command_for('wake', item.id)}")
+        say(f"  To keep it: {command_for('pin', item.id)}" if dry_run else f"  Undo: {command_for(wake, item.id)}")
+    for line in namesakes.after_sleep(plan.root, [item.id for item in plan.to_sleep]):
+        say(line)
     for item_id in plan.to_wake:
         say(f"{'Would wake' if dry_run else 'Woke'} {item_id}, which is pinned.")
     for item_id, why in plan.skipped.items():
         say(f"Skipped {item_id}: {why}.")
+    warn([] if dry_run else namesakes.after_wake(plan.root, plan.to_wake))
     if spared := len(plan.assessment.dormant) - len(plan.assessment.evicted):
         say(f"Kept {plural(spared, 'dormant item')} under the tax threshold, as the floor fits the budget.")
     if not plan.to_sleep:

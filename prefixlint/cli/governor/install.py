@@ -6,6 +6,7 @@ from prefixlint.cli.governor._acting import say, warn
 from prefixlint.core.terminal import progress
 from prefixlint.governor.dormancy.database import LedgerFault
 from prefixlint.governor.dormancy.sleep_record import command_for
+from prefixlint.governor.dormancy.usage_refs import UsageRefs
 from prefixlint.governor.enforcement import hooks, session
 from prefixlint.governor.enforcement.checkouts import tracks_local_settings
 from prefixlint.governor.enforcement.plan import plan_for_me
@@ -15,17 +16,26 @@ from prefixlint.governor.settings import find_root, load_settings
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--enforce", action="store_true", help="really put evicted items to sleep at session end")
+    parser.add_argument(
+        "--share",
+        action="store_true",
+        help="run `sync --push` in the background, at most once a day, to share your usage",
+    )
 
 
 def run(args: Namespace) -> int:
     root = find_root()
     settings = load_settings(root)
-    hooks.install(root, args.enforce)
+    if args.share:
+        UsageRefs(root).require_remote()
+    hooks.install(root, args.enforce, args.share)
     say(f"Added our hooks to {settings_path(False)}. They name paths on this machine, so keep that file out of git.")
     if args.enforce:
         say("When a session ends, evicted items go to sleep. `prefixlint governor uninstall` undoes it all.")
     else:
         say("They record use and put nothing to sleep. `prefixlint governor install --enforce` changes that.")
+    if args.share:
+        say("Once a day they push your usage to a git ref. To do it now, run `prefixlint governor sync --push`.")
     if tracks_local_settings(root):
         warn([f"git tracks {settings_path(False)}, so the hooks will never edit it."])
     # The first reading of the transcripts can be long, and is better done here than inside a hook.

@@ -1,11 +1,12 @@
 """usage: prefixlint governor record [ID...]
-       prefixlint governor record --session [--enforce]
+       prefixlint governor record --session [--enforce] [--share]
 
 Note one use of each ID, or of what the hook payload on stdin names.
 It always exits 0, and waits at most a second for a locked ledger.
 
 --session is the hook that `install` adds for a session's start and end. At the start it announces
-a coming sleep. At the end it runs `apply`, as a dry run unless --enforce.
+a coming sleep. At the end it runs `apply`, as a dry run unless --enforce. With --share it also starts
+`sync --push` in the background, at most once a day.
 """
 
 import os
@@ -22,8 +23,8 @@ def main(argv: list[str]) -> int:
     if {"-h", "--help"} & set(argv):
         print(__doc__, end="")
         return 0
-    if argv in (["--session"], ["--session", "--enforce"]):
-        _take_session_payload(enforce="--enforce" in argv)
+    if argv[:1] == ["--session"] and {"--enforce", "--share"}.issuperset(argv[1:]):
+        _take_session_payload(enforce="--enforce" in argv, share="--share" in argv)
         return 0
     try:
         for item_id in argv:
@@ -44,17 +45,21 @@ def _read_payload() -> payload.Payload:
     return payload.parse(getattr(sys.stdin, "buffer", sys.stdin).read())
 
 
-def _take_session_payload(enforce: bool) -> None:
+def _take_session_payload(enforce: bool, share: bool) -> None:
+    notices = []
     try:
         from prefixlint.governor.enforcement import session
 
         event = _read_payload()
-        handle = {"SessionStart": session.start, "SessionEnd": session.end}.get(str(event.get("hook_event_name")))
-        notice = handle(event, enforce) if handle else None
+        if handle := {"SessionStart": session.start, "SessionEnd": session.end}.get(str(event.get("hook_event_name"))):
+            try:
+                notices.append(handle(event, enforce))
+            finally:  # the team needs this person's uses even while their own settings are broken
+                notices.append(session.share(event) if share else None)
     except Exception as error:  # no fault of ours may fail the user's session
-        notice = f"prefixlint: nothing is put to sleep until this is mended: {error}"
-    if notice:
-        print(payload.notice(notice))
+        notices.append(f"prefixlint: nothing is put to sleep until this is fixed: {error}")
+    if any(notices):
+        print(payload.notice("\n".join(filter(None, notices))))
 
 
 def _take_payload() -> None:

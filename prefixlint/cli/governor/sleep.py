@@ -7,8 +7,9 @@ from prefixlint.core.errors import UsageError
 from prefixlint.core.terminal import plural
 from prefixlint.governor.dormancy.assess import is_pinned
 from prefixlint.governor.dormancy.places import ledger_path
-from prefixlint.governor.dormancy.sleep_record import command_for
-from prefixlint.governor.enforcement.settings_file import settings_path
+from prefixlint.governor.dormancy.sleep_record import command_for, record_path
+from prefixlint.governor.enforcement import namesakes
+from prefixlint.governor.enforcement.settings_file import require_shareable, settings_path
 from prefixlint.governor.enforcement.sleep import put_to_sleep
 from prefixlint.governor.enforcement.switches import obstacle
 from prefixlint.governor.floor.measure import measure_floor
@@ -36,6 +37,8 @@ def run(args: Namespace) -> int:
             raise UsageError(f"{item.id} cannot sleep: {why}")
     awake = {item: _REASON for item in items if not item.asleep}
     ids, dry_run = [item.id for item in awake], args.governance_dry_run
+    if awake and args.team:
+        require_shareable(root)
     if awake and not dry_run:
         put_to_sleep(root, awake, args.team)
         telemetry = Telemetry(root, settings, ledger_path())
@@ -49,7 +52,11 @@ def run(args: Namespace) -> int:
         else:
             undo = command_for("wake --team" if args.team else "wake", item.id)
             say(f"Put {item.id} to sleep in {settings_path(args.team)}. Undo: {undo}")
+    for line in namesakes.after_sleep(root, ids):
+        say(line)
     if awake:
         saving = plural(floor.tokens - floor.tokens_without(ids), "token")
         say(f"{'Would save' if dry_run else 'Saves'} {saving}, from the next new session on.")
+    if awake and args.team and not dry_run:
+        say(f"Commit {settings_path(True)} and {record_path(True)}.")
     return 0

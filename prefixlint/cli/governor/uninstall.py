@@ -8,9 +8,9 @@ from prefixlint.cli.governor._acting import say, warn
 from prefixlint.core.errors import UsageError
 from prefixlint.core.terminal import plural
 from prefixlint.governor.dormancy import places
+from prefixlint.governor.dormancy.repository import worktrees
 from prefixlint.governor.dormancy.sleep_record import VERSION, SleepRecord, command_for, read_record
-from prefixlint.governor.enforcement import hooks
-from prefixlint.governor.enforcement.checkouts import checkouts
+from prefixlint.governor.enforcement import hooks, namesakes
 from prefixlint.governor.enforcement.settings_file import SettingsFile, exclusive
 from prefixlint.governor.enforcement.sleep import reset_idle_time, wake_all
 from prefixlint.governor.settings import Settings, find_root, load_settings
@@ -24,7 +24,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     root = find_root()
     woken, faults = [], []
-    for checkout in checkouts(root):
+    for checkout in worktrees(root):
         try:
             woken += _leave(checkout, root)
         except (UsageError, OSError) as fault:
@@ -32,6 +32,7 @@ def run(args: Namespace) -> int:
     woken = list(dict.fromkeys(woken))
     for item_id in woken:
         say(f"Woke {item_id}.")
+    warn(namesakes.after_wake(root, woken))
     try:
         settings = load_settings(root)
     except UsageError:  # they only name the project in the audit log, and must not stop anybody from leaving

@@ -1,14 +1,16 @@
 """Wake sleeping items and reset their idle time. What the team put to sleep wakes for you alone, unless --team."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from pathlib import Path
 
-from prefixlint.cli.governor._acting import require_item, say, warn
+from prefixlint.cli.governor._acting import require_item, say, warn, warn_if_ignored
 from prefixlint.core.errors import UsageError
 from prefixlint.governor.dormancy.history import History
 from prefixlint.governor.dormancy.ledger import Ledger
 from prefixlint.governor.dormancy.signs import canonical
 from prefixlint.governor.dormancy.sleep_record import command_for, read_record, record_path
+from prefixlint.governor.enforcement import namesakes
 from prefixlint.governor.enforcement.checkouts import asleep_for_me
 from prefixlint.governor.enforcement.settings_file import settings_path
 from prefixlint.governor.enforcement.sleep import find_item, wake
@@ -24,7 +26,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     root = find_root()
     settings = load_settings(root)
-    ids = list(dict.fromkeys(_resolve(name, root, settings, args.team) for name in args.ids))
+    ids = list(dict.fromkeys(_resolve(args.ids, root, settings, args.team)))
     woken = wake(root, settings, ids, args.team)
     warn(woken.notes)
     for item_id in ids:
@@ -36,23 +38,26 @@ def run(args: Namespace) -> int:
             return 1
         else:
             say(f"Reset the idle time of {item_id}. No setting had put it to sleep.")
+    for line in namesakes.after_wake(root, ids):
+        say(line)
     if args.team:
+        warn_if_ignored(root, settings_path(True), record_path(True))
         say(f"Commit {settings_path(True)} and {record_path(True)}.")
     return 0
 
 
-def _resolve(name: str, root: Path, settings: Settings, team: bool) -> str:
+def _resolve(names: list[str], root: Path, settings: Settings, team: bool) -> Iterator[str]:
     """Our records come first: what has been deleted since it went to sleep can still be woken."""
     ours = read_record(root, True).asleep.keys() | (() if team else asleep_for_me(root).keys())
-    if name in ours:
-        return name
-    items = measure_floor(root, settings, personal=not team).items
-    if not team and not find_item(name, items) and _is_known_manifest(name, root):
-        return name
-    item = require_item(name, items)
-    if item.asleep and item.id not in ours:
-        raise UsageError(f"{item.id} was not put to sleep by prefixlint; switch it on in the client's settings")
-    return item.id
+    items = () if ours.issuperset(names) else measure_floor(root, settings, personal=not team).items
+    for name in names:
+        if name in ours or (not team and not find_item(name, items) and _is_known_manifest(name, root)):
+            yield name
+            continue
+        item = require_item(name, items)
+        if item.asleep and item.id not in ours:
+            raise UsageError(f"{item.id} was not put to sleep by prefixlint; switch it on in the client's settings")
+        yield item.id
 
 
 def _is_known_manifest(name: str, root: Path) -> bool:

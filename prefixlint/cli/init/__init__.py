@@ -19,6 +19,7 @@ from prefixlint.core.git import top_level
 from prefixlint.core.root import SETTINGS_NAME, settings_file
 from prefixlint.core.terminal import plural, printable
 from prefixlint.governor import settings as gate_settings
+from prefixlint.governor.dormancy.repository import is_ignored
 from prefixlint.governor.floor.measure import measure_floor
 
 _HEADROOM = 1.25
@@ -65,6 +66,10 @@ def run(args: Namespace) -> int:
     if hook_config:
         _add_hooks(root, hook_config)
     is_new_workflow = not args.no_workflow and _create(root, workflow.path_in(root), workflow.text(origin))
+
+    for name in (gate_settings.SETTINGS_PATH, existing.name if existing else SETTINGS_NAME):
+        if is_ignored(root / name):
+            print(f"\ngit ignores {name}, so CI would use the defaults. Fix .gitignore, or run `git add -f {name}`.")
 
     steps = _next_steps(origin, len(report.findings) + len(report.errors), floor.complete, hook_config, is_new_workflow)
     print("\nNext:", *(printable(f"  {number}. {step}") for number, step in enumerate(steps, 1)), sep="\n")

@@ -25,13 +25,15 @@ def test_removing_what_was_added_gives_the_first_text(others, items, value, inde
     document = {"list": items, **others}
     first = json.dumps(document, indent=indent, ensure_ascii=False).replace('"list": []', f'"list": {empty}')
     first = first.replace("\n", newline)
-    text = json_text.add(json_text.add(first, ["list"], None, value), [], "new", value)
-    assert json.loads(text) == {**others, "list": [*items, value], "new": value}
-    for key in [["list", len(items)], ["new"]][:: 1 if list_first else -1]:
-        text = json_text.remove(text, key)
+    text = json_text.add(first, ["list"], [(None, value), (None, 1)])
+    text = json_text.add(text, [], [("new", value), ("second", 2), ("third", 3)])
+    assert json.loads(text) == {**others, "list": [*items, value, 1], "new": value, "second": 2, "third": 3}
+    removals = [(["list"], [len(items), len(items) + 1]), ([], ["new", "third"]), ([], ["second"])]
+    for container, names in removals[:: 1 if list_first else -1]:
+        text = json_text.remove(text, container, names)
     assert text == first
 
 
 def test_an_addition_is_laid_out_like_its_neighbours():
-    text = json_text.add('{\r\n\t"a": 1\r\n}\r\n', [], "b", {})
-    assert json_text.add(text, ["b"], "c", False) == '{\r\n\t"a": 1,\r\n\t"b": {\r\n\t\t"c": false\r\n\t}\r\n}\r\n'
+    text = json_text.add('{\r\n\t"a": 1\r\n}\r\n', [], [("b", {})])
+    assert json_text.add(text, ["b"], [("c", False)]) == '{\r\n\t"a": 1,\r\n\t"b": {\r\n\t\t"c": false\r\n\t}\r\n}\r\n'
