@@ -69,7 +69,7 @@ def test_the_gates_schema_agrees_with_its_reader(checkout):
 def workflows(checkout):
     found = sorted(checkout.glob("examples/workflows/*.yml"))
     assert workflow.text(None) in [path.read_text() for path in found]
-    return found
+    return [*found, *checkout.glob(".github/workflows/*.yml")]
 
 
 def test_github_schemas(tool, checkout, workflows):
