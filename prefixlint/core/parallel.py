@@ -2,10 +2,8 @@
 
 import os
 import signal
-import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -16,7 +14,6 @@ _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 _MOST_PROCESSES = 4
 """Each holds its own copy of the parsers and the index, so more would cost more memory than they save time."""
-_PIPE_BYTES = 2**20
 _share: "_Share[Any, Any]"
 
 
@@ -34,7 +31,6 @@ def shared_out(
 
     share = _Share(work, jobs, Value("i"))
     pool = ProcessPoolExecutor(others, initializer=_start, initargs=(share,))
-    _widen_result_pipe(pool)
     try:
         # A pool queues its calls ahead, so a call names no job: it takes whichever is next when it runs.
         pending = deque(pool.submit(_do_next) for _ in jobs)
@@ -47,15 +43,6 @@ def shared_out(
     finally:
         share.stop()
         pool.shutdown(cancel_futures=True)
-
-
-def _widen_result_pipe(pool: Any) -> None:
-    """A worker waits while its result does not fit, until this busy process reads on. Only Linux allows it."""
-    if sys.platform == "linux":
-        import fcntl
-
-        with suppress(AttributeError, OSError):  # the pool has no public way to its pipe
-            fcntl.fcntl(pool._result_queue._reader.fileno(), fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
 
 @dataclass
