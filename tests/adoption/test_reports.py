@@ -4,12 +4,14 @@ import re
 import subprocess
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
 import jsonschema
 import pytest
 from markdown_it import MarkdownIt
+from prefixlint.checks import run as lint
 
 from prefixlint.core.findings import FileError, Finding, Report, Step
 from prefixlint.core.formats import github, gitlab, markdown, sarif, text
@@ -177,3 +179,46 @@ def test_progress_shows_on_a_terminal_only(project, clock, monkeypatch):
     assert b"Checking" in drawn
     assert len(json.loads(done.stdout)["findings"]) == 1
     assert project.run("check").err == ""
+
+
+@pytest.fixture
+def rated(project, clock, monkeypatch):
+    """Three findings, as the engine would rate them."""
+    ratings = {
+        "a.py": {"confidence": "medium", "tokens_at_risk": 9000, "evidence": ("`render` was matched by name only",)},
+        "b.py": {"confidence": "high", "tokens_at_risk": 10, "model": "a-model-without-a-price"},
+        "c.py": {"confidence": "high", "tokens_at_risk": 2000, "model": "mine"},
+    }
+    prices = {"version": 1, "models": {"mine": {"prices": {"input": 3, "write": 3.75, "read": 0.25, "output": 15}}}}
+    project.write(dict.fromkeys(ratings, clock) | {"prefixlint-providers.json": prices})
+    check = lint.check
+
+    def rating(*arguments, **options):
+        outcome = check(*arguments, **options)
+        outcome.report.findings = [replace(found, **ratings[found.path]) for found in outcome.report.findings]
+        return outcome
+
+    monkeypatch.setattr(lint, "check", rating)
+
+
+def test_text_leads_with_what_matters_and_json_keeps_its_order(project, rated):
+    text = project.run("check").out
+    assert re.findall(r"--> (\S+):5", text) == ["c.py", "b.py", "a.py"]
+    assert "doubt: `render` was matched by name only" in text and "high confidence; 10 tokens at risk\n" in text
+    findings = project.run("check", "--format", "json").json["findings"]
+    assert [found["cost_per_1000_requests"] for found in findings] == [None, None, 7.0]
+    results = project.run("check", "--format", "sarif").json["runs"][0]["results"]
+    assert [result["properties"]["tokens_at_risk"] for result in results] == [9000, 10, 2000]
+
+
+@pytest.mark.parametrize("format", ["text", "github", "gitlab", "sarif"])
+def test_every_format_shows_the_stakes(project, rated, format):
+    stakes = "high confidence; 2,000 tokens at risk, about $7.00 per 1,000 requests to mine"
+    assert stakes in project.run("check", "--format", format).out
+
+
+@pytest.mark.parametrize("key", ["min_confidence", "min-confidence"])
+def test_a_finding_below_the_least_confidence_is_a_note(project, found, rated, key):
+    assert len(found()) == 3 and found("--min-confidence", "high") == ["b.py:5 volatile-time", "c.py:5 volatile-time"]
+    project.write({"prefixlint.toml": f'{key} = "high"'})
+    assert [len(found(*options)) for options in ([], ["--all"], ["--min-confidence", "medium"])] == [2, 3, 3]
