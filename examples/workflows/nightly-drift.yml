@@ -21,5 +21,5 @@ jobs:
         with:
           persist-credentials: false
       # Install what your servers and hooks need here.
-      - run: pipx install "prefixlint[offline] @ git+https://github.com/OWNER/prefixlint@REF"
+      - run: pipx install "prefixlint[offline,mcp] @ git+https://github.com/OWNER/prefixlint@REF"
       - run: prefixlint governor drift --live --yes --format github

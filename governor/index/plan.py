@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from prefixlint.core.errors import UsageError, unknown_name
+from prefixlint.core.installation import require_extra
 
 from ..files.documents import mapping
 from ..floor.hooks import command_line
@@ -120,6 +121,7 @@ def _matches(names: Sequence[str], patterns: Sequence[str]) -> bool:
 def _entries(probe: Probe, launch: Launch) -> Mapping[str, Entry]:
     # Imported here, as the SDK and the HTTP client take a second to load.
     if probe.table == "servers":
+        require_extra("mcp", "mcp", "measuring an MCP server")
         from .servers import measure_server
 
         return {probe.key: measure_server(probe, launch)}

@@ -4,8 +4,6 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from prefixlint.cli.init import origin
-
 CONFIG = ".pre-commit-config.yaml"
 WORKFLOW = ".github/workflows/prefixlint.yml"
 SETTINGS = ".claude-code/governance.json"
@@ -120,7 +118,7 @@ def test_a_git_install_is_named_by_its_commit_without_credentials(project, monke
     commit = "1" * 40
     record = {"url": "https://me:secret@github.com/OWNER/NAME.git", "vcs_info": {"vcs": "git", "commit_id": commit}}
     installed = SimpleNamespace(read_text=lambda name: json.dumps(record))
-    monkeypatch.setattr(origin, "distributions", lambda name: [installed])
+    monkeypatch.setattr("importlib.metadata.distributions", lambda name: [installed])
     assert "Replace" not in project.run("init").out
     (repo,) = yaml.safe_load(files_of(project)[CONFIG])["repos"]
     assert (repo["repo"], repo["rev"]) == ("https://github.com/OWNER/NAME.git", commit)
