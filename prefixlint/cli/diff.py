@@ -1,32 +1,31 @@
-"""Explain a cache miss from real request bodies.
+"""Explain cache misses from real requests.
 
 prefixlint diff A.json B.json   consecutive requests of one conversation
-prefixlint diff LOG.jsonl       bodies or fingerprints; conversations may be interleaved
+prefixlint diff LOG             a log, cassette, HAR file or trace export; a folder of them; or - for standard input
 """
 
 import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from prefixlint.cli.output import add_report_options, finish
+from prefixlint.cli.explaining import add_options, may_quote, print_report
 from prefixlint.core import providers
-from prefixlint.core.errors import UsageError
 from prefixlint.core.root import working_root
 from prefixlint.traffic.diff import diff_files
+from prefixlint.traffic.logs.files import find_logs
+from prefixlint.traffic.source_lines import Sources
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("paths", metavar="FILE", nargs="+", type=Path, help="request bodies, or a log of them")
+    parser.add_argument("paths", metavar="PATH", nargs="+", type=Path, help="request bodies, or logs of them")
     parser.add_argument(
         "--consecutive", action="store_true", help="the log is one conversation: compare each request with the last"
     )
-    parser.add_argument("--prices", metavar="FILE", type=Path, help="override the shipped prices and minimums")
-    add_report_options(parser)
+    add_options(parser)
 
 
 def run(args: Namespace) -> int:
-    for path in args.paths:
-        if not os.path.lexists(path):
-            raise UsageError(f"{path}: no such file")
-    root = working_root()
-    return finish(diff_files(args.paths, root, providers.load(root, args.prices), consecutive=args.consecutive), args)
+    root, logs = working_root(), find_logs(args.paths)
+    sources = Sources(root, frozenset(Path(os.path.realpath(log.path)) for log in logs))
+    facts = providers.load(root, args.prices)
+    return print_report(diff_files(logs, sources, facts, consecutive=args.consecutive, quote=may_quote(args)), args)

@@ -1,10 +1,10 @@
 """Report hit ratio and cost from real usage counters.
 
-With no PATH it reads this project's Claude Code transcripts. Days are local days.
+With no PATH it reads this project's sessions of Claude Code, or of the client that --client names.
+Days are local days.
 """
 
 import gc
-import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -17,25 +17,29 @@ from prefixlint.core.formats import json
 from prefixlint.core.root import working_root
 from prefixlint.core.terminal import console, progress
 from prefixlint.core.transcripts import Project, config_directory
-from prefixlint.traffic.usage.collect import collect, find_files
+from prefixlint.traffic.logs.files import LogFile, find_logs
+from prefixlint.traffic.usage.collect import collect
 from prefixlint.traffic.usage.costs import Pricer
 from prefixlint.traffic.usage.measures import midnight
-from prefixlint.traffic.usage.reader import Scope
-from prefixlint.traffic.usage.records import Period
+from prefixlint.traffic.usage.records import Period, Scope
 from prefixlint.traffic.usage.report import Questions, build_report
 from prefixlint.traffic.usage.tallies import GROUPINGS, Summarizer
+
+_CLIENTS = ("claude", "codex", "gemini", "opencode", "copilot")
 
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("paths", metavar="PATH", nargs="*", type=Path, help="transcripts or logged responses, or folders of them")
-    add("--all-projects", action="store_true", help="read every project's transcripts")
+    add("paths", metavar="PATH", nargs="*", type=Path, help="transcripts, logs, recordings or traces; a folder; or -")
+    add("--client", choices=_CLIENTS, default="claude", help="whose session logs to read (default: claude)")
+    add("--all-projects", action="store_true", help="read every project's sessions")
     add("--by", metavar="FIELD", help="group by day, model, session, or a logged field such as metadata.team")
     add("--since", metavar="DATE", type=_start, help="the first day that counts, as YYYY-MM-DD, or an ISO time")
     add("--until", metavar="DATE", type=_end, help="the last day that counts")
     add("--compare", metavar="DATE", type=_start, help="compare what came before this day with the rest")
     add("--min-hit-ratio", metavar="RATIO", type=_ratio, help="exit 1 below this, such as 0.8, or with no data")
     add("--prices", metavar="FILE", type=Path, help="override the shipped prices")
+    add("--no-cache", action="store_true", help="read every file again, and keep nothing for the next run")
     add_format_options(parser, ("text", "json"))
 
 
@@ -45,11 +49,14 @@ def run(args: Namespace) -> int:
     root = working_root()
     pricer = Pricer(providers.load(root, args.prices))
     project = None if args.paths or args.all_projects else Project(root)
-    scope = Scope(Period(args.since, args.until), project, None if args.by in GROUPINGS else args.by)
+    client = None if args.client == "claude" else args.client
+    field = None if args.by in GROUPINGS else args.by
+    scope = Scope(pricer.providers, Period(args.since, args.until), project, field, client)
+    summarizer = Summarizer(pricer, scope.period, args.by, args.compare)
     with progress("Reading") as update:
-        collection = collect(_files(args.paths), scope, Summarizer(pricer, scope.period, args.by, args.compare), update)
+        collection = collect(_logs(args.paths, scope), scope, summarizer, update, use_cache=not args.no_cache)
     gc.freeze()  # all of this stays to the end, where collecting it would only cost time
-    report = build_report(collection, pricer, root, Questions(args.by, args.compare, args.min_hit_ratio))
+    report = build_report(collection, pricer, root, Questions(args.by, args.compare, args.min_hit_ratio, args.client))
     if args.format == "json":
         print(json.render(report))
     else:
@@ -59,16 +66,19 @@ def run(args: Namespace) -> int:
     return int(report.fails())
 
 
-def _files(paths: list[Path]) -> list[Path]:
-    if not paths:
-        return find_files(config_directory() / "projects")
-    files = []
-    for path in paths:
-        if not os.path.lexists(path):
-            raise UsageError(f"{path}: no such file or folder")
-        # A folder of transcripts also holds JSON files of other kinds.
-        files += (find_files(path) or files_below(path, ".json")) if path.is_dir() else [path]
-    return files
+def _logs(paths: list[Path], scope: Scope) -> list[LogFile]:
+    if scope.client is None and paths:
+        return find_logs(paths)
+    if scope.client is None:
+        found = files_below(config_directory() / "projects", ".jsonl", ".ndjson", ".jsonl.record")
+    elif paths:
+        ending = ".db" if scope.client == "opencode" else ".jsonl"
+        found = [file for path in paths for file in (files_below(path, ending) if path.is_dir() else [path])]
+    else:
+        from prefixlint.core import client_logs
+
+        found = client_logs.find_logs(scope.client)
+    return [LogFile(path, named=False) for path in found]
 
 
 def _start(given: str, days_on: int = 0) -> float:

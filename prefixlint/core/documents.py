@@ -44,7 +44,7 @@ def load_yaml(data: bytes) -> Any:
         raise Unreadable(f"not valid YAML: {' '.join(str(error).split())}") from None
 
 
-def check_yaml_limits(source: str | bytes) -> None:
+def check_yaml_limits(source: str | bytes, largest: int = MAX_EXPANDED_SIZE) -> None:
     """Work out the depth and size with aliases written out, from events alone, before anything is built."""
     anchored: dict[str, int] = {}
     opened: list[tuple[str | None, int]] = []
@@ -65,8 +65,8 @@ def check_yaml_limits(source: str | bytes) -> None:
             anchored[anchor or ""] = size - size_before
         if len(opened) > MAX_DEPTH:
             raise _too_deep()
-        if size > MAX_EXPANDED_SIZE:
-            raise Unreadable(f"its YAML aliases expand past the limit of {MAX_EXPANDED_SIZE // 2**20} MiB")
+        if size > largest:
+            raise Unreadable(f"its YAML aliases expand past the limit of {largest // 2**20} MiB")
 
 
 def _events(source: str | bytes) -> Iterator[yaml.Event]:

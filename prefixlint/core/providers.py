@@ -163,9 +163,9 @@ def load(root: Path | None = None, override: Path | None = None) -> Providers:
     if override is None and root is not None and (root / OVERRIDE_FILE).is_file():
         override = root / OVERRIDE_FILE
     if override is None:
-        return _shipped()
+        return shipped()
     try:
-        return _overlay(_shipped(), json.loads(override.read_bytes()))
+        return _overlay(shipped(), json.loads(override.read_bytes()))
     except OSError as error:
         raise UsageError(f"{override}: cannot read the provider data: {error.strerror}") from error
     except RecursionError as error:
@@ -177,7 +177,7 @@ def load(root: Path | None = None, override: Path | None = None) -> Providers:
 
 
 @cache
-def _shipped() -> Providers:
+def shipped() -> Providers:
     return msgspec.json.decode(Path(__file__).with_suffix(".json").read_bytes(), type=Providers)
 
 

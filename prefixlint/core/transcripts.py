@@ -9,7 +9,7 @@ from functools import partial
 from itertools import chain
 from operator import length_hint
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 
@@ -101,9 +101,12 @@ class JsonLines:
     A file that is now shorter than the offset is read from its start.
     """
 
-    def __init__(self, path: Path, offset: int = 0, skipped: Skipped | None = None) -> None:
+    def __init__(
+        self, path: Path, offset: int = 0, skipped: Skipped | None = None, opener: Callable[[], Any] | None = None
+    ) -> None:
+        """`opener` returns a binary stream to read in place of the file, such as one that decompresses it."""
         self.path = path
-        self._open: Callable[[], io.RawIOBase | io.BytesIO] = partial(io.FileIO, path)
+        self._open: Callable[[], Any] = opener or partial(io.FileIO, path)
         self.skipped = Skipped() if skipped is None else skipped
         self._start = self._passed_bytes = offset
         self._passed_lines = 0
@@ -127,13 +130,6 @@ class JsonLines:
     @property
     def _index(self) -> int:
         return len(self._batch) - length_hint(self._unread) - 1
-
-    @classmethod
-    def of_values(cls, path: Path, values: list[object]) -> "JsonLines":
-        """The values of a JSON list, as if each were a line."""
-        lines = cls(path)
-        lines._open = partial(io.BytesIO, "\n".join(map(json.dumps, values)).encode())
-        return lines
 
     def rows(
         self, decode: Callable[[bytes], Row], decode_all: Callable[[list[bytes]], list[Row]] | None = None

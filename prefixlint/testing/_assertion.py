@@ -10,7 +10,9 @@ from prefixlint.core import providers
 from prefixlint.testing._builders import build
 from prefixlint.testing._interpreters import build_in_fresh_interpreters
 from prefixlint.traffic.causes import DATE
-from prefixlint.traffic.logs import read_entry
+from prefixlint.traffic.logs.exchange import Exchange
+from prefixlint.traffic.logs.plain import logged_call
+from prefixlint.traffic.logs.requests import read_request
 from prefixlint.traffic.misses import Miss
 from prefixlint.traffic.request import NotARequest, Request
 from prefixlint.traffic.review import review
@@ -83,10 +85,14 @@ def _read(bodies: Iterable[Any], label: str) -> list[Request]:
     for number, body in enumerate(bodies, 1):
         name = label.format(number)
         try:
-            request = read_entry({"body": body.decode() if isinstance(body, bytes) else body})
+            text_or_body = (
+                body.decode() if isinstance(body, bytes) else dict(body) if isinstance(body, Mapping) else body
+            )
+            (exchange,) = logged_call({"body": text_or_body}) or [Exchange()]
+            request = read_request(exchange)
         except NotARequest as error:
             raise ValueError(f"{name}: {error}") from None
-        request.path = request.label = name
+        request.path, request.label, request.response = name, name, None
         requests.append(request)
     return requests
 
@@ -102,11 +108,13 @@ def _explain(conversations: list[list[Request]]) -> str:
     root = working_root()
     data = providers.load(root)
     for requests in conversations:
-        result = review(requests, data, consecutive=True)
+        result = review(requests, data, consecutive=True, minimums=False)
         if len(result.keys) > 1:
             raise ValueError("bodies, and fingerprints made with different keys, cannot be compared with each other")
-        result.misses = [miss for miss in map(_strict, result.misses) if miss.cause.severity != "note"]
-        if result.misses:
+        for group in result.groups.values():
+            group.first = _strict(group.first)
+        result.groups = {key: group for key, group in result.groups.items() if group.first.cause.severity != "note"}
+        if result.groups:
             output = io.StringIO()
             console = Console(file=output, color_system=None, soft_wrap=True, force_jupyter=False)
             text.write(build_report(result, Sources(root)), console)

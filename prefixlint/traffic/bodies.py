@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from prefixlint.core.providers import Providers, shipped
 from prefixlint.traffic.options import read_options
 from prefixlint.traffic.request import Api, Block, Lifetime, NotARequest, Request, Tier, digest
 
@@ -45,7 +46,7 @@ _MEDIA_KEYS = frozenset(
     ]
 )
 _ENCODED_DATA = re.compile(r"(?:data:[\w/+.;-]+,)?[A-Za-z0-9+/=_-]{1000,}")
-_BEDROCK_KEYS = ("modelId", "toolConfig", "inferenceConfig", "additionalModelRequestFields")
+_BEDROCK_KEYS = ("modelId", "toolConfig", "inferenceConfig", "additionalModelRequestFields", "outputConfig")
 _ANTHROPIC_KEYS = ("system", "anthropic_version", "cache_control", "thinking")
 # Claude Code sends this line first in `system`. It varies and is not part of the prompt.
 _BILLING_LINE = "x-anthropic-billing-header:"
@@ -59,16 +60,16 @@ def is_body(value: object) -> bool:
     return isinstance(value.get("input"), str | list | tuple) and ("model" in value or "instructions" in value)
 
 
-def read_body(body: object) -> Request:
+def read_body(body: object, providers: Providers | None = None) -> Request:
     if not isinstance(body, Mapping) or not is_body(body):
         raise NotARequest("not a request body: it has no `messages`, `input` or `contents`")
     try:
-        return _read(_fields(body))
+        return _read(_fields(body), providers or shipped())
     except RecursionError:
         raise NotARequest("nested too deeply") from None
 
 
-def _read(body: dict[str, Any]) -> Request:
+def _read(body: dict[str, Any], providers: Providers) -> Request:
     body = {**body, **_fields(body.get("extra_body") or {}, "extra_body")}
     if "contents" in body:  # the SDK nests under `config` what the wire has at the top
         body |= _fields(body.get("config") or {}, "config")
@@ -81,17 +82,30 @@ def _read(body: dict[str, Any]) -> Request:
     turns = body[key]
     if key == "messages" and not isinstance(turns, list | tuple):
         raise NotARequest("`messages` is not a list")
-    for index, message in enumerate(_listed(turns)):
+    turns, points = _listed(turns), _listed(body.get("cache_control_injection_points"))
+    for index, message in enumerate(turns):
         reader.message(f"{key}[{index}]", message)
+        for point in points:  # LiteLLM adds these markers itself
+            if _is_injected(_fields(point, "an injection point"), message, index, len(turns)):
+                reader.mark(_lifetime(point.get("control")) or "5m")
+    model, thread = str(body.get("model") or body.get("modelId") or ""), body.get("thread")
+    previous = thread.get("previous_message_id") if isinstance(thread, Mapping) else body.get("previous_response_id")
     return Request(
         api,
-        str(body.get("model") or body.get("modelId") or ""),
+        model,
         reader.blocks,
-        options=read_options(body, reader.blocks, reader.search_tools),
+        options=read_options(body, reader.blocks, reader.search_tools, providers.model(model)),
         automatic=_lifetime(body.get("cache_control")),
         explicit_only=_fields(body.get("prompt_cache_options") or {}, "prompt_cache_options").get("mode") == "explicit",
         server_history=bool(body.get("previous_response_id") or body.get("conversation") or _continues_thread(body)),
+        previous_id=str(previous or ""),
     )
+
+
+def _is_injected(point: dict[str, Any], message: Any, index: int, count: int) -> bool:
+    if point.get("index") is not None:
+        return str(point["index"]) in (str(index), str(index - count))
+    return isinstance(message, Mapping) and "role" in point and point["role"] == message.get("role")
 
 
 def _api(body: dict[str, Any]) -> Api:
@@ -125,7 +139,7 @@ class _Reader:
                 continue
             if re.match(r"web_(search|fetch)_\d{8}", kind := str(tool.get("type"))):
                 self.search_tools.append(kind)  # Anthropic renders these in the system tier
-                self._mark(_marker(tool))
+                self.mark(_marker(tool))
                 continue
             named = next((tool[key] for key in ("function", "custom", "toolSpec") if key in tool), tool)
             self._add("tools", where, "", "tool", tool)
@@ -155,7 +169,7 @@ class _Reader:
         self._content(tier, f"{where}.{key}", role, content)
         for index, call in enumerate(_listed(calls)):
             self._add(tier, f"{where}.tool_calls[{index}]", role, "tool_use", _fields(call, where))
-        self._mark(marker)
+        self.mark(marker)
 
     def _content(self, tier: Tier, where: str, role: str, content: Any) -> None:
         for index, part in enumerate(_listed(content)):
@@ -190,10 +204,10 @@ class _Reader:
     def _cache_point(self, fields: dict[str, Any]) -> bool:
         """Bedrock's marker is a list element of its own, and covers what precedes it."""
         if "cachePoint" in fields:
-            self._mark(_lifetime(fields["cachePoint"]))
+            self.mark(_lifetime(fields["cachePoint"]))
         return "cachePoint" in fields
 
-    def _mark(self, lifetime: Lifetime | None) -> None:
+    def mark(self, lifetime: Lifetime | None) -> None:
         if lifetime and self.blocks:
             self.blocks[-1].marker = lifetime
 

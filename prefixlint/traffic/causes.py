@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from prefixlint.core.findings import Severity
 from prefixlint.traffic import masks
-from prefixlint.traffic.request import Block, Tier, common_length
+from prefixlint.traffic.request import Block, Tier
+from prefixlint.traffic.texts import common_prefix, differing_parts
 
 
 class Cause(NamedTuple):
@@ -13,6 +14,8 @@ class Cause(NamedTuple):
     severity: Severity
     what: str
     help: str
+    detail: str = ""
+    """Names from the request, which only a report that may quote it shows."""
 
 
 _MOVE = "move it to the newest user message, and replay that message unchanged"
@@ -33,7 +36,10 @@ HISTORY = Cause(
 )
 MODEL = Cause("model-switch", "warning", "the model changes", "give the other model a conversation of its own")
 
+ORDER_RULES = (ORDER.rule, KEYS.rule)
+
 _WINDOW = 200
+_LONGEST_VALUE = 60
 _OWNER = r"(?:user|customer|tenant|account|member|org|organi[sz]ation)"
 _ID_LABEL = r"(?:'s)?[ _-]?(?:id|name|e-?mail)?(?:[\"':=#(\s]{1,4}| is )"
 _AFTER_OWNER = re.compile(rf"{_OWNER}{_ID_LABEL}[\w@.-]*$", re.IGNORECASE)
@@ -54,14 +60,22 @@ class Change(NamedTuple):
     new: str | None = None
     offset: int = 0
     """The first character that differs."""
-    start: int | None = None
-    """Where the changed value begins, if the text around it may be found in the source."""
+    in_text: bool = False
+    """The change is to the text itself, so the words around it may be found in the source."""
+
+    @property
+    def start(self) -> int:
+        """Where the changed value begins."""
+        return _value_start(self.old or "", self.new or "", self.offset)
 
 
 def alike(old: Block, new: Block, mask: str) -> bool:
-    if old.text is not None and new.text is not None:
-        return masks.masked(mask, old.text) == masks.masked(mask, new.text)
-    return mask in old.masks and old.masks[mask] == new.masks.get(mask)
+    if old.text is None or new.text is None:
+        return mask in old.masks and old.masks[mask] == new.masks.get(mask)
+    before, after = (old.text, new.text) if mask == "lines" else differing_parts(old.text, new.text)
+    if mask == "words" and (len(before) != len(after) or sum(map(ord, before)) != sum(map(ord, after))):
+        return False
+    return masks.masked(mask, before) == masks.masked(mask, after)
 
 
 def of_tier(tier: Tier, old: list[Block], new: list[Block], index: int) -> Change:
@@ -73,8 +87,7 @@ def of_tier(tier: Tier, old: list[Block], new: list[Block], index: int) -> Chang
     if (old or new)[0].text is None:
         return Change(structural or HISTORY)
     was, now = (block.text or "" if block else "" for block in (before, after))
-    offset = common_length(was, now)
-    return Change(structural or HISTORY, was, now, offset, offset if tier == "system" else None)
+    return Change(structural or HISTORY, was, now, common_prefix(was, now), tier == "system")
 
 
 def _of_tool_list(old: list[Block], new: list[Block], index: int) -> Cause | None:
@@ -88,7 +101,7 @@ def _of_tool_list(old: list[Block], new: list[Block], index: int) -> Cause | Non
         if names:
             listed = ", ".join(sorted(names)[:5]) + ", ..." * (len(names) > 5)
             parts.append(f"{verb}: {len(names) if (old or new)[0].text is None else listed}")
-    return TOOLS._replace(what=f"the tool list changes ({'; '.join(parts) or 'a tool is repeated'})")
+    return TOOLS._replace(what="the tool list changes", detail="; ".join(parts) or "a tool is repeated")
 
 
 def _of_system_blocks(old: list[Block], new: list[Block], index: int) -> Cause | None:
@@ -116,35 +129,42 @@ _STRUCTURE = {"tools": _of_tool_list, "system": _of_system_blocks, "messages": _
 
 def of_block(old: Block, new: Block) -> Change:
     fallback = {"tools": TOOLS, "system": STATE, "messages": HISTORY}[old.tier]
-    whole = _by_masks(old, new)
     if old.text is None or new.text is None:
-        return Change(whole or fallback)
+        return Change(_by_order(old, new) or _by_masks(old, new) or fallback)
     text = new.text
-    offset = common_length(old.text, text)
+    offset = common_prefix(old.text, text)
     # People and tools write dates and ids in messages, so there only the whole block is evidence.
-    if old.tier == "messages" or whole in (DATE, ORDER, KEYS):
-        return Change(whole or fallback, old.text, text, offset, _value_start(old.text, text, offset))
+    if (order := _by_order(old, new)) or old.tier == "messages":
+        return Change(order or _by_masks(old, new) or fallback, old.text, text, offset, True)
+    if _spans(masks.TIME, old.text, text, offset):
+        return Change(TIME, old.text, text, offset, True)
+    if alike(old, new, "date"):
+        return Change(DATE, old.text, text, offset, True)
     while (dates := _spans(masks.DATE, old.text, text, offset)) and dates[0].start() == dates[1].start():
         text = text[: dates[1].start()] + dates[0][0] + text[dates[1].end() :]  # look behind a harmless date
-        offset = common_length(old.text, text)
+        offset = common_prefix(old.text, text)
     cause = _at_offset(old.text, text, offset)
     if cause is None and alike(old, new, "loose") and not alike(old, new, "numbers"):
         cause = ORDER if alike(old, new, "keys") else KEYS
     if cause is None and old.tier == "system" and _is_section(old.text, text, offset):
         cause = SECTION
-    return Change(cause or fallback, old.text, text, offset, _value_start(old.text, text, offset))
+    return Change(cause or fallback, old.text, text, offset, True)
 
 
-def _by_masks(old: Block, new: Block) -> Cause | None:
+def _by_order(old: Block, new: Block) -> Cause | None:
     # Two counters that swap values leave the same words, but are no reordering.
     if alike(old, new, "words") and (alike(old, new, "lines") or not alike(old, new, "numbers")):
         return ORDER if alike(old, new, "keys") else REPLAYED_KEYS if old.tier == "messages" else KEYS
+    return None
+
+
+def _by_masks(old: Block, new: Block) -> Cause | None:
     by_mask = {"date": DATE, "time": TIME, "random": RANDOM}
     return next((cause for mask, cause in by_mask.items() if alike(old, new, mask)), None)
 
 
 def _at_offset(old: str, new: str, offset: int) -> Cause | None:
-    lead = old[max(offset - _WINDOW, 0) : offset]
+    lead = old[max(offset - 2 * _LONGEST_VALUE, 0) : offset]
     if _spans(masks.TIME, old, new, offset):
         return TIME
     if _spans(masks.RANDOM, old, new, offset):
@@ -158,9 +178,12 @@ def _spans(pattern: re.Pattern[str], old: str, new: str, offset: int) -> tuple[r
     """The matches that hold the first difference, if both texts have one."""
     found = []
     for text in (old, new):
-        nearby = pattern.finditer(text, max(offset - _WINDOW, 0), offset + _WINDOW)
-        found += [match for match in nearby if match.start() <= offset <= match.end()][:1]
-    return (found[0], found[1]) if len(found) == 2 and found[0][0] != found[1][0] else None
+        nearby = pattern.finditer(text, max(offset - _LONGEST_VALUE, 0), offset + _LONGEST_VALUE)
+        match = next((match for match in nearby if offset <= match.end()), None)
+        if match is None or match.start() > offset:
+            return None
+        found.append(match)
+    return (found[0], found[1]) if found[0][0] != found[1][0] else None
 
 
 def _value_start(old: str, new: str, offset: int) -> int:

@@ -5,11 +5,15 @@ from dataclasses import dataclass
 
 from prefixlint.traffic.causes import alike
 from prefixlint.traffic.request import Request, common_length
+from prefixlint.traffic.texts import common_prefix, differing_parts
 
-_REMEMBERED_REQUESTS = 2000
+REMEMBERED_REQUESTS = 2000
 _CANDIDATES = 64
 _REMEMBERED_PREFIXES = 32
 _SIMILAR = 0.9
+_LONG_DIFFERENCE = 1000
+_LENGTH_OF_VALUES = 32
+"""How much clocks and ids can change the length of a text that is otherwise only reordered."""
 
 
 @dataclass(eq=False)
@@ -25,6 +29,7 @@ class _Seen:
         """What a later turn would replay: the newest turn, or the end of the history if that turn is edited."""
         request = self.request
         named = {f"conversation {request.conversation}"} if request.conversation else set()
+        named |= {f"reply {request.response.id}"} if request.response and request.response.id else set()
         return named | set(self.messages[max(self.newest - 1, 0) :])
 
 
@@ -58,7 +63,11 @@ class Conversations:
 
     def _candidates(self, seen: _Seen) -> set[_Seen]:
         found: set[_Seen] = set()
-        for anchor in (f"conversation {seen.request.conversation}", *reversed(seen.messages)):
+        for anchor in (
+            f"reply {seen.request.previous_id}",
+            f"conversation {seen.request.conversation}",
+            *reversed(seen.messages),
+        ):
             holders = self._by_anchor.get(anchor, ())
             found.update(holders[-back] for back in range(1, min(len(holders), _CANDIDATES // 4) + 1))
             if len(found) >= _CANDIDATES:
@@ -69,7 +78,7 @@ class Conversations:
         self._recent.append(seen)
         for anchor in seen.anchors:
             self._by_anchor.setdefault(anchor, deque()).append(seen)
-        if len(self._recent) > _REMEMBERED_REQUESTS:
+        if len(self._recent) > REMEMBERED_REQUESTS:
             for anchor in self._recent.popleft().anchors:
                 self._by_anchor[anchor].popleft()
                 if not self._by_anchor[anchor]:
@@ -88,6 +97,8 @@ def _kinship(old: _Seen, new: _Seen) -> tuple[int, ...] | None:
             return None
     if was.key_id != now.key_id:
         return None
+    if now.previous_id and was.response and was.response.id == now.previous_id:
+        return (2**32, old.number)
     if was.conversation and now.conversation:
         return (2**31, old.number)
     if not new.newest:
@@ -114,10 +125,25 @@ def _similar(old: Request, new: Request) -> bool:
     if (system := [b.digest for b in old.tier("system")]) and system == [b.digest for b in new.tier("system")]:
         return True
     was, now = (sorted(request.tier("tools"), key=lambda b: b.name) + request.tier("system") for request in (old, new))
-    if len(was) == len(now) and all(
-        a.digest == b.digest or alike(a, b, "loose") for a, b in zip(was, now, strict=True)
-    ):
-        return True
-    before, after = ("\n".join(block.text or "" for block in blocks) for blocks in (was, now))
-    ends = common_length(before, after) + common_length(before[::-1], after[::-1])
-    return not old.key_id and min(ends, len(before), len(after)) >= _SIMILAR * max(len(before), len(after))
+    changed = [(a, b) for a, b in zip(was, now, strict=True) if a.digest != b.digest] if len(was) == len(now) else []
+    size = max(sum(block.size for block in blocks) for blocks in (was, now))
+    if min(sum(block.size for block in blocks) for blocks in (was, now)) < size / 2:
+        return False
+    if not old.key_id:
+        sides = zip(*changed, strict=True) if changed else (was, now)
+        before, after = ("\n".join(block.text or "" for block in blocks) for blocks in sides)
+        parts = differing_parts(before, after)
+        if (differing := _differing_length(*parts)) <= (1 - _SIMILAR) * size:
+            return True
+        if differing > _LONG_DIFFERENCE and abs(len(before) - len(after)) > _LENGTH_OF_VALUES:
+            return False
+    return len(was) == len(now) and all(alike(a, b, "loose") for a, b in changed)
+
+
+def _differing_length(before: str, after: str) -> int:
+    longer = max(len(before), len(after))
+    if longer > _LONG_DIFFERENCE:
+        return longer
+    return max(
+        longer - common_prefix(before, after) - common_prefix(before[::-1], after[::-1]), abs(len(before) - len(after))
+    )

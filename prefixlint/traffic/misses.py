@@ -2,12 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from prefixlint.core.providers import Model, Providers
-from prefixlint.traffic import causes, sizes
+from prefixlint.traffic import causes
 from prefixlint.traffic.causes import Cause, Change
 from prefixlint.traffic.options import OPTIONS
 from prefixlint.traffic.request import TIERS, Block, Request, Tier, common_length
+from prefixlint.traffic.sizes import Meter
+from prefixlint.traffic.texts import common_prefix
+
+if TYPE_CHECKING:
+    from prefixlint.traffic.verdicts import Read
 
 SOLE_MARKER = Cause(
     "breakpoint-misuse",
@@ -21,9 +27,19 @@ NO_SHARED_ENTRY = Cause(
     "the question changes, and this model stores the shared part only together with it",
     "put a `prompt_cache_breakpoint` at the end of the shared part",
 )
+_TOO_SHORT = 512
+"""Tokens, for a model with no minimum on record. It is the lowest minimum of those that have one."""
 
 
 @dataclass(frozen=True)
+class Context:
+    providers: Providers
+    meter: Meter
+    minimums: bool = True
+    """A change to a prompt that is too short to be cached loses nothing. Tests use short prompts, and turn this off."""
+
+
+@dataclass(slots=True)
 class Miss:
     change: Change
     earlier: Request | None
@@ -38,6 +54,9 @@ class Miss:
     """Words by which the source code may name what changed, the most telling first."""
     harmless: bool = False
     """It is a note only because nothing was cached."""
+    share: float = 0
+    """The part of the earlier request's stored text that is lost."""
+    read: "Read | None" = None
 
     @property
     def cause(self) -> Cause:
@@ -47,9 +66,9 @@ class Miss:
         return replace(self, change=self.change._replace(cause=self.cause._replace(severity="note")), remark=remark)
 
 
-def compare(earlier: Request, later: Request, providers: Providers, stored: frozenset[int] = frozenset()) -> list[Miss]:
+def compare(earlier: Request, later: Request, context: Context, stored: frozenset[int] = frozenset()) -> list[Miss]:
     """The first change that fails, after any notes ahead of it. `stored` holds the writes of still earlier turns."""
-    comparison = _Comparison(earlier, later, providers, stored)
+    comparison = _Comparison(earlier, later, context, stored)
     found = []
     for miss in comparison.misses():
         found.append(miss)
@@ -62,35 +81,48 @@ def shared_blocks(earlier: Request, later: Request) -> int:
     return common_length([block.digest for block in earlier.blocks], [block.digest for block in later.blocks])
 
 
-def extra_cost(model: Model, request: Request, tokens: int) -> float | None:
-    """What writing the tokens again costs more than reading them."""
-    if (schedule := model.schedule()) is None:
-        return None
-    prices = schedule.at(sizes.total(request.blocks))
-    long_lived = "1h" in (request.automatic, *(request.blocks[index].marker for index in request.markers[-1:]))
-    return tokens * (prices.writing(long_lived) - prices.read) / 1e6
+def shared_share(earlier: Request, later: Request, model: Model, stored: frozenset[int]) -> float:
+    """The part of the earlier request's stored text that the later one can read, if no parameter changed."""
+    writes, shared = earlier.writes(model), shared_blocks(earlier, later)
+    if later.server_history or not writes or shared > writes[-1]:
+        return 1
+    kept = max((write for write in (*stored, *writes) if write < shared), default=-1)
+    size = _size(earlier.blocks[: kept + 1])
+    if earlier.caching(model) == "prefix" and shared < len(later.blocks):
+        size += common_prefix(earlier.blocks[shared].text or "", later.blocks[shared].text or "")
+    return size / (_size(earlier.blocks[: writes[-1] + 1]) or 1)
+
+
+def _size(blocks: list[Block]) -> int:
+    return sum([block.size for block in blocks])
 
 
 class _Comparison:
-    def __init__(self, earlier: Request, later: Request, providers: Providers, stored: frozenset[int]) -> None:
-        self.earlier, self.later = earlier, later
-        self.old_model, self.model = providers.model(earlier.model), providers.model(later.model)
+    def __init__(self, earlier: Request, later: Request, context: Context, stored: frozenset[int]) -> None:
+        self.earlier, self.later, self.context = earlier, later, context
+        self.old_model, self.model = context.providers.model(earlier.model), context.providers.model(later.model)
         self.caching = earlier.caching(self.old_model)
         self.writes = earlier.writes(self.old_model)
         self.stored = stored | set(self.writes)
 
     def misses(self) -> Iterator[Miss]:
         earlier, later = self.earlier, self.later
-        if earlier.model and later.model and self.old_model.id != self.model.id:
+        if earlier.model and later.model and not self.old_model.shares_cache_with(self.model):
             change = Change(causes.MODEL, earlier.model, later.model)
             yield self._miss(change, "tools", "model", 0, (later.model, earlier.model))
+        elif earlier.host and later.host and earlier.host != later.host:
+            cause = causes.MODEL._replace(what="the request goes to another host, which has a cache of its own")
+            yield self._miss(Change(cause), "tools", "host", 0, ())
         for tier in TIERS:
-            yield from self._options(tier)
+            if earlier.options != later.options:
+                yield from self._options(tier)
             if tier != "messages" or not (earlier.server_history or later.server_history):
                 yield from self._blocks(tier)
 
     def _options(self, tier: Tier) -> Iterator[Miss]:
         provider = self.later.provider(self.model)
+        if provider == "bedrock":  # an inference profile hides its model, which is most often Claude
+            provider = "anthropic"
         for name, option in OPTIONS.items():
             old, new = self.earlier.options.get(name), self.later.options.get(name)
             if old != new and option.loses.get(provider) == tier:
@@ -102,6 +134,9 @@ class _Comparison:
 
     def _blocks(self, tier: Tier) -> Iterator[Miss]:
         old, new, first = self.earlier.tier(tier), self.later.tier(tier), self.earlier.start(tier)
+        if tier == "system" and (self.earlier.server_history or self.later.server_history):
+            # The server keeps developer messages as history. Only `instructions` or `system` is sent each time.
+            old, new = ([b for b in blocks if not b.where.startswith(("input", "messages"))] for blocks in (old, new))
         # Turns may be appended or taken back, but a longer or shorter tier ahead of them moves all that follows.
         for index in range(min(len(old), len(new)) if tier == "messages" else max(len(old), len(new))):
             pair = old[index : index + 1] + new[index : index + 1]
@@ -118,7 +153,7 @@ class _Comparison:
     def _in_messages(self, miss: Miss, change: Change, index: int) -> Miss | None:
         earlier, later = self.earlier, self.later
         if index < earlier.newest_turn:
-            if miss.harmless and self.writes:
+            if miss.harmless and self.writes and index > self.writes[-1]:
                 remark = "the history has no breakpoint, and one on it could never be read"
                 return replace(miss, change=change, harmless=False, remark=remark)
             return miss
@@ -146,11 +181,11 @@ class _Comparison:
             return replace(miss, change=miss.change._replace(cause=cause))
         if index == 0 or any(marker < index for marker in earlier.markers):
             return None
-        shared = sizes.total(earlier.blocks[:index])
+        shared = self.context.meter.total(earlier.blocks[:index])
         cause = SOLE_MARKER if self.caching == "opt-in" else NO_SHARED_ENTRY
         if cause is NO_SHARED_ENTRY and shared < (self.model.minimum_tokens or 0):
             return None
-        cost = extra_cost(self.model, self.later, shared)
+        cost = self.context.meter.extra_cost(self.later, shared)
         return replace(miss, change=Change(cause), tokens=shared, cost=cost, names=("cache_control",))
 
     def _miss(self, change: Change, tier: Tier, where: str, index: int, names: tuple[str, ...]) -> Miss:
@@ -160,11 +195,22 @@ class _Comparison:
         if index > end and not (self.caching == "prefix" and self.later.server_history):
             why = "it follows the last breakpoint" if self.writes else "the request has no breakpoint"
             return replace(miss.as_note(f"no cache is lost, as {why}"), harmless=True)
+        blocks, meter = self.earlier.blocks[: end + 1], self.context.meter
+        is_automatic = self.caching != "opt-in" and not (self.earlier.server_history or self.later.server_history)
+        if is_automatic and self.context.minimums and meter.is_under_minimum(blocks, self.old_model, _TOO_SHORT):
+            why = "the prompt is too short to be cached"
+            return replace(miss.as_note(f"no cache is lost, as {why}"), harmless=True)
         kept = max((write for write in self.stored if write < index), default=-1)
-        tokens = sizes.total(self.earlier.blocks[kept + 1 : end + 1])
-        if self.caching == "prefix" and change.old:
-            tokens = max(tokens - sizes.count(change.old[: change.offset]), 0)
-        return replace(miss, tokens=tokens, cost=extra_cost(self.model, self.later, tokens))
+        lost = blocks[kept + 1 :]
+        miss.tokens, size = meter.total(lost), _size(lost)
+        if self.caching == "prefix" and change.offset and lost:  # the text ahead of the change is still read
+            ahead = min(change.offset / len(change.old or " "), 1)
+            miss.tokens, size = miss.tokens - round(meter.total(lost[:1]) * ahead), size - round(lost[0].size * ahead)
+        if self.old_model.tools_after_system and self.caching == "prefix" and tier == "system":
+            tools = self.earlier.tier("tools")
+            miss.tokens, size = miss.tokens + meter.total(tools), size + _size(tools)
+        miss.cost, miss.share = meter.extra_cost(self.later, miss.tokens), min(max(size, 1) / (_size(blocks) or 1), 1)
+        return miss
 
 
 def _tool_names(old: list[Block], new: list[Block], index: int) -> tuple[str, ...]:

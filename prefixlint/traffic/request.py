@@ -7,6 +7,7 @@ from typing import Literal
 
 from prefixlint.core.prefixes import common_length as common_length
 from prefixlint.core.providers import Model
+from prefixlint.traffic.logs.exchange import Detail, Response
 
 Api = Literal["anthropic", "openai-chat", "openai-responses", "bedrock", "gemini"]
 Tier = Literal["tools", "system", "messages"]
@@ -62,6 +63,17 @@ class Request:
     conversation: str | None = None
     session: str | None = None
     """Unlike a conversation, a session can hold sub-agents and side calls."""
+    previous_id: str = ""
+    """The reply that a request with `server_history` continues."""
+    host: str = ""
+    time: float | None = None
+    response: Response | None = None
+    failed: bool = False
+    dropped: tuple[Detail, ...] = ()
+    """What the log did not record."""
+    markers_assumed: bool = False
+    recording: str = ""
+    """The cassette or HAR file that holds it. Requests of different recordings are not compared."""
     path: str = ""
     line: int = 1
     label: str = ""
@@ -93,6 +105,13 @@ class Request:
         """The indices of the blocks that carry a breakpoint, the top-level one included."""
         marked = {index for index, block in enumerate(self.blocks) if block.marker}
         return sorted(marked | {len(self.blocks) - 1} if self.automatic and self.blocks else marked)
+
+    def assume_markers(self) -> None:
+        """Mark the ends of the shared part and of the messages, where a well-cached request has its breakpoints."""
+        for index in {self.start("messages") - 1, len(self.blocks) - 1} - {-1}:
+            self.blocks[index].marker = "5m"
+        self.markers_assumed = True
+        vars(self).pop("markers", None)
 
     def provider(self, model: Model) -> str:
         return model.provider or _PROVIDER_OF_API.get(self.api, self.api)

@@ -50,6 +50,7 @@ class SourceLine(NamedTuple):
     path: str
     line: int
     column: int
+    why: str = "this line holds the text or name that goes with the change"
 
 
 class Sources:
@@ -59,7 +60,7 @@ class Sources:
     def locate(self, miss: Miss) -> SourceLine | None:
         """None where nothing matches, or several places match equally well."""
         change = miss.change
-        if change.start is not None and miss.cause.rule != "history-rewrite":
+        if change.in_text and miss.cause.rule != "history-rewrite":
             for text in (change.old, change.new):
                 if found := self._around(text or "", change.start, change.offset):
                     return found

@@ -81,8 +81,8 @@ def test_a_huge_line_is_passed_over_by_name(transcripts, monkeypatch):
     [
         (b'{"messages": [', "not valid JSON"),
         (b"", "NO DATA"),
-        (b'{"id": 1}', "not a request body"),
-        (b'{"messages": null}', "not a request body"),
+        (b'{"id": 1}', "not in a known format"),
+        (b'{"messages": null}', "not in a known format"),
         (b'{"messages": 3}', "not a list"),
         (b'{"messages": [3]}', "messages[0] is not an object"),
         (DEEP, "nested too deeply"),

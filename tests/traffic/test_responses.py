@@ -87,10 +87,10 @@ def test_null_counters_lose_no_reply_and_impossible_ones_are_named(usage):
         {**ANTHROPIC, "cache_read_input_tokens": None, "cache_creation": None},
         {**CHAT, "prompt_tokens_details": None},
     ]
-    bad = [{**CHAT, "prompt_tokens": -1}, {**CHAT, "prompt_tokens": "many"}, {**CHAT, "prompt_cache_hit_tokens": 1001}]
+    bad = [{**CHAT, "prompt_tokens": -1}, {**CHAT, "prompt_tokens": "many"}, {**CHAT, "prompt_cache_hit_tokens": 0.5}]
     report = usage([{"usage": counters} for counters in good + bad])
     assert (report["totals"]["requests"], report["stats"]["skipped_lines"]) == (2, 3)
-    assert report["skipped"][1] == "log.jsonl:4: prompt_tokens is 'many', which is no count"
+    assert report["skipped"][1] == "log.jsonl:4: prompt_tokens is 'many', which is not a token count"
 
 
 def test_what_needs_a_conversation_is_no_data_without_one(usage):

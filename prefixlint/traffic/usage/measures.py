@@ -14,7 +14,7 @@ from prefixlint.traffic.usage.records import Reply, Reread, Summary, Tally
 Json = dict[str, Any]
 
 _LISTED = 5
-_NO_CONVERSATIONS = "no reply is known to follow another; log a `conversation_id` beside each response"
+_NO_CONVERSATIONS = "no reply is known to follow another; log the request or a `conversation_id` beside each response"
 
 
 class NoData(Exception):
@@ -44,14 +44,15 @@ def _median_prompt(openings: list[Tally]) -> int:
 def subagents(tallies: list[Tally]) -> Json:
     output = sum(tally.output for tally in tallies if tally.subagent is not None)
     if not output:
-        raise NoData("only transcripts tell sub-agents apart")
+        raise NoData("only an agent client's own logs tell sub-agents apart")
     theirs = totals([tally for tally in tallies if tally.subagent])
     return {**theirs, "output_share": theirs["output_tokens"] / output}
 
 
 def rebuilds(summary: Summary, pricer: Pricer) -> Json:
-    if not any(tally.floor is not None and not tally.first for tally in summary.tallies):
-        raise NoData(_NO_CONVERSATIONS)
+    followers = [tally for tally in summary.tallies if tally.floor is not None and not tally.first]
+    if not summary.rebuilds and not any(tally.reported for tally in followers):
+        raise NoData("the replies do not say what they read from the cache" if followers else _NO_CONVERSATIONS)
     found = [(reply, _rebuild_cost(reply, pricer)) for reply in summary.rebuilds]
     by_cause: dict[str | None, list[tuple[Reply, float | None]]] = {}
     for rebuild in found:
@@ -66,6 +67,7 @@ def rebuilds(summary: Summary, pricer: Pricer) -> Json:
                 "session": reply.session,
                 "model": reply.model,
                 "cause": reply.cause,
+                "provider_reason": reply.miss_reason or None,
                 "tokens": reply.lost,
                 "cost_usd": None if cost is None else dollars(cost),
             }
@@ -124,9 +126,9 @@ def per_commit(tallies: list[Tally], root: Path) -> Json:
     }
 
 
-def rereads(summary: Summary) -> list[Json]:
-    if not any(tally.subagent is not None for tally in summary.tallies):
-        raise NoData("only transcripts hold tool results")
+def rereads(summary: Summary, is_claude: bool) -> list[Json]:
+    if not is_claude or not any(tally.subagent is not None for tally in summary.tallies):
+        raise NoData("tool results are measured only in Claude Code's transcripts")
     merged: dict[str, Reread] = {}
     for reread in summary.rereads:
         known = merged.get(reread.result.id)

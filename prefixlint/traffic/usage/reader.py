@@ -1,258 +1,132 @@
-"""Read the replies in one file, whether a transcript or a log of responses."""
+"""Read the replies in one file, whether it is a transcript, another client's session log or any other log."""
 
-import re
-from collections import defaultdict
-from dataclasses import dataclass
-from heapq import heapreplace
-from pathlib import Path
+import json
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import msgspec
 
-from prefixlint.core.transcripts import JsonLines, Project, Skipped, decode_leniently
-from prefixlint.traffic.documents import BadFile, read_document
+from prefixlint.core.transcripts import JsonLines, Skipped, decode_leniently
+from prefixlint.traffic.logs.files import BadFile, LogFile, UnknownFormat, reading
+from prefixlint.traffic.logs.values import field_text
+from prefixlint.traffic.usage.claude_code import Transcript
 from prefixlint.traffic.usage.rebuilds import trace_conversation
-from prefixlint.traffic.usage.records import Conversation, FileUsage, Period, Reply, ToolResult, moment
-from prefixlint.traffic.usage.rereads import KEPT_RESULTS, heaviest_results
-from prefixlint.traffic.usage.responses import BadCounter, field_text, read_response
-from prefixlint.traffic.usage.rows import (
-    MAIN_THREAD,
-    QUIET_TYPES,
-    SIDE_THREAD,
-    Message,
-    Part,
-    ResultPart,
-    Row,
-    ToolInput,
-    Usage,
-)
-from prefixlint.traffic.usage.skimming import Skimmed, skim_result
-
-_BYTES_PER_TOKEN = 4
-_SMALLEST_RESULT_BYTES = 1000
-_SHORTEST_SKIMMED = 3000
-"""A shorter line is as quick to parse."""
-_TRANSCRIPT_TYPES = frozenset({"assistant", "user", "system", "attachment"})
-_REPORTED_CALL = re.compile(r"<tool-use-id>([^<]*)")
+from prefixlint.traffic.usage.records import FileUsage, Scope
+from prefixlint.traffic.usage.rereads import heaviest_results
+from prefixlint.traffic.usage.rows import Row
+from prefixlint.traffic.usage.threads import Threads
 
 _decode_row = msgspec.json.Decoder(Row, strict=False).decode
-_decode_parts = msgspec.json.Decoder(list[ResultPart]).decode
 
 
-@dataclass(frozen=True)
-class Scope:
-    period: Period
-    project: Project | None = None
-    """Only rows whose working directory is in it count."""
-    field: str | None = None
-
-
-def read_file(path: Path, scope: Scope) -> FileUsage:
-    reader = _Reader(path, scope)
+def read_file(log: LogFile, scope: Scope) -> FileUsage:
+    reader = _Reader(log, scope)
     try:
-        reader.read()
+        with reading():
+            reader.read()
+    except UnknownFormat as error:
+        reader.lines.skipped = Skipped()  # one message says it all
+        return reader.usage(str(error) if log.named else None)
     except BadFile as error:
         return reader.usage(str(error))
-    except OSError as error:
-        return reader.usage(f"cannot be read: {error.strerror}")
     return reader.usage()
 
 
-def _decode_all(lines: list[bytes]) -> list[Row | Skimmed | None]:
-    return [(len(line) > _SHORTEST_SKIMMED and skim_result(line)) or _decode_row(line) for line in lines]
-
-
-def _decode(line: bytes) -> Row | Skimmed | None:
+def _decode(line: bytes) -> Row | None:
     try:
-        return _decode_all([line])[0]
+        return _decode_row(line)
     except msgspec.ValidationError:  # a log's own `message` or `type` need not look like the client's
         msgspec.json.decode(line, type=msgspec.Raw)
         return None
 
 
 class _Reader:
-    def __init__(self, path: Path, scope: Scope) -> None:
-        self.path, self.scope = path, scope
-        self.lines = JsonLines(path)
-        self.conversations: defaultdict[str, Conversation] = defaultdict(Conversation)
-        self.replies: dict[str, Reply] = {}
-        self.calls: dict[str, Part] = {}
-        self.largest: defaultdict[str, list[int]] = defaultdict(lambda: [_SMALLEST_RESULT_BYTES - 1] * KEPT_RESULTS)
-        """For each thread, a heap of its results' sizes since the last compaction."""
-        self.compacted: set[str] = set()
-        self.in_subagent_file = "subagents" in path.parts[-3:]
-        self.is_transcript = False
-        self.cwd = ""
-        self.wanted = self.ours = self.theirs = False
-        self.unknown_rows = 0
-        self.side_model = "unknown"
-        self.last = Message()
-        self.streaming: Reply | None = None
+    def __init__(self, log: LogFile, scope: Scope) -> None:
+        self.log, self.scope = log, scope
+        self.lines = log.lines()
+        self.threads = Threads(scope.project)
+        self.transcript = Transcript(self.threads, "subagents" in log.path.parts[-3:], self._group)
+        self.unknown_rows = self.known_rows = self.uncounted = 0
+        self.unknown_usage = Skipped()
 
     def read(self) -> None:
-        document = read_document(self.path)
-        if document is not None:
-            self.lines = JsonLines.of_values(self.path, document if isinstance(document, list) else [document])
-        for row in self.lines.rows(_decode, _decode_all):
-            if row is None:
-                self._other()
-                continue
-            if type(row) is Skimmed:
-                if row.cwd != self.cwd:
-                    self._enter(row.cwd, has_session=True)
-                if self.wanted:
-                    self._result(row.thread, row.call_id, row.call_id, row.size)
-                continue
-            kind = row.type
-            if kind not in _TRANSCRIPT_TYPES:
-                if kind not in QUIET_TYPES:
-                    self._other()
-                continue
-            if row.cwd != self.cwd or not row.cwd:
-                self._enter(row.cwd, has_session=row.session_id is not None)
-            if not self.wanted:
-                continue
-            if kind == "assistant":
-                self._assistant(row)
-            elif kind == "user":
-                self._user(row)
-            elif row.subtype == "compact_boundary":
-                self.compacted.add(_thread(row))
-            elif row.attachment and row.attachment.type == "model_call":
-                self._side_call(row)
+        if self.scope.client:
+            from prefixlint.traffic.usage.other_clients import read_session
 
-    def _enter(self, cwd: str | None, *, has_session: bool) -> None:
-        """Follow the session into a row's directory, which may be out of scope."""
-        self.is_transcript |= has_session
-        self.cwd = cwd or self.cwd
-        self.wanted = self.scope.project is None or self.cwd in self.scope.project
-        self.ours |= self.wanted
-        self.theirs |= not self.wanted
-
-    def usage(self, error: str | None = None) -> FileUsage:
-        if self.theirs and not self.ours:  # another project's damaged lines are not this report's business
-            return FileUsage([], Skipped(), error=error)
-        for name, conversation in self.conversations.items():
-            if name:
-                trace_conversation(conversation.replies)
-            conversation.results = heaviest_results(conversation, self.scope.period)
-            for result in conversation.results:
-                if call := self.calls.get(result.call_id):
-                    result.tool, result.subject = call.name, _subject(call.input)
-        return FileUsage(list(self.conversations.values()), self.lines.skipped, self.unknown_rows, error)
-
-    def _assistant(self, row: Row) -> None:
-        message = row.message
-        if message is None or message.usage is None:
-            self.lines.skip("a reply with no usage counters")
+            read_session(
+                self.scope.client, self.log.path, self.threads, self.scope.field, self.lines.skipped, self.unknown_usage
+            )
             return
-        if type(content := message.content) is list:
-            for part in content:
-                if type(part) is Part and part.name:
-                    self.calls[part.id] = part
-        if message.id and message.id == self.last.id and message.usage == self.last.usage:
-            return  # each content block has a row of its own
-        self.last = message
-        if message.model != "<synthetic>":  # the client's own error notices
-            reply = self._reply(row, message.id or row.request_id or row.uuid, message.model, message.usage)
-            self._add(reply, _thread(row))
+        entries = self.log.document()
+        if entries and any(isinstance(entry, dict) and entry.get("type") == "assistant" for entry in entries):
+            content = "\n".join(map(json.dumps, entries)).encode()  # a transcript that was saved as a list
+            self.lines, entries = self.log._replace(content=content).lines(), None
+        others = self._other_rows() if entries is None else iter(entries)
+        if (first := next(others, self)) is not self:
+            self._read_exchanges(first, others, self.lines if entries is None else None)
+        if not (self.known_rows or self.transcript.rows) and (self.unknown_rows or self.lines.skipped.count > 1):
+            raise UnknownFormat
 
-    def _side_call(self, row: Row) -> None:
-        """Compaction is billed too, but recorded apart from the conversation."""
-        assert row.attachment is not None
-        sent, came = row.attachment.sent, row.attachment.came
-        self.side_model = (sent and sent.model) or self.side_model
-        if came and came.usage:
-            reply = self._reply(row, row.uuid, self.side_model, came.usage)
-            reply.subagent = False
-            self._add(reply, "")
+    def _other_rows(self) -> Iterator[Any]:
+        """Pass the rows of a transcript to its reader, which decodes only what it needs, and yield the others whole."""
+        take = self.transcript.take
+        for row in self.lines.rows(_decode):
+            try:
+                if row is not None and take(row):
+                    continue
+                whole = self._whole_row()
+                if not isinstance(whole, dict):
+                    raise ValueError("not a JSON object")
+                if whole.get("type") == "assistant" and "sessionId" in whole:
+                    _decode_row(self.lines.line)  # for the message that says what is wrong with it
+            except (ValueError, msgspec.DecodeError, RecursionError) as error:
+                self.lines.skip(str(error))
+                continue
+            if self.transcript.has_session or self.scope.project is not None:
+                self.unknown_rows += 1
+            else:
+                yield whole
 
-    def _reply(self, row: Row, reply_id: str | None, model: str | None, usage: Usage) -> Reply:
-        split = usage.cache_creation
-        long = (split.long or 0) if split else 0
-        written = usage.cache_creation_input_tokens or (long + (split.short or 0) if split else 0)
-        return Reply(
-            reply_id or "",
-            model or "unknown",
-            usage.input_tokens or 0,
-            written,
-            long if long < written else written,
-            usage.cache_read_input_tokens or 0,
-            usage.output_tokens or 0,
-            moment(row.timestamp),
-            row.session_id or "",
-            self.cwd,
-            row.is_sidechain or self.in_subagent_file,
-        )
+    def _read_exchanges(self, first: Any, rest: Iterator[Any], lines: JsonLines | None) -> None:
+        # A run over transcripts alone never loads the adapters.
+        from prefixlint.traffic.logs.counters import UnknownUsage
+        from prefixlint.traffic.logs.entries import exchanges_in, in_order
+        from prefixlint.traffic.logs.exchange import Exchange
+        from prefixlint.traffic.usage.exchanges import ExchangeLog
 
-    def _add(self, reply: Reply, thread: str) -> Reply:
-        """An empty `thread` holds the replies whose conversation is unknown."""
-        if reply.id and (known := self.replies.setdefault(reply.id, reply)) is not reply:
-            known.absorb(reply)
-            return known
-        if self.scope.field:
-            reply.group = field_text(self._whole_row(), self.scope.field)
-        if thread in self.compacted:
-            self.compacted.remove(thread)
-            reply.compacted = True
-            self.largest.pop(thread, None)
-        self.conversations[thread].replies.append(reply)
-        return reply
+        def exchanges() -> Iterator[Exchange]:
+            for entry in chain([first], rest):
+                found = exchanges_in(entry, f"{self.log.path}:{lines.number}" if lines else str(self.log.path))
+                self.unknown_rows += found is None
+                self.known_rows += found is not None
+                yield from found or ()
 
-    def _user(self, row: Row) -> None:
-        content = row.message and row.message.content
-        if type(content) is list:
-            for part in content:
-                if type(part) is Part and len(part.content) >= _SMALLEST_RESULT_BYTES:
-                    self._result(_thread(row), part.tool_use_id, part.tool_use_id, _text_bytes(part.content))
-        elif type(content) is str and content.startswith("<task-notification>"):  # a background sub-agent's report
-            call = _REPORTED_CALL.search(content)
-            self._result(_thread(row), row.uuid or "", call[1] if call else "", len(content.encode()))
-
-    def _result(self, thread: str, result_id: str, call_id: str, size: int) -> None:
-        """Keep a result unless enough larger ones precede it, as those are read again at least as often."""
-        largest = self.largest[thread]
-        if size > largest[0]:
-            heapreplace(largest, size)
-            conversation = self.conversations[thread]
-            result = ToolResult(result_id, size // _BYTES_PER_TOKEN, len(conversation.replies), call_id)
-            conversation.results.append(result)
+        log = ExchangeLog(self.threads, self.scope.field)
+        for exchange in in_order(exchanges()):
+            self.uncounted += not (exchange.response or exchange.fault or exchange.failed)
+            if (fault := exchange.fault) is None:
+                log.add(exchange)
+            else:
+                left_out = self.unknown_usage if isinstance(fault, UnknownUsage) else self.lines.skipped
+                left_out.add(exchange.label, str(fault))
 
     def _whole_row(self) -> Any:
         return decode_leniently(msgspec.json.decode, self.lines.line)
 
-    def _other(self) -> None:
-        try:
-            row = self._whole_row()
-            if not isinstance(row, dict):
-                self.lines.skip("not a JSON object")
-            elif row.get("type") == "assistant" and "sessionId" in row:
-                _decode_row(self.lines.line)
-            elif self.is_transcript or self.scope.project is not None or not (reply := read_response(row)):
-                self.unknown_rows += 1
-            elif row.get("type") == "message_delta" and self.streaming:  # it has the final counts, and no id
-                self.streaming.absorb(reply)
-            else:
-                self.streaming = self._add(reply, reply.session)
-        except (BadCounter, msgspec.DecodeError, RecursionError) as error:
-            self.lines.skip(str(error))
+    def _group(self) -> str | None:
+        return field_text(self._whole_row(), self.scope.field) if self.scope.field else None
 
-
-def _thread(row: Row) -> str:
-    return (row.agent_id or SIDE_THREAD) if row.is_sidechain else MAIN_THREAD
-
-
-def _text_bytes(content: msgspec.Raw) -> int:
-    """An image's bytes say nothing about its tokens, so only text counts."""
-    if memoryview(content)[0] != ord("["):
-        return len(content)
-    try:
-        return sum(len(part.text) for part in _decode_parts(content))
-    except msgspec.DecodeError:
-        return 0
-
-
-def _subject(given: object) -> str:
-    if not isinstance(given, ToolInput):
-        return ""
-    return str(given.file_path or given.description or given.skill or "")[-120:]
+    def usage(self, error: str | None = None) -> FileUsage:
+        folders = self.threads.folders
+        if folders and not any(folders.values()):  # another project's damaged lines are not this report's business
+            return FileUsage([], Skipped(), Skipped(), folders, error=error)
+        conversations = self.threads.finished()
+        for name, conversation in conversations.items():
+            trace_conversation(conversation.replies, self.scope.providers, is_linked=bool(name))
+            conversation.results = heaviest_results(conversation, self.scope.period)
+            self.transcript.name_tools(conversation.results)
+        found = list(conversations.values())
+        return FileUsage(
+            found, self.lines.skipped, self.unknown_usage, folders, self.unknown_rows, self.uncounted, error
+        )

@@ -2,42 +2,45 @@
 
 from itertools import pairwise
 
+from prefixlint.core.providers import Model, Providers
+from prefixlint.traffic.expectations import is_shortfall, lifetime, stored_tokens
 from prefixlint.traffic.usage.records import RebuildCause, Reply
 
-FIVE_MINUTES, HOUR = 300, 3600
-_OTHER_PROVIDERS_LIFETIME = 1800
-# Automatic caches round down to a block, and a marker may stop short of the last turn.
-_SMALLEST_LOSS = 1024
-_SMALLEST_SHARE = 0.1
+_DIAGNOSED: dict[str, RebuildCause] = {"model_changed": "model switch", "context_compacted": "compaction"}
 
 
-def trace_conversation(replies: list[Reply]) -> None:
-    if not replies:
+def trace_conversation(replies: list[Reply], providers: Providers, *, is_linked: bool) -> None:
+    """Without `is_linked` the replies are unrelated, and only the provider's own diagnosis can show a rebuild."""
+    if replies and is_linked:
+        first = replies[0]
+        first.first, first.floor, first.long_lived = True, first.prompt, first.written_long > 0
+        for before, reply in pairwise(replies):
+            reply.floor = first.floor
+            reply.long_lived = reply.written_long > 0 if reply.written else before.long_lived
+            if before.time is not None and reply.time is not None:
+                reply.gap = reply.time - before.time if reply.time > before.time else 0
+            if not 0 < before.read + before.written <= reply.read or not before.written:
+                _compare(before, reply, providers.model(before.model))
+    for reply in replies:
+        if reply.miss_reason and (lost := reply.lost or min(reply.missed, reply.prompt - reply.read)):
+            reply.lost, reply.cause = lost, _DIAGNOSED.get(reply.miss_reason, "changed prefix")
+
+
+def _compare(before: Reply, reply: Reply, model: Model) -> None:
+    if not (before.reported and reply.reported) or (before.is_sum and reply.read):
         return
-    first = replies[0]
-    first.first, first.floor, first.long_lived = True, first.prompt, first.written_long > 0
-    for before, reply in pairwise(replies):
-        reply.floor = first.floor
-        reply.long_lived = reply.written_long > 0 if reply.written else before.long_lived
-        if before.time is not None and reply.time is not None:
-            reply.gap = reply.time - before.time if reply.time > before.time else 0
-        cached = before.read + before.written
-        if cached <= reply.read:
-            continue
-        lost = min(cached, reply.prompt) - reply.read
-        if lost >= _SMALLEST_LOSS and (lost >= _SMALLEST_SHARE * cached or reply.compacted):
-            reply.lost, reply.cause = lost, _cause(before, reply)
+    cached = stored_tokens(model, before.prompt, before.read, before.written - before.overlap)
+    is_off = not cached and not reply.read and not reply.written and before.prompt >= (model.minimum_tokens or 0)
+    expected = min(before.prompt if is_off else cached, reply.prompt)
+    if is_shortfall(model, expected, reply.read, 0 if reply.compacted else cached):
+        reply.lost, reply.cause = expected - reply.read, "caching off" if is_off else _cause(before, reply, model)
 
 
-def _cause(before: Reply, reply: Reply) -> RebuildCause:
+def _cause(before: Reply, reply: Reply, model: Model) -> RebuildCause:
     if before.model != reply.model:
         return "model switch"
     if reply.compacted:
         return "compaction"
-    if "claude" in reply.model:
-        lifetime = HOUR if before.long_lived else FIVE_MINUTES
-    else:
-        lifetime = 12 * HOUR if before.long_lived else _OTHER_PROVIDERS_LIFETIME
-    if reply.gap is not None and reply.gap > lifetime:
+    if reply.gap is not None and reply.gap > lifetime(model, before.long_lived):
         return "expiry"
     return "compaction" if 2 * reply.prompt < before.prompt else "changed prefix"

@@ -1,20 +1,22 @@
 """What is kept of a file. The records are small, as a home can hold a million and they cross processes."""
 
-from datetime import datetime
-from typing import Literal
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
-from prefixlint.core.prices import Prices
-from prefixlint.core.transcripts import Skipped
+from prefixlint.core.prices import Prices, Service
+from prefixlint.core.providers import Providers
+from prefixlint.core.transcripts import Project, Skipped
 
-RebuildCause = Literal["model switch", "compaction", "expiry", "changed prefix"]
+if TYPE_CHECKING:
+    from prefixlint.core.client_logs import Client
 
-_parse_iso = datetime.fromisoformat
+RebuildCause = Literal["model switch", "compaction", "expiry", "changed prefix", "caching off"]
 
 
 class Reply(msgspec.Struct, array_like=True, gc=False):
-    """One billed request. `uncached`, `written` and `read` do not overlap, whichever provider reported them."""
+    """One billed call. Its counters have the meanings of `Counters`, whichever provider reported them."""
 
     id: str
     model: str
@@ -24,6 +26,8 @@ class Reply(msgspec.Struct, array_like=True, gc=False):
     """The part of `written` that has the longer lifetime."""
     read: int
     output: int
+    overlap: int = 0
+    reported: bool = True
     time: float | None = None
     session: str = ""
     cwd: str = ""
@@ -32,6 +36,15 @@ class Reply(msgspec.Struct, array_like=True, gc=False):
     """The value of the logged field to group by."""
     compacted: bool = False
     """The history was compacted just before it."""
+    service: Service = "standard"
+    billed: float | None = None
+    is_request: bool = True
+    """False for a compaction or an advisor's call that is billed as part of another request."""
+    is_sum: bool = False
+    finished: bool = True
+    """The row was written after the reply ended, so its counters are final."""
+    miss_reason: str = ""
+    missed: int = 0
     # The rest is known only within a conversation.
     floor: int | None = None
     """The prompt tokens of the conversation's first request."""
@@ -43,13 +56,16 @@ class Reply(msgspec.Struct, array_like=True, gc=False):
 
     @property
     def prompt(self) -> int:
-        return self.uncached + self.written + self.read
+        return self.uncached + self.written + self.read - self.overlap
 
     def absorb(self, other: "Reply") -> None:
-        """Take in another row of the same reply. Counters only grow while it streams."""
-        if other.prompt > self.prompt or other.read > self.read:
+        """Take in another row of the same reply. Counters grow while it streams, unless it lists its iterations."""
+        if other.is_sum or (not self.is_sum and (other.prompt > self.prompt or other.read > self.read)):
             self.uncached, self.written, self.read = other.uncached, other.written, other.read
-            self.written_long = other.written_long
+            self.written_long, self.overlap = other.written_long, other.overlap
+        if other.miss_reason:
+            self.miss_reason, self.missed = other.miss_reason, other.missed
+        self.finished, self.is_sum = self.finished or other.finished, self.is_sum or other.is_sum
         self.output = max(self.output, other.output)
 
 
@@ -71,7 +87,12 @@ class Conversation(msgspec.Struct, array_like=True):
 class FileUsage(msgspec.Struct, array_like=True):
     conversations: list[Conversation]
     skipped: Skipped
+    unknown_usage: Skipped
+    folders: dict[str, bool]
+    """The working directories in the file, and whether each was in scope."""
     unknown_rows: int = 0
+    uncounted: int = 0
+    """Requests that were logged with no counters, such as streams that did not ask for them."""
     error: str | None = None
 
 
@@ -86,12 +107,14 @@ class Tally(msgspec.Struct, array_like=True, gc=False):
     group: str | None
     after: bool | None
     """Whether they follow the date of a comparison."""
+    reported: bool = True
     requests: int = 0
     uncached: int = 0
     written: int = 0
     written_long: int = 0
     read: int = 0
     output: int = 0
+    overlap: int = 0
     span: tuple[float, float] | None = None
     floor: int | None = None
     """How much of their prompts the conversation's first request held already. None outside a conversation."""
@@ -105,7 +128,7 @@ class Tally(msgspec.Struct, array_like=True, gc=False):
 
     @property
     def prompt(self) -> int:
-        return self.uncached + self.written + self.read
+        return self.uncached + self.written + self.read - self.overlap
 
 
 class Reread(msgspec.Struct, array_like=True, gc=False):
@@ -139,16 +162,12 @@ class Period(msgspec.Struct, frozen=True):
         return (self.start is None or self.start <= time) and (self.end is None or time < self.end)
 
 
-def moment(value: object) -> float | None:
-    """Seconds since the epoch, from ISO 8601 or from seconds or milliseconds. A time with no zone is local."""
-    try:
-        if isinstance(value, str) and "-" in value:
-            seconds = _parse_iso(value).timestamp()
-        elif isinstance(value, (str, float, int)):
-            seconds = float(value)
-            seconds /= 1000 if seconds > 1e11 else 1
-        else:
-            return None
-        return seconds if 1e6 < seconds < 1e11 else None
-    except (ValueError, OverflowError, OSError):
-        return None
+@dataclass(frozen=True)
+class Scope:
+    providers: Providers
+    period: Period
+    project: Project | None = None
+    """Only rows whose working directory is in it count."""
+    field: str | None = None
+    client: "Client | None" = None
+    """The files are this client's session logs."""

@@ -3,9 +3,9 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import accumulate
-from operator import mul
 
-from prefixlint.traffic.usage.costs import MILLION, Pricer
+from prefixlint.core.prices import Prices
+from prefixlint.traffic.usage.costs import MILLION
 from prefixlint.traffic.usage.records import Conversation, Period, Reply, Reread, ToolResult
 
 KEPT_RESULTS = 10
@@ -26,12 +26,12 @@ def heaviest_results(conversation: Conversation, period: Period) -> list[ToolRes
     return sorted(results, key=weight, reverse=True)[:KEPT_RESULTS]
 
 
-def charge_rereads(conversation: Conversation, counted: list[bool], pricer: Pricer) -> Iterator[Reread]:
+def charge_rereads(conversation: Conversation, counted: list[bool], paid: list[Prices | None]) -> Iterator[Reread]:
     """Only `counted` replies are charged: the others are copies, or outside the period."""
     if not conversation.results:
         return
     replies = conversation.replies
-    prices = list(map(mul, pricer.read_prices(replies), counted))
+    prices = [each.read if each and counts else 0 for each, counts in zip(paid, counted, strict=True)]
     starts = _compactions(replies)
     for result in conversation.results:
         readers = slice(*_readers(result, starts))

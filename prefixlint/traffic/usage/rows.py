@@ -4,18 +4,16 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Raw, Struct, field
 
-from prefixlint.traffic.usage.responses import MAX_COUNT
+from prefixlint.traffic.logs.counters import MAX_COUNT
 
 Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)] | None
-
-MAIN_THREAD, SIDE_THREAD = "main", "sidechain"
-"""A sub-agent's thread has the name of its id, where its rows give one."""
 
 QUIET_TYPES = frozenset(
     {
         *("agent-name", "ai-title", "api-request", "api-request-blob", "api-request-route", "api-request-shape"),
         *("atis-latch", "cost-state", "custom-title", "file-history-snapshot", "last-prompt", "mode"),
         *("permission-mode", "pr-link", "progress", "queue-operation", "result", "summary", "tools-used"),
+        *("rate_limit_event", "stream_event", "tool_progress"),
     }
 )
 """Known rows with no reply of their own. Some repeat the session's totals."""
@@ -32,6 +30,14 @@ class Usage(Struct, gc=False):
     cache_read_input_tokens: Count = 0
     output_tokens: Count = 0
     cache_creation: Lifetimes | None = None
+    service_tier: Any = None
+    speed: Any = None
+    iterations: "list[Iteration] | None" = None
+
+
+class Iteration(Usage, gc=False):
+    type: str | None = None
+    model: str | None = None
 
 
 class ToolInput(Struct, gc=False):
@@ -55,6 +61,8 @@ class Message(Struct, gc=False):
     model: str | None = None
     usage: Usage | None = None
     content: str | list[Part | str] | None = None
+    stop_reason: Any = None
+    diagnostics: Any = None
 
 
 class SideCall(Struct, gc=False):
@@ -82,6 +90,10 @@ class Row(Struct, rename="camel", gc=False):
     timestamp: Any = None
     cwd: str | None = None
     session_id: str | None = None
+    # The Agent SDK's stream has these instead.
+    sdk_session: str | None = field(default=None, name="session_id")
+    parent_call: str | None = field(default=None, name="parent_tool_use_id")
+    usage: Usage | None = None
 
 
 class ResultPart(Struct, gc=False):

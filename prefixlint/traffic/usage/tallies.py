@@ -5,10 +5,11 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from datetime import date
 from itertools import compress, groupby
+from operator import itemgetter
 
 from prefixlint.core.prices import Prices
+from prefixlint.traffic.expectations import FIVE_MINUTES, HOUR
 from prefixlint.traffic.usage.costs import Pricer
-from prefixlint.traffic.usage.rebuilds import FIVE_MINUTES, HOUR
 from prefixlint.traffic.usage.records import Conversation, Period, Reply, Summary, Tally
 from prefixlint.traffic.usage.rereads import charge_rereads
 
@@ -33,12 +34,13 @@ class Summarizer:
         if self.period != Period():
             summary.undated += sum(reply.time is None for reply in compress(replies, counted))
             counted = [counts and reply.time in self.period for reply, counts in zip(replies, counted, strict=True)]
-        summary.rereads += charge_rereads(conversation, counted, self.pricer)
-        replies = list(compress(replies, counted))
-        summary.rebuilds += [reply for reply in replies if reply.cause]
-        for alike in _split(replies, _kind):
-            for asked in _split(alike, self._labels) if self.by or self.compare_at is not None else [alike]:
-                summary.tallies += (self._tally(tier, prices) for prices, tier in self.pricer.by_tier(asked))
+        paid = list(map(self.pricer.prices, replies))
+        summary.rereads += charge_rereads(conversation, counted, paid)
+        summary.rebuilds += [reply for reply in compress(replies, counted) if reply.cause]
+        for prices, run in groupby(compress(zip(paid, replies, strict=True), counted), itemgetter(0)):
+            for alike in _split(map(itemgetter(1), run), _kind):
+                parts = _split(alike, self._labels) if self.by or self.compare_at is not None else [alike]
+                summary.tallies += (self._tally(part, prices) for part in parts)
 
     def _labels(self, reply: Reply) -> tuple[str | None, bool | None]:
         group = GROUPINGS[self.by](reply) if self.by in GROUPINGS else reply.group
@@ -47,7 +49,8 @@ class Summarizer:
     def _tally(self, replies: list[Reply], prices: Prices | None) -> Tally:
         sample, floor = replies[0], replies[0].floor
         tally = Tally(sample.model, prices, sample.cwd, sample.subagent, sample.first, *self._labels(sample))
-        tally.requests = len(replies)
+        tally.reported, tally.requests = sample.reported, len(replies) * sample.is_request
+        tally.overlap = sum([reply.overlap for reply in replies])
         tally.uncached = sum([reply.uncached for reply in replies])
         tally.written = sum([reply.written for reply in replies])
         tally.written_long = sum([reply.written_long for reply in replies])
@@ -65,7 +68,7 @@ class Summarizer:
 
 
 def _kind(reply: Reply) -> Hashable:
-    return reply.model, reply.cwd, reply.subagent, reply.first, reply.time is None
+    return reply.model, reply.cwd, reply.subagent, reply.first, reply.time is None, reply.reported, reply.is_request
 
 
 def _split(replies: Iterable[Reply], key: Callable[[Reply], Hashable]) -> Iterable[list[Reply]]:

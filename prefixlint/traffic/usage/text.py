@@ -13,7 +13,7 @@ Json = dict[str, Any]
 
 _REMEDIES = {
     "floor": "Load less at startup: `prefixlint governor floor` lists what each item adds.",
-    "cache": "Mend the rebuilds above, keep large results out of the conversation, and start a new one per task.",
+    "cache": "Fix the rebuilds above, keep large results out of the conversation, and start a new one per task.",
     "output": "Ask for shorter answers and reports, and use less effort or a smaller model for routine work.",
 }
 
@@ -41,7 +41,9 @@ def write(report: Report, console: Console) -> None:
     for error in report.errors:
         console.print(printable(f"error: {error.path}: {error.message}"), style="bold red")
     for finding in report.findings:
-        console.print(printable(f"error[{finding.rule}]: {finding.message}; {finding.help}"), style="bold red")
+        console.print(
+            printable(f"{finding.severity}[{finding.rule}]: {finding.message}; {finding.help}"), style="bold red"
+        )
     if data["totals"]["requests"]:
         section("largest_cost", "Largest cost", _largest_cost)
 
@@ -118,7 +120,7 @@ def _rebuilds(found: Json) -> Iterator[str]:
         (
             (row["time"] or "")[:16].replace("T", " "),
             row["session"][:8],
-            row["cause"],
+            row["cause"] + (f" (the provider says {row['provider_reason']})" if row["provider_reason"] else ""),
             row["tokens"],
             _money(row["cost_usd"]),
         )
@@ -152,9 +154,13 @@ def _largest_cost(parts: Json) -> Iterator[str]:
 def _coverage(report: Report) -> Iterator[str]:
     stats, data = report.stats, report.extra
     skipped = f"{plural(stats['skipped_lines'], 'unreadable line')} and {plural(stats['unknown_rows'], 'unknown row')}"
-    yield f"Read {plural(stats['files'], 'file')}; skipped {skipped}. List prices of {data['prices_date']}."
-    yield from (f"  {line}" for line in data["skipped"][:3])
+    yield f"Read {plural(stats['files'], 'file')}; skipped {skipped}. Prices are from {data['prices_source']}."
+    yield from (f"  {line}" for line in [*data["skipped"][:3], *data["unknown_usage"][:3]])
+    if silent := data["totals"]["unreported_requests"]:
+        yield f"The hit ratio leaves out {plural(silent, 'request')} with no cache counter, priced as uncached."
+    if uncounted := stats["requests_without_usage"]:
+        yield f"The totals leave out {plural(uncounted, 'request')} with no usage counters in the log."
     if stats["undated_replies"]:
-        yield f"Left out for having no time: {plural(stats['undated_replies'], 'request')}."
+        yield f"The period leaves out {plural(stats['undated_replies'], 'request')} with no timestamp."
     if data["unpriced_models"]:
         yield f"{data['no_data']['prices']}. Costs leave out {plural(data['totals']['unpriced_requests'], 'request')}."
