@@ -59,4 +59,7 @@ def is_pattern(line: str) -> bool:
 def _ignore_file(root: Path, folder: str) -> Matcher:
     """Like git, skip a pattern that is not valid."""
     lines = (root / folder / ".gitignore").read_text("utf-8-sig", "replace").split("\n")
-    return matcher(list(filter(is_pattern, lines)), folder)
+    try:
+        return matcher(lines, folder)
+    except (ValueError, re.error):
+        return matcher(list(filter(is_pattern, lines)), folder)

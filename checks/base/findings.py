@@ -13,21 +13,33 @@ _NEAR_LINES = 20
 
 def introduced(before: list[Finding], after: list[Finding], changes: Changes) -> dict[Finding, Finding]:
     """Each finding that the change introduces, and how to show it."""
-    earlier = _paired(before, after, changes)
+    # The engine merges flows that share a fix, and an edit can regroup them. So each source is compared by itself.
+    olds = [part for finding in before for part in _by_source(finding)]
+    parts = {finding: _by_source(finding) for finding in after}
+    earlier = _paired(olds, [part for group in parts.values() for part in group], changes)
     shown = {}
-    for finding in after:
-        old = earlier.get(finding)
-        if old is None:
-            # Findings with one cause are merged, so an edit elsewhere can bring out a line that was merged away.
-            is_new = not any(_was_part_of(other, finding, changes) for other in before)
-            flows = list(finding.flows) if is_new else []
-        elif old.severity == "note" != finding.severity:
-            flows = [flow for flow in finding.flows if _blamed(finding, flow, changes)]
-        else:
-            flows = [*_from_new_sources(old, finding, changes), *_to_new_requests(old, finding, changes)]
+    for finding, group in parts.items():
+        flows = [flow for part in group for flow in _new_flows(part, earlier.get(part), olds, changes)]
+        if any(part in earlier and earlier[part].severity != "note" for part in group):
+            flows = [flow for flow in flows if _blamed(finding, flow, changes)]
         if flows:
             shown[finding] = _on_changed_line(finding, flows, changes)
     return shown
+
+
+def _by_source(finding: Finding) -> list[Finding]:
+    flows: dict[tuple[str, int], list[Trace]] = {}
+    for flow in finding.flows:
+        flows.setdefault((flow[0].path, flow[0].line), []).append(flow)
+    return [replace(finding, merged_traces=tuple(group)) for group in flows.values()]
+
+
+def _new_flows(new: Finding, old: Finding | None, olds: list[Finding], changes: Changes) -> Iterable[Trace]:
+    if old is None:
+        return () if any(_was_part_of(other, new, changes) for other in olds) else new.flows
+    if old.severity == "note" != new.severity:
+        return (flow for flow in new.flows if _blamed(new, flow, changes))
+    return _to_new_requests(old, new, changes)
 
 
 def on_written_line(finding: Finding, changes: Changes) -> Finding:
@@ -81,19 +93,11 @@ def _score(old: Finding, new: Finding, changes: Changes) -> int:
 
 
 def _was_part_of(old: Finding, new: Finding, changes: Changes) -> bool:
+    """Whether the finding's line and its source, both untouched, lay on the way of an old finding."""
     if old.rule != new.rule or old.severity == "note" != new.severity:
         return False
     lines = {(step.path, step.line) for flow in old.flows for step in flow}
     return all(changes.old_place(step) in lines for step in (_place(new), *_ends(new, 0)))
-
-
-def _from_new_sources(old: Finding, new: Finding, changes: Changes) -> Iterator[Trace]:
-    """Another clock now flows into a line that failed already."""
-    if len(_ends(new, 0)) > len(_ends(old, 0)):
-        for flow in new.flows:
-            is_known = _best(_ends(old, 0), [flow[0]], changes) == Likeness.SAME
-            if not is_known and any(map(changes.is_written, flow)):
-                yield flow
 
 
 def _to_new_requests(old: Finding, new: Finding, changes: Changes) -> Iterator[Trace]:

@@ -148,6 +148,13 @@ def test_a_second_clock_in_a_failing_line_is_new(since, clock):
     assert finding == "app.py:6 volatile-time"
 
 
+def test_two_old_sources_that_met_in_one_line_may_be_split(found, since, clock):
+    base = clock.replace("    instr", "    a = datetime.now()\n    b = datetime.utcnow()\n    instr")
+    split = base.replace('{datetime.now()}."', '{a}."\n    instructions += f"Or {b}."')
+    assert since({"app.py": base.replace("{datetime.now()}", "{a}. Or {b}")}, {"app.py": split}) == []
+    assert len(found()) == 2
+
+
 def test_a_date_that_becomes_a_time_is_new(since, clock):
     dated = clock.replace("now()", "now().date()")
     assert since({"app.py": dated}, {"app.py": clock}) == ["app.py:5 volatile-time"]
