@@ -94,7 +94,14 @@ def walked(root: Path, folder: str = "") -> Snapshot:
 def staged(root: Path) -> Snapshot:
     """What `git commit` would record now."""
     repository, index = _required_index(root, "--staged")
-    return repository.snapshot(index, index, repository.differences("diff-files"))
+    different = repository.differences("diff-files")
+    # pre-commit and prek put unstaged edits aside themselves, unless a person runs `--all-files` to have them checked.
+    if os.environ.get("PRE_COMMIT") and "GIT_INDEX_FILE" not in os.environ:
+        index = {
+            path: entry for path, entry in index.items() if path not in different or _kind_on_disk(repository.top, path)
+        }
+        different = set()
+    return repository.snapshot(index, index, different)
 
 
 def committed(root: Path, commit: str) -> Snapshot:

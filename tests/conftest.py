@@ -16,7 +16,9 @@ from prefixlint.cli import main
 def home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(("PREFIXLINT_", "GIT_", "GITHUB_", "XDG_", "CLAUDE_", "OTEL_")) or name.endswith("_COLOR"):
+        if name.startswith(
+            ("PREFIXLINT_", "GIT_", "GITHUB_", "XDG_", "CLAUDE_", "OTEL_", "PRE_COMMIT")
+        ) or name.endswith("_COLOR"):
             monkeypatch.delenv(name)
     for name in ("CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "OPENCODE_DB", "PRE_COMMIT"):
         monkeypatch.delenv(name, raising=False)

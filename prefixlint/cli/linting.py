@@ -89,12 +89,15 @@ class Job:
         shown = {
             _key(found): new for found, new in findings.introduced(before.findings, whole.findings, changes).items()
         }
-        whole = self.without_accepted(whole)
         unreadable = {error.path for error in before.errors}
+        errors = [error for error in whole.errors if changes.of(error.path).old_path not in unreadable]
+        whole = self.without_accepted(whole)
+        # The baseline can accept a new template, but not a file that the base could read.
+        whole.errors = [*whole.errors, *(e for e in errors if e not in whole.errors and old.has_file(e.path))]
         new = replace(
             whole,
             findings=sorted((shown[key] for key in map(_key, whole.findings) if key in shown), key=_key),
-            errors=[error for error in whole.errors if changes.of(error.path).old_path not in unreadable],
+            errors=[error for error in errors if error in whole.errors],
         )
         new.stats = whole.stats | {"base": fork, "in_base": _failing(whole) - _failing(new)}
         return Comparison(new, replace(whole, findings=[shown.get(_key(found), found) for found in whole.findings]))

@@ -177,6 +177,15 @@ def test_only_a_file_that_the_change_breaks_is_an_error(project, steady):
     ]
 
 
+def test_an_outdated_baseline_entry_does_not_excuse_breaking_a_file_again(project, steady):
+    project.write({"app.py": "def f(:\n"})
+    project.run("check", "--write-baseline")
+    project.write({"app.py": steady})
+    project.commit()
+    project.write({"app.py": "def g(:\n"})
+    assert project.run("check", "--base", "HEAD").code == 1
+
+
 def test_later_work_on_the_base_and_a_merge_of_it_introduce_nothing(project, found, since, clock, steady):
     since({"fixed.py": clock}, {"mine.py": steady})
     project.git("switch", "-q", "main")

@@ -30,6 +30,11 @@ def test_both_hooks_install_and_guard_real_commits(project, upstream, tool, monk
         assert dry_run.returncode == 0 and "floor-over-budget" in dry_run.stdout
         assert "estimates" not in dry_run.stdout
 
+        project.write({"app.py": clock})
+        assert "volatile-time" in tool(runner, "run", "--all-files").stdout
+        assert tool("git", "commit", "--allow-empty", "-m", "an unstaged edit blocks nothing").returncode == 0
+        project.write({"app.py": steady})
+
         # Each commit below only deletes a file.
         (project.root / ".claude-code/governance.json").unlink()
         blocked = commit()

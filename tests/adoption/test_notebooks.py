@@ -67,7 +67,10 @@ def test_a_broken_cell_is_named_and_the_others_are_checked(project):
     assert len(report["findings"]) == 1 and "cell 3" in report["errors"][0]["message"]
 
 
-@pytest.mark.parametrize("data", [b"<<<<<<< HEAD\n", b"[]", b'{"worksheets": []}', "{}".encode("utf-16")])
+@pytest.mark.parametrize(
+    "data",
+    [b"<<<<<<< HEAD\n", b"[]", b'{"cells": [{"cell_type": "Code"}]}', b'{"worksheets": []}', "{}".encode("utf-16")],
+)
 def test_a_file_that_is_no_notebook_is_named(project, data):
     assert "not a Jupyter notebook" in check(project, data)["errors"][0]["message"]
 
