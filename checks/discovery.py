@@ -110,7 +110,7 @@ def _add_named(found: Discovery, path: str) -> None:
     if snapshot.has_file(path):
         _add(found, path, "file")
         if path not in found.sources:
-            found.skipped["in no language that we read"] += 1
+            found.skipped["files in an unsupported language"] += 1
     elif not any(known.startswith(folder) for known in found.all_paths):
         listed = walked(found.root, folder) if snapshot.is_work_tree else snapshot
         found.errors += listed.errors

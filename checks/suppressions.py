@@ -13,10 +13,10 @@ UNUSED = "unused-ignore"
 UNUSED_PAGE = RuleHelp(
     "An ignore comment hides nothing",
     """\
-A comment that outlives its finding would hide the next bug on that line. This one names no rule, an unknown rule, or
-a rule that raises nothing there. Rules that did not run are left alone.
+This ignore comment names no rule, an unknown rule, or a rule that finds nothing on its line. If it stayed, it would hide
+the next bug on that line. Comments for rules that did not run are not reported.
 
-Remove the comment, or move it to the finding's own line or the line of its source:
+Remove the comment, or move it to the finding's line or to another line of its trace before the request:
 
 ```python
 started = datetime.now()  # prefixlint: ignore[volatile-time] -- one request a day, so nothing is cached

@@ -23,7 +23,7 @@ _COUNTED = {
     "baselined": "The baseline hides {finding}.",
     "baselined_errors": "The baseline accepts {file} that cannot be read; --no-baseline lists them.",
     "in_base": "The base already had {finding}, not shown.",
-    "stale_baseline": "The baseline holds {finding} now gone; --write-baseline prunes it.",
+    "stale_baseline": "The baseline still holds {finding} now gone; run --write-baseline to update it.",
 }
 
 

@@ -1,6 +1,7 @@
 """Add starter settings, both pre-commit hooks and a GitHub workflow to this repository.
 
-The token budget starts a quarter above today's floor, as a dry run. Nothing that exists is overwritten.
+The token budget starts 25% above what agent clients load at startup today, and the gate starts as a dry run.
+No existing file is overwritten.
 """
 
 import json
@@ -97,7 +98,7 @@ def _add_hooks(root: Path, config: hooks.Config) -> None:
         replace_file(root / config.name, config.content)
     print(f"  {config.verb:8} {config.name}")
     if config.to_paste:
-        print("Its layout is not one that we can add to. Put this among its repos:", "", sep="\n")
+        print("prefixlint cannot edit that file safely. Add this to its list of repos yourself:", "", sep="\n")
         print(*map(printable, config.to_paste.split("\n")), sep="\n")
 
 
