@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -15,6 +17,8 @@ from .settings import require_version
 
 LOCK_PATH = ".claude-code/floor.lock.json"
 VERSION = 1
+
+_CONFLICT = re.compile(rb"^<{7}.*?\n(.*?)(?:^\|{7}.*?)?^={7}\r?\n(.*?)^>{7}[^\n]*\n?", re.MULTILINE | re.DOTALL)
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
 
@@ -90,15 +94,14 @@ class Lock(Record, frozen=True):
     hooks: dict[str, HookEntry] = {}
     plugins: dict[str, PluginEntry] = {}
     manifests: dict[str, ManifestEntry] = {}
+    client_servers: dict[str, ServerEntry] = {}
+    """Servers as the clients other than Claude Code send them, under keys such as `gemini:db`."""
+    documents: dict[str, Entry] = {}
+    """Instructions that a client downloads, by the digest of their URL."""
 
     def over(self, other: "Lock") -> "Lock":
         """Return these entries, and the other's where we have none."""
-        return Lock(
-            other.servers | self.servers,
-            other.hooks | self.hooks,
-            other.plugins | self.plugins,
-            other.manifests | self.manifests,
-        )
+        return Lock(**{name: getattr(other, name) | getattr(self, name) for name in self.__struct_fields__})
 
 
 def digest(value: object) -> str:
@@ -115,12 +118,26 @@ def personal_lock_path(root: Path) -> Path:
 
 
 def parse_lock(data: bytes, origin: str = LOCK_PATH) -> Lock:
+    if _CONFLICT.search(data):
+        raise Unreadable("it has an unresolved merge conflict")
     document = load_json(data)
     require_version(mapping(document).get("version", VERSION), VERSION, origin)
     try:
         return msgspec.convert(document, Lock)
     except msgspec.ValidationError as error:
         raise Unreadable(f"not an index: {error}") from None
+
+
+def salvage_lock(*versions: bytes) -> Lock | None:
+    """Return every entry that can be read from these versions of a file, and from both sides of a merge conflict.
+
+    The first version to have an entry wins. None if no version can be read.
+    """
+    salvaged = None
+    for text in (_CONFLICT.sub(side, version) for version in versions for side in (rb"\1", rb"\2")):
+        with suppress(Unreadable):
+            salvaged = (salvaged or Lock()).over(parse_lock(text))
+    return salvaged
 
 
 def encode_lock(lock: Lock) -> bytes:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 OVERHEAD_TOKENS = 150
 SCHEMA_BYTES_PER_TOKEN = 3.5
 _SCHEMA_KEYS = ("input_schema", "inputSchema", "parameters", "schema")
+KEYS = frozenset({"id", "name", "description", "tools", "estimatedTokens", "tokenizer_version", *_SCHEMA_KEYS})
 
 
 class InvalidManifest(ValueError):

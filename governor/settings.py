@@ -1,7 +1,7 @@
 """`.claude-code/governance.json`. Kept free of heavy imports, as the recording hook reads it."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from .dormancy.places import checkout_root
 
 SETTINGS_PATH = ".claude-code/governance.json"
 VERSION = 1
+CLIENT_NAMES = ("claude", "codex", "gemini", "opencode", "copilot", "cursor")
 _MAX_BYTES = 2**20
 
 
@@ -31,6 +32,10 @@ class Settings(NamedTuple):
     model: str | None = None
     """The model whose prices give the monthly cost."""
     requests_per_month: int = 10_000
+    clients: tuple[str, ...] | None = None
+    """The clients that the gate holds. None stands for Claude Code and each client that has files of its own."""
+    budgets: Mapping[str, int] = {}
+    """Limits by item id or folder. A key may be a glob."""
 
 
 def _is_amount(value: Any) -> bool:
@@ -49,6 +54,14 @@ def _is_names(value: Any) -> bool:
     return isinstance(value, list) and all(map(_is_name, value))
 
 
+def _is_clients(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(name in CLIENT_NAMES for name in value)
+
+
+def _is_budgets(value: Any) -> bool:
+    return isinstance(value, dict) and all(name and type(n) is int and _is_count(n) for name, n in value.items())
+
+
 _KEYS: dict[str, tuple[str, Callable[[Any], bool], str]] = {
     "tokenBudget": ("token_budget", _is_count, "a whole number, 0 or more"),
     "idleThresholdDays": ("idle_threshold_days", _is_amount, "a number, 0 or more"),
@@ -58,6 +71,8 @@ _KEYS: dict[str, tuple[str, Callable[[Any], bool], str]] = {
     "fetchUsage": ("fetch_usage", lambda value: isinstance(value, bool), "true or false"),
     "enforce": ("enforce", lambda value: isinstance(value, bool), "true or false"),
     "gate": ("gate", lambda value: value in ("budget", "growth"), '"budget" or "growth"'),
+    "clients": ("clients", _is_clients, f"a list of one or more of {', '.join(CLIENT_NAMES)}"),
+    "budgets": ("budgets", _is_budgets, 'an object of whole numbers, such as {"skill:*": 100, "web": 6000}'),
     "pinned": ("pinned", _is_names, 'a list of item ids, such as ["skill:incident-*"]'),
     "manifests": ("manifests", _is_names, 'a list of globs or URLs, such as ["plugins/*.json"]'),
     "project": ("project", _is_name, "a name"),
@@ -98,7 +113,7 @@ def parse_settings(data: bytes, origin: str = SETTINGS_PATH) -> Settings:
         field, is_valid, expected = _KEYS[key]
         if not is_valid(value):
             raise UsageError(f"{origin}: {key} must be {expected}, not {json.dumps(value)[:60]}")
-        fields[field] = tuple(value) if is_valid is _is_names else int(value) if is_valid is _is_count else value
+        fields[field] = tuple(value) if isinstance(value, list) else int(value) if is_valid is _is_count else value
     return Settings(**fields)
 
 

@@ -19,6 +19,12 @@ _GATE_TYPES = {
     gate._is_amount: {"type": "number", **_AMOUNT},
     gate._is_name: _NAME,
     gate._is_names: {"type": "array", "items": _NAME},
+    gate._is_clients: {"type": "array", "items": {"enum": list(gate.CLIENT_NAMES)}, "minItems": 1},
+    gate._is_budgets: {
+        "type": "object",
+        "propertyNames": _NAME,
+        "additionalProperties": {"type": "integer", **_AMOUNT},
+    },
 }
 _GATE_CHOICES = {
     "enforce": {"type": "boolean"},
@@ -34,6 +40,8 @@ _GATE_MEANINGS = {
     "fetchUsage": "False stops the gate from fetching the usage refs from the git remote.",
     "enforce": "False makes the gate a dry run.",
     "gate": "With growth, a floor over budget fails only the change that raises it.",
+    "clients": "The clients that can fail the gate. Default: Claude Code and each client with files of its own.",
+    "budgets": "Limits of their own for item ids and folders. A key may be a glob.",
     "pinned": "Item ids, or globs of them, that never sleep.",
     "manifests": "Globs or URLs of other agents' tool manifests.",
     "project": "The key of a team's shared ledger.",

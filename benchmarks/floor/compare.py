@@ -16,7 +16,8 @@ from pathlib import Path
 
 import published
 from floor_projects import HERE, PROJECTS, Project
-from prefixlint.governor.floor import client
+from prefixlint.governor.floor.claude import facts as client
+from prefixlint.governor.floor.survey import HOME_STAND_IN, ROOT_STAND_IN
 
 from prefixlint.core.tokens import count
 
@@ -54,7 +55,7 @@ class Bench:
         if done.returncode:
             sys.exit(done.stderr)
         text = request_text(json.loads(done.stdout))
-        return count(text.replace(str(self.root), client.ROOT_STAND_IN).replace(str(self.home), client.HOME_STAND_IN))
+        return count(text.replace(str(self.root), ROOT_STAND_IN).replace(str(self.home), HOME_STAND_IN))
 
     def _trust_marketplaces(self, start):
         """In a new home, the client loads a project's plugins only once their marketplace is known."""

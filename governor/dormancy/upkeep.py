@@ -7,7 +7,7 @@ from prefixlint.core.transcripts import config_directory
 
 from ..files.reader import Reader
 from ..files.tree import Tree
-from ..floor.client_settings import read_client_settings
+from ..floor.claude.settings import read_client_settings
 from ..items import Item
 from . import clock
 from .contribution import Account

@@ -11,7 +11,7 @@ from typing import Literal
 from ..files.documents import mapping
 from ..files.reader import Reader
 from ..files.tree import Tree
-from ..floor.client_settings import read_client_settings
+from ..floor.claude.settings import read_client_settings
 
 ServerScope = Literal["local", "user"]
 

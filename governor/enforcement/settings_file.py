@@ -23,7 +23,7 @@ from ..dormancy.repository import is_ignored
 from ..dormancy.sleep_record import VERSION, Edit, SleepRecord, read_record, record_path
 from ..files.reader import Reader
 from ..files.tree import Tree
-from ..floor.client_settings import read_client_settings
+from ..floor.claude.settings import read_client_settings
 from . import json_text
 
 _NEW_FILE = "{}\n"

@@ -1,7 +1,9 @@
-"""Front matter as the client reads it: strictly first, then with risky values quoted, else not at all."""
+"""YAML front matter as the clients read it: strictly first, then after each client's own repair, else not at all."""
 
 import json
 import re
+from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import yaml
@@ -13,6 +15,7 @@ from .documents import MAX_PARSED_CHARACTERS
 Fields = dict[str, str | list[str]]
 
 _OPENING = re.compile(r"---[ \t]*\n")
+_CLOSING = re.compile(r"^---[ \t]*$", re.MULTILINE)
 _FIELD_LINE = re.compile(r"^([A-Za-z_-]+):[ \t]+(.+)$", re.MULTILINE)
 _NEEDS_QUOTES = re.compile(r"[{}\[\]*&#!|>%@`]|: ")
 _LEADING_TABS = re.compile(r"^\t+", re.MULTILINE)
@@ -44,20 +47,34 @@ class Page(NamedTuple):
 
 
 def parse_page(text: str) -> Page:
+    """Read a page as Claude Code does. It stops at the next three dashes, even in the middle of a line."""
     opening = _OPENING.match(text)
-    # The client stops at the next three dashes, even in the middle of a line.
     end = text.find("---", opening.end()) if opening else -1
-    if opening is None or end < 0:
-        return Page({}, text)
+    return _page(text, opening.end(), end, quote_risky_values) if opening and end >= 0 else Page({}, text)
+
+
+def page_parser(repair: Callable[[str], str] = str) -> Callable[[str], Page]:
+    """Return a parser for front matter that ends at a line of three dashes. `repair` is tried on invalid YAML."""
+
+    def parse(text: str) -> Page:
+        opening = _OPENING.match(text)
+        closing = _CLOSING.search(text, opening.end()) if opening else None
+        return _page(text, opening.end(), closing.start(), repair) if opening and closing else Page({}, text)
+
+    return parse
+
+
+def _page(text: str, start: int, end: int, repair: Callable[[str], str]) -> Page:
     if end > MAX_PARSED_CHARACTERS:
         raise Unreadable(f"its front matter is longer than the limit of {MAX_PARSED_CHARACTERS:,} characters")
-    source = _TABS_AFTER_INDENT.sub(r"\1", _CONTROL.sub(" ", text[opening.end() : end]))
+    source = _TABS_AFTER_INDENT.sub(r"\1", _CONTROL.sub(" ", text[start:end]))
     fields = _fields(source)
     if fields is None:
-        fields = _fields(_repaired(source))
-    return Page(fields or {}, text[end + 3 :].lstrip(), broken=fields is None)
+        fields = _fields(repair(source))
+    return Page(dict(fields or {}), text[end + 3 :].lstrip(), broken=fields is None)
 
 
+@lru_cache(maxsize=4096)
 def _fields(source: str) -> Fields | None:
     """Return top-level text and lists of text, or None for invalid YAML."""
     try:
@@ -85,7 +102,11 @@ def _continues_unindented(node: yaml.Node, source: str) -> bool:
     return bool(_UNINDENTED_LINE.search(source, node.start_mark.index, node.end_mark.index))
 
 
-def _repaired(source: str) -> str:
+def quote_values_with_colons(source: str) -> str:
+    return _FIELD_LINE.sub(lambda line: _quoted_if_risky(line) if ":" in line[2] else line[0], source)
+
+
+def quote_risky_values(source: str) -> str:
     return _LEADING_TABS.sub(lambda tabs: "  " * len(tabs[0]), _FIELD_LINE.sub(_quoted_if_risky, source))
 
 

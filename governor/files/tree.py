@@ -4,13 +4,16 @@ import os
 import re
 import stat
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from prefixlint.core.documents import Unreadable
+from prefixlint.core.git import ask_git
 
 from .documents import MAX_FILE_BYTES
 
 Entry = Literal["file", "folder", "link"]
+
+EMPTY_SUBMODULE = "it is a submodule that is not checked out; run `git submodule update --init`"
 
 _MAX_LINKS = 40
 _MAX_LINK_BYTES = 400
@@ -23,6 +26,24 @@ class Tree:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._resolved: dict[Path, Path | None] = {root: root}
+        self._hollow: dict[Path, bool] = {}
+        self.memo: dict[object, Any] = {}
+        """What `Reader.cached` has read. A tree is a snapshot: open a new one after a file changes."""
+
+    def listing(self) -> list[str]:
+        """Return the project's files as paths from the root, without those that git ignores."""
+        listed = ask_git(self.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        return listed.split("\0")[:-1] if listed else _walked(self.root)
+
+    def is_empty_submodule(self, folder: Path) -> bool:
+        if folder not in self._hollow:
+            self._hollow[folder] = self.root in folder.parents and _is_empty(folder) and self._is_submodule(folder)
+        return self._hollow[folder]
+
+    def _is_submodule(self, folder: Path) -> bool:
+        name = folder.relative_to(self.root).as_posix()
+        staged = ask_git(self.root, "ls-files", "-z", "--stage", "--", name) or ""
+        return staged.startswith("160000") and staged.endswith(f"\t{name}\0")
 
     def entry(self, path: Path) -> Entry | None:
         try:
@@ -37,6 +58,8 @@ class Tree:
         )
 
     def names(self, folder: Path) -> list[str]:
+        if self.is_empty_submodule(folder):
+            raise Unreadable(EMPTY_SUBMODULE, folder)
         try:
             return os.listdir(folder)
         except OSError as error:
@@ -64,6 +87,8 @@ class Tree:
             return folder and folder.parent
         path = folder / path.name
         entry = self.entry(path)
+        if entry is None and self.is_empty_submodule(folder):
+            raise Unreadable(EMPTY_SUBMODULE, folder)
         if entry == "folder" or entry is None:
             return entry and path
         target = self._link_target(path) if entry == "link" else self._link_as_text(path)
@@ -90,3 +115,25 @@ class Tree:
             return file.read_bytes()
         except OSError as error:
             raise Unreadable(error.strerror, file) from None
+
+
+def _is_empty(folder: Path) -> bool:
+    try:
+        with os.scandir(folder) as entries:
+            return next(entries, None) is None
+    except OSError:
+        return False
+
+
+def _walked(root: Path) -> list[str]:
+    """List a folder that git does not know. Other repositories inside it are other projects."""
+    paths: list[str] = []
+    for folder, folders, files in os.walk(root):
+        prefix = "".join(f"{part}/" for part in Path(folder).relative_to(root).parts)
+        if prefix and ".git" in (*folders, *files):
+            folders.clear()
+            continue
+        paths += [prefix + name for name in (*files, *folders)]
+        # The names in a hidden folder show which client it configures. What lies deeper does not matter.
+        folders[:] = [] if "/." in f"/{prefix}" else [name for name in folders if name != "node_modules"]
+    return paths

@@ -1,31 +1,11 @@
-"""Which pieces the client sends, and in which form. Items interact here, so a saving is never a sum."""
+"""Which pieces a client sends, and in which form. Items interact here, so a saving is never a sum."""
 
-import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple, get_args
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
-from . import client
-from .adjustments import Adjustment
-from .survey import Piece, Section, Source, counted
-
-_FRAMES: dict[Section, tuple[str, str]] = {
-    "instructions": (
-        "<system-reminder>\nCodebase and user instructions are shown below. Be sure to adhere to these instructions. "
-        "IMPORTANT: These instructions OVERRIDE any default behavior and you MUST follow them exactly as written.\n\n",
-        "</system-reminder>\n",
-    ),
-    "memory": (
-        '<system-reminder>\nAuto-memory is shown below.\n\nEach line\'s leading "> " was added here: '
-        "leave it out of edits to the file.\n\n",
-        "</system-reminder>\n",
-    ),
-    "servers": (
-        "# MCP Server Instructions\n\nThe following MCP servers have provided instructions for how to use their tools "
-        "and resources:\n\n",
-        "",
-    ),
-}
+from .survey import Piece, Probe, Section, Source, Survey, counted
 
 
 class Placed(NamedTuple):
@@ -34,63 +14,76 @@ class Placed(NamedTuple):
     piece: Piece
 
 
-@dataclass(frozen=True)
-class Layout:
-    count: Callable[[str], int]
-    listing_room: int
-    """The listing's budget, less what the client's own skills take."""
-    droppable: list[Piece]
-    """The client's own entries that can lose their description. Each short form has the tokens that this saves."""
-    deferral_size: float
-    """The size of all deferrable schemas together from which they are deferred."""
-    adjustments: list[Adjustment]
+class Adjustment(NamedTuple):
+    """A change that the project makes to the client's own text. It belongs to no item."""
+
+    cause: str
+    tokens: int
+
+
+Arranger = Callable[[list[Placed]], list[Placed]]
+"""Turns the pieces that items offer for one section into those that are sent. It applies caps and adds headings."""
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Some of a floor's items, with the rules for sending them. Items of different parts do not interact."""
+
+    sources: list[Source]
+    arrangers: Mapping[Section, Arranger] = field(default_factory=dict)
+    adjustments: list[Adjustment] = field(default_factory=list)
+
+    @cached_property
+    def awake(self) -> list[Source]:
+        return [source for source in self.sources if not source.item.asleep]
+
+    @cached_property
+    def placed(self) -> list[Placed]:
+        return self.place(self.awake)
+
+    @cached_property
+    def tokens(self) -> int:
+        return total(self.placed)
+
+    @cached_property
+    def shares(self) -> dict[str, int]:
+        """The tokens of each item that is awake."""
+        return shares(self.placed)
+
+    @cached_property
+    def probes(self) -> list[Probe]:
+        return [probe for source in self.awake for probe in source.probes]
 
     def place(self, sources: list[Source]) -> list[Placed]:
-        sections: dict[Section, list[Placed]] = {section: [] for section in get_args(Section)}
+        sections: dict[Section, list[Placed]] = {section: [] for section in self.arrangers}
         for source in sources:
             for piece in source.pieces:
-                sections[piece.section].append(Placed(source.item.id, piece))
-        sections["tools"] = self._tools(sections["tools"], any(source.offers_resources for source in sources))
-        sections["skills"] = self._listing(sections["skills"])
-        sections["style"] = _one_style(sections["style"])
-        placed = [each for section, members in sections.items() for each in self._framed(section, members)]
-        changes = (counted("tools", tokens, f"the client's own text, {cause}") for cause, tokens in self.adjustments)
+                sections.setdefault(piece.section, []).append(Placed(source.item.id, piece))
+        placed = [each for name, members in sections.items() for each in self.arrangers.get(name, list)(members)]
+        changes = (counted("client", tokens, f"the client's own text, {cause}") for cause, tokens in self.adjustments)
         return placed + [Placed("", piece) for piece in changes]
 
-    def _framed(self, section: Section, members: list[Placed]) -> list[Placed]:
-        if not members or section not in _FRAMES:
-            return members
-        opening, closing = (Placed("", Piece(section, self.count(text), text)) for text in _FRAMES[section])
-        return [opening, *members, closing]
 
-    def _tools(self, tools: list[Placed], with_resources: bool) -> list[Placed]:
-        deferred = sum(piece.width for _, piece in tools if piece.short) >= self.deferral_size
-        if deferred:
-            tools = [Placed(owner, piece.short or piece) for owner, piece in tools]
-        elif self.deferral_size < math.inf:  # under its threshold, the automatic mode sends the names as well
-            tools = tools + [Placed(owner, piece.short) for owner, piece in tools if piece.short]
-        if not with_resources:
-            return tools
-        names = Piece("tools", self.count(client.RESOURCE_TOOLS), client.RESOURCE_TOOLS)
-        schemas = counted("tools", client.RESOURCE_TOOL_TOKENS, "the client's tools for resources")
-        return [*tools, Placed("", names if deferred else schemas)]
+def framed(survey: Survey, opening: str | Piece, closing: str = "") -> Arranger:
+    """Return an arranger that puts text around a section, unless the section is empty."""
 
-    def _listing(self, entries: list[Placed]) -> list[Placed]:
-        """Names always stay. Descriptions are kept whole, in order, while they fit."""
-        entries = [*entries, *(Placed("", piece) for piece in self.droppable)]
-        room = self.listing_room - sum((piece.short or piece).width + 1 for _, piece in entries)
-        listed = []
-        for owner, piece in entries:
-            short = piece.short or piece
-            fits = piece.width - short.width <= room
-            room -= piece.width - short.width if fits else 0
-            listed.append(Placed(owner, piece if fits else short))
-        return [placed for placed in listed if placed.piece.text]
+    def arrange(members: list[Placed]) -> list[Placed]:
+        if not members:
+            return []
+        section = members[0].piece.section
+        first = survey.piece(section, opening) if isinstance(opening, str) else opening
+        return [Placed("", first), *members, Placed("", survey.piece(section, closing))]
+
+    return arrange
 
 
-def _one_style(styles: list[Placed]) -> list[Placed]:
-    """A style that a plugin forces beats the chosen one."""
-    if not styles:
-        return []
-    identity = counted("style", client.STYLE_IDENTITY_TOKENS, "the client's mention of the style")
-    return [max(styles, key=lambda style: style.piece.part == "forced"), Placed("", identity)]
+def total(placed: list[Placed]) -> int:
+    return sum(piece.tokens for _, piece in placed)
+
+
+def shares(placed: list[Placed]) -> dict[str, int]:
+    by_owner: dict[str, int] = {}
+    for owner, piece in placed:
+        if owner:
+            by_owner[owner] = by_owner.get(owner, 0) + piece.tokens
+    return by_owner

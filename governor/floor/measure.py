@@ -1,10 +1,14 @@
-"""Measure the floor."""
+"""Measure the floor: the tokens that a project adds to every request of one client that starts in one folder.
 
-from collections import Counter
-from collections.abc import Collection
+`measure_floor` measures the work tree. `measure_through` measures any tree, such as a commit's. A `Meter` measures
+many clients and folders of one tree, and reads each file once.
+"""
+
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import get_args
 
 from prefixlint.core import tokens as tokenizer
 from prefixlint.core.findings import FileError
@@ -15,105 +19,154 @@ from ..files.tree import Tree
 from ..items import Item
 from ..lock import LOCK_PATH, Lock, parse_lock, personal_lock_path
 from ..settings import Settings
-from . import client
-from .adjustments import bundled_skills, read_adjustments
-from .agents import read_agents
-from .client_settings import read_client_settings
-from .hooks import read_hooks
-from .instructions import read_instructions
-from .layout import Layout, Placed
+from .clients import CLIENTS
+from .description import Client
+from .layout import Adjustment, Part, Placed, shares, total
 from .manifests import read_manifests
-from .plugins import read_plugins
-from .servers import read_servers
-from .skills import bare_entry, read_skills
-from .styles import read_style
-from .survey import Piece, Probe, Source, Survey, counted
+from .survey import Probe, Section, Source, Survey
+
+DEFAULT_CLIENT = "claude"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Floor:
     survey: Survey
-    sources: list[Source]
-    layout: Layout
+    client: Client
+    parts: list[Part]
+    errors: list[FileError]
+    """Files that should count and cannot be read."""
+    remarks: list[FileError]
     exact: bool
     """False when the tokenizer is missing, and the counts are estimates."""
 
     @cached_property
+    def folder(self) -> str:
+        """The start folder, as a path from the root."""
+        return self.survey.reader.shown(self.survey.start)
+
+    @property
+    def place(self) -> dict[str, str]:
+        return {"client": self.client.name, "folder": self.folder}
+
+    @property
+    def instructions(self) -> Part:
+        return self.parts[0]
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        return [source for part in self.parts for source in part.sources]
+
+    @cached_property
     def awake(self) -> list[Source]:
-        return [source for source in self.sources if not source.item.asleep]
+        return [source for part in self.parts for source in part.awake]
 
     @cached_property
     def placed(self) -> list[Placed]:
-        return self.layout.place(self.awake)
+        order = {section: rank for rank, section in enumerate(get_args(Section))}
+        return sorted((each for part in self.parts for each in part.placed), key=lambda each: order[each.piece.section])
 
     @cached_property
     def tokens(self) -> int:
-        return _total(self.placed)
+        # Settings can take more from the client's own text than the project adds.
+        return max(sum(part.tokens for part in self.parts), 0)
 
     @cached_property
     def items(self) -> tuple[Item, ...]:
         """Sleeping ones too, largest first."""
-        shares = _shares(self.placed)
-        if len(self.awake) < len(self.sources):
-            shares = _shares(self.layout.place(self.sources)) | shares
-        items = (_with_tokens(source, shares.get(source.item.id, 0)) for source in self.sources)
+        items = []
+        for part in self.parts:
+            asleep = shares(part.place(part.sources)) if len(part.awake) < len(part.sources) else {}
+            tokens = asleep | part.shares
+            items += [_with_tokens(source, tokens.get(source.item.id, 0)) for source in part.sources]
         return tuple(sorted(items, key=lambda item: (-item.tokens, item.id)))
+
+    @property
+    def adjustments(self) -> list[Adjustment]:
+        return [adjustment for part in self.parts for adjustment in part.adjustments]
 
     @property
     def probes(self) -> list[Probe]:
         """What the index must measure for the items that are awake."""
-        return [probe for source in self.awake for probe in source.probes]
-
-    @property
-    def errors(self) -> list[FileError]:
-        return list(self.survey.reader.errors)
-
-    @property
-    def remarks(self) -> list[FileError]:
-        return list(self.survey.reader.remarks)
+        return [probe for part in self.parts for probe in part.probes]
 
     @property
     def complete(self) -> bool:
         """False when the floor is a lower bound."""
-        return not self.errors and not any(map(is_missing, self.probes))
+        return not self.errors and not any(probe.is_missing for probe in self.probes)
 
     def tokens_without(self, ids: Collection[str]) -> int:
         """Return the floor as if these items were asleep too."""
         sleeping = set(ids)
-        return _total(self.layout.place([source for source in self.awake if source.item.id not in sleeping]))
+        kept = (part.place([source for source in part.awake if source.item.id not in sleeping]) for part in self.parts)
+        return max(sum(map(total, kept)), 0)
 
     def render(self) -> str:
         return "".join(piece.text for _, piece in self.placed)
 
 
-def measure_floor(root: Path, settings: Settings, *, personal: bool = False, start: Path | None = None) -> Floor:
-    """Read files only. `start` is the folder in which the client starts: the root unless given."""
-    return measure_through(open_reader(root, personal), settings, start or root)
+class Meter:
+    def __init__(
+        self, reader: Reader, settings: Settings, lock: Lock | None = None, *, installed_plugins: bool = False
+    ) -> None:
+        self.reader, self.settings = reader, settings
+        self.lock = read_index(reader) if lock is None else lock
+        self._installed_plugins = installed_plugins or reader.personal
+        self._floors: dict[tuple[Path, str], Floor] = {}
+        self._parts: dict[object, tuple[Part, Reader]] = {}
+
+    def floor(self, start: Path, client: str = DEFAULT_CLIENT) -> Floor:
+        if (start, client) not in self._floors:
+            self._floors[start, client] = self._measure(start, CLIENTS[client])
+        return self._floors[start, client]
+
+    def _measure(self, start: Path, client: Client) -> Floor:
+        exact = tokenizer.available()
+        count = _count if exact else tokenizer.estimate
+        survey = Survey(self.reader, start, self.lock, count, self._installed_plugins)
+        configured = tuple(folder for folder in survey.project_folders if self._has_catalogue(folder, client))
+        read = [
+            self._part((client, start), survey, client.read_instructions),
+            self._part((client, configured, start in configured), survey, client.read_catalogue),
+        ]
+        if client.name == DEFAULT_CLIENT:  # the project's own agents have no client, so they share the default floor
+            read.append(self._part("manifests", survey, lambda own: read_manifests(own, self.settings.manifests)))
+        readers = [self.reader, *(reader for _, reader in read)]
+        errors = {error: None for reader in readers for error in reader.errors}
+        remarks = {remark: None for reader in readers for remark in reader.remarks}
+        return Floor(survey, client, [part for part, _ in read], list(errors), list(remarks), exact)
+
+    def _part(self, key: object, survey: Survey, read: Callable[[Survey], Part]) -> tuple[Part, Reader]:
+        if key not in self._parts:
+            own = replace(survey, reader=self.reader.apart())
+            self._parts[key] = (read(own), own.reader)
+        return self._parts[key]
+
+    def _has_catalogue(self, folder: Path, client: Client) -> bool:
+        return folder == self.reader.root or not self.reader.names(folder).isdisjoint(client.catalogue_paths)
+
+
+def measure_floor(
+    root: Path, settings: Settings, *, personal: bool = False, start: Path | None = None, client: str = DEFAULT_CLIENT
+) -> Floor:
+    """Measure the work tree, from files alone. The client starts in `start`, by default the root."""
+    return measure_through(open_reader(root, personal), settings, start or root, client=client)
+
+
+def measure_through(
+    reader: Reader,
+    settings: Settings,
+    start: Path,
+    lock: Lock | None = None,
+    *,
+    client: str = DEFAULT_CLIENT,
+    installed_plugins: bool = False,
+) -> Floor:
+    """Measure the reader's tree, which may be the disk or a commit. Without `lock`, that tree's index is used."""
+    return Meter(reader, settings, lock, installed_plugins=installed_plugins).floor(start, client)
 
 
 def open_reader(root: Path, personal: bool) -> Reader:
     return Reader(Tree(root), ignored_paths(root), personal)
-
-
-def measure_through(
-    reader: Reader, settings: Settings, start: Path, lock: Lock | None = None, *, installed_plugins: bool = False
-) -> Floor:
-    client_settings = read_client_settings(reader, start)
-    lock = read_index(reader) if lock is None else lock
-    count = cache(tokenizer.count_or_estimate)
-    survey = Survey(reader, start, client_settings, lock, count, installed_plugins or reader.personal)
-    readers = (read_instructions, read_skills, read_agents, read_style, read_hooks, read_servers, read_plugins)
-    sources = [source for read in readers for source in read(survey)] + read_manifests(survey, settings.manifests)
-    if client_settings.value("agent"):
-        reader.remark(client_settings.layers[-1].path, 'the system text that "agent" puts in place is not counted')
-    if not tokenizer.available():
-        for source in sources:
-            if source.manifest and source.item.estimate is not None:
-                source.pieces = [counted("manifests", source.item.estimate, source.item.id)]
-    layout = _layout(survey, sources)
-    # A skill that only a person can invoke is not listed, so it is no item.
-    loading = [source for source in sources if source.pieces or source.item.kind not in ("skill", "command")]
-    return Floor(survey, loading, layout, tokenizer.available())
 
 
 def read_index(reader: Reader) -> Lock:
@@ -126,45 +179,13 @@ def read_lock(reader: Reader, path: Path) -> Lock:
     return (data is not None and reader.attempt(path, lambda: parse_lock(data, reader.shown(path)))) or Lock()
 
 
-def is_missing(probe: Probe) -> bool:
-    return probe.entry is None and probe.fresh is None
-
-
-def _layout(survey: Survey, sources: list[Source]) -> Layout:
-    settings = survey.settings
-    bundled = bundled_skills(survey, sources)
-    droppable = [_droppable(survey, name, bundled.pop(name)) for name in client.DROPPABLE_BUNDLED if name in bundled]
-    bundled_width = sum(entry.width + 1 for entry in bundled.values()) - 1
-    threshold = settings.context_window * settings.deferral_percent / 100 * client.TOOL_CHARACTERS_PER_TOKEN
-    return Layout(
-        survey.count,
-        settings.listing_budget - bundled_width,
-        droppable,
-        threshold - client.BUILT_IN_DEFERRED_SIZE,
-        read_adjustments(survey, sources),
-    )
-
-
-def _droppable(survey: Survey, name: str, entry: client.Bundled) -> Piece:
-    bare = bare_entry(survey, name)
-    dropped = counted("skills", bare.tokens - entry.tokens, f"the description of {name} dropped", width=bare.width)
-    return Piece("skills", 0, "", short=dropped, width=entry.width)
-
-
-def _total(placed: list[Placed]) -> int:
-    # Settings can take more from the client's own text than the project adds.
-    return max(sum(piece.tokens for _, piece in placed), 0)
-
-
-def _shares(placed: list[Placed]) -> dict[str, int]:
-    shares: Counter[str] = Counter()
-    for owner, piece in placed:
-        shares[owner] += piece.tokens
-    return dict(shares)
+@lru_cache(maxsize=16_384)
+def _count(text: str) -> int:
+    return tokenizer.count(text)
 
 
 def _with_tokens(source: Source, tokens: int) -> Item:
-    measured = not any(map(is_missing, source.probes))
+    measured = not any(probe.is_missing for probe in source.probes)
     from_index = measured and source.probes and source.item.kind in ("mcp", "manifest")
     return replace(
         source.item, tokens=tokens, measured=measured, estimate=tokens if from_index else source.item.estimate

@@ -7,9 +7,10 @@ from prefixlint.core.terminal import plural
 from prefixlint.core.tokens import TOKENIZER
 
 from ..floor.measure import Floor
+from ..floor.table import Table
 from ..lock import LOCK_PATH, is_current_tokenizer
 from ..rule_help import LIVE_RULES, RULES
-from .coverage import not_indexed_findings, unmeasured_findings
+from .coverage import coverage_findings
 
 RULE = "estimator-drift"
 TOLERANCE_PERCENT = 15
@@ -28,18 +29,19 @@ def describe_drift(estimate: int, count: int) -> str:
     return f"{estimate:,} tokens, {share}{'over' if estimate > count else 'under'} its count of {count:,}"
 
 
-def drift_report(floor: Floor, live: list[Finding] | None = None) -> Report:
+def drift_report(table: Table, live: list[Finding] | None = None) -> Report:
     """The report of `governor drift`. `live` has the findings of a fresh index run, if there was one."""
+    floor, floors = table.primary, table.gated_at_start
     held = [item for item in floor.items if item.estimate is not None and not item.asleep]
     items = [{"id": item.id, "path": item.path, "tokens": item.tokens, "estimate": item.estimate} for item in held]
     local = sum(source.manifest is not None for source in floor.awake)
-    indexed = sum(probe.entry is not None for probe in floor.probes)
+    indexed = len({probe.id for each in floors for probe in each.probes if probe.entry is not None})
     how = "compared with a fresh run" if live is not None else "checked for settings and tokenizer; --live measures"
-    findings = [*drift_findings(floor, "error"), *(live or ()), *unmeasured_findings(floor)]
+    findings = [*drift_findings(floors, "error"), *(live or ()), *coverage_findings(table, None)]
     return Report(
         floor.survey.reader.root,
-        worst_first([*findings, *not_indexed_findings(floor, None)]),
-        floor.errors,
+        worst_first(findings),
+        list({error: None for each in floors for error in each.errors}),
         {"manifests": local, "indexed": indexed, "live": live is not None},
         {"items": items},
         RULES | LIVE_RULES,
@@ -51,15 +53,20 @@ def worst_first(findings: list[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
 
 
-def drift_findings(floor: Floor, formula_severity: Severity) -> Iterator[Finding]:
+def drift_findings(floors: list[Floor], formula_severity: Severity) -> Iterator[Finding]:
     """The bare formula is known to run high, so the caller says how much its drift matters."""
-    items = {item.id: item for item in floor.items}
-    for source in floor.awake:
-        item, manifest = items[source.item.id], source.manifest
-        for probe in source.probes:
-            if probe.entry and not is_current_tokenizer(probe.entry.tokenizer_version):
-                yield _other_tokenizer(probe.id, probe.entry.tokenizer_version, REINDEX, LOCK_PATH)
-        if manifest is None or item.estimate is None:
+    versions = {probe.id: probe.entry.tokenizer_version for floor in floors for probe in floor.probes if probe.entry}
+    for probe_id, version in versions.items():
+        if not is_current_tokenizer(version):
+            yield _other_tokenizer(probe_id, version, REINDEX, LOCK_PATH)
+    for floor in floors:
+        yield from _manifest_drift(floor, formula_severity)
+
+
+def _manifest_drift(floor: Floor, formula_severity: Severity) -> Iterator[Finding]:
+    manifests = {source.item.id: source.manifest for source in floor.awake if source.manifest}
+    for item in floor.items if manifests else ():
+        if (manifest := manifests.get(item.id)) is None or item.estimate is None:
             continue
         is_declared = manifest.estimated_tokens is not None
         entry = None if is_declared else floor.survey.lock.manifests.get(manifest.id)

@@ -15,7 +15,7 @@ from prefixlint.core.tokens import TOKENIZER, count
 
 from .. import lock
 from ..files.documents import MAX_FILE_BYTES, mapping, strings
-from ..floor import client
+from ..floor.claude import facts
 from ..floor.survey import Probe
 from .launch import Launch
 
@@ -45,8 +45,8 @@ def _sent_tokens(output: str, is_async: bool) -> int:
         specific = mapping(reply.get("hookSpecificOutput"))
         context = strings(specific.get("additionalContext")) if specific.get("hookEventName") == "SessionStart" else []
         label, text = "SessionStart hook additional context", "".join(context)
-    if len(text) > client.MAX_HOOK_OUTPUT:
-        return count(f"{label}: {text[: client.HOOK_PREVIEW]}\n\n") + client.HOOK_PREVIEW_FRAME_TOKENS
+    if len(text) > facts.MAX_HOOK_OUTPUT:
+        return count(f"{label}: {text[: facts.HOOK_PREVIEW]}\n\n") + facts.HOOK_PREVIEW_FRAME_TOKENS
     return count(f"{label}: {text}\n\n") if text else 0
 
 
@@ -76,7 +76,7 @@ def _run(config: Mapping[str, Any], launch: Launch) -> tuple[int, str]:
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
-            raise launch.failure(str(error)) from None
+            raise launch.failure("its command could not be started", str(error)) from None
         try:
             process.communicate(json.dumps(payload).encode(), timeout=launch.timeout)
         except subprocess.TimeoutExpired:

@@ -8,15 +8,21 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ..files.documents import mapping
-from ..floor import client
-from ..floor.survey import Probe, Survey
+from ..floor.survey import HOME_STAND_IN, ROOT_STAND_IN, Probe, Survey
 
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 _SHORTEST_SECRET = 6
 
 
 class ProbeFailed(Exception):
-    """The message says why, in words that are safe to print."""
+    """`cause` is in our own words, and may go into any report.
+
+    `detail` is what a server or a library said. It can hold secrets and URLs, so only `governor index` prints it.
+    """
+
+    def __init__(self, cause: str, detail: str = "") -> None:
+        super().__init__(cause)
+        self.cause, self.detail = cause, detail
 
 
 @dataclass
@@ -29,7 +35,7 @@ class Launch:
 
     @classmethod
     def of(cls, survey: Survey, probe: Probe, timeout: float) -> "Launch":
-        variables = {**os.environ, **survey.settings.declared_variables, "CLAUDE_PROJECT_DIR": str(survey.start)}
+        variables = {**os.environ, **probe.variables, "CLAUDE_PROJECT_DIR": str(survey.start)}
         if probe.plugin_root:
             variables["CLAUDE_PLUGIN_ROOT"] = str(probe.plugin_root)
         return cls(survey.reader.root, survey.start, variables, timeout)
@@ -53,17 +59,17 @@ class Launch:
 
     def portable(self, text: str) -> str:
         """Return the text as it would be in any folder and on any system."""
-        for folder, stand_in in ((self.root, client.ROOT_STAND_IN), (Path.home(), client.HOME_STAND_IN)):
+        for folder, stand_in in ((self.root, ROOT_STAND_IN), (Path.home(), HOME_STAND_IN)):
             if folder.parent != folder:
                 text = re.sub(rf"(?<![\w.-]){re.escape(str(folder))}(?![\w-])", stand_in, text)
         return text.replace("\r\n", "\n")
 
-    def failure(self, message: str) -> ProbeFailed:
-        """A server's own error may quote what we passed to it."""
+    def failure(self, cause: str, detail: str = "") -> ProbeFailed:
+        """A server's own error may quote what we passed to it. Hide what we know of, even on the user's terminal."""
         for secret in sorted(self.secrets, key=len, reverse=True):
             if len(secret) >= _SHORTEST_SECRET:
-                message = message.replace(secret, "***")
-        return ProbeFailed(" ".join(message.split())[:500])
+                detail = detail.replace(secret, "***")
+        return ProbeFailed(cause, " ".join(detail.split())[:500])
 
 
 def shown_url(url: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from prefixlint.core.findings import Finding, Severity
 
-from ..floor.measure import Floor, measure_through
+from ..floor.measure import Floor, Meter
 from ..gate import drift
 from ..gate.coverage import reindex_help
 from ..lock import Entry, PluginEntry, ServerEntry
@@ -17,28 +17,30 @@ STARTS = 3
 
 
 def live_findings(plan: Plan, settings: Settings, runs: list[list[Result]]) -> Iterator[Finding]:
-    """`runs` holds the results of each probe's starts."""
+    """`runs` holds the results of each probe's starts. A server that several clients declare is reported once."""
+    first: dict[tuple[str, str], Finding] = {}
+    for finding in _findings(plan, settings, runs):
+        first.setdefault((finding.rule, finding.identity), finding)
+    yield from first.values()
+
+
+def _findings(plan: Plan, settings: Settings, runs: list[list[Result]]) -> Iterator[Finding]:
     survey = plan.floor.survey
     lock = updated_lock(plan, [results[0] for results in runs]).over(survey.lock)
-    live = measure_through(survey.reader, settings, survey.start, lock, installed_plugins=True)
+    live, floors = Meter(survey.reader, settings, lock, installed_plugins=True), {f.client.name: f for f in plan.floors}
     for results in runs:
         probe = results[0].probe
         if failure := next((result.failure for result in results if result.failure), ""):
             message = f"{probe.id} could not be measured: {failure}"
             severity: Severity = "note" if results[0].is_excused else "warning"
-            yield Finding(
-                "unmeasured",
-                severity,
-                message,
-                "until it is measured, the floor may be wrong",
-                probe.path,
-                identity=probe.id,
-            )
+            remedy = f"run `prefixlint governor index {probe.id}` on your own machine to see its output"
+            yield Finding("unmeasured", severity, message, remedy, probe.path, identity=probe.id)
             continue
+        before, after = floors[probe.client], live.floor(survey.start, probe.client)
         for key, fresh in results[0].entries.items():
             indexed = getattr(survey.lock, probe.table).get(key)
             name = f"manifest:{key}" if probe.table == "manifests" else probe.id
-            if indexed and (change := _change(name, indexed, fresh, plan.floor, live)):
+            if indexed and (change := _change(name, indexed, fresh, before, after)):
                 yield Finding(*change, reindex_help(probe), probe.path, identity=name)
         yield from _order_findings(results)
 

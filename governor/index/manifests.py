@@ -1,4 +1,4 @@
-"""Count manifests for the index, and mend a local one's declared estimate."""
+"""Fetch and count manifests and other documents for the index, and correct a local manifest's estimate."""
 
 import re
 from pathlib import Path
@@ -11,7 +11,7 @@ from prefixlint.core.tokens import TOKENIZER, count
 
 from .. import lock
 from ..files.documents import MAX_FILE_BYTES
-from ..floor.manifests import counted_text, parse_manifests
+from ..floor.manifests import counted_text, name_of_url, parse_manifests
 from ..floor.survey import Probe
 from ..manifest import Manifest
 from .launch import Launch, ProbeFailed, shown_url
@@ -26,27 +26,36 @@ def manifest_entry(manifest: Manifest, settings: str = LOCAL) -> lock.ManifestEn
 
 
 def fetch_manifests(probe: Probe, launch: Launch) -> dict[str, lock.ManifestEntry]:
-    url = probe.config["url"]
-    launch.secrets.update({url} - {shown_url(url)})
+    data = _download(probe, launch)
+    name = f"{name_of_url(probe.config['url'])}.{'json' if data.lstrip()[:1] in b'[{' else 'yaml'}"
     try:
-        data = _download(url, launch.timeout)
-        manifests = parse_manifests(data, ".json" if data.lstrip()[:1] in b"[{" else shown_url(url))
-    except (httpx2.HTTPError, httpx2.InvalidURL, Unreadable) as error:
-        raise launch.failure(str(error) or type(error).__name__) from None
+        manifests = parse_manifests(data, name)
+    except Unreadable as error:
+        raise launch.failure("the answer is not a manifest", str(error)) from None
     if not manifests:
         raise ProbeFailed("the answer holds no manifest")
     return {manifest.id: manifest_entry(manifest, probe.settings) for manifest in manifests}
 
 
-def _download(url: str, timeout: float) -> bytes:
-    data = bytearray()
-    with httpx2.stream("GET", url, timeout=timeout, follow_redirects=True) as response:
-        if not response.is_success:
-            raise Unreadable(f"HTTP {response.status_code}")
-        for chunk in response.iter_bytes():
-            data += chunk
-            if len(data) > MAX_FILE_BYTES:
-                raise Unreadable(f"larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
+def fetch_document(probe: Probe, launch: Launch) -> lock.Entry:
+    text = _download(probe, launch).decode(errors="replace")
+    tokens = count(f"Instructions from: {probe.config['url']}\n{text}\n")
+    return lock.Entry(settings=probe.settings, estimated_tokens=tokens, tokenizer_version=TOKENIZER)
+
+
+def _download(probe: Probe, launch: Launch) -> bytes:
+    url, data = probe.config["url"], bytearray()
+    launch.secrets.update({url} - {shown_url(url)})
+    try:
+        with httpx2.stream("GET", url, timeout=launch.timeout, follow_redirects=True) as response:
+            if not response.is_success:
+                raise ProbeFailed(f"HTTP {response.status_code}")
+            for chunk in response.iter_bytes():
+                data += chunk
+                if len(data) > MAX_FILE_BYTES:
+                    raise ProbeFailed(f"larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
+    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+        raise launch.failure("the download failed", str(error) or type(error).__name__) from None
     return bytes(data)
 
 

@@ -6,7 +6,7 @@ from typing import Any, get_args
 from prefixlint.core.files import replace_file
 
 from ..dormancy.documents import require_inside
-from ..floor.survey import FOLDER_SEPARATOR, Table
+from ..floor.survey import FOLDER_SEPARATOR, IndexTable
 from ..lock import LOCK_PATH, Lock, encode_lock
 from .manifests import manifest_entry
 from .plan import Plan, Result
@@ -25,12 +25,15 @@ def save(plan: Plan, lock: Lock) -> bool:
 
 
 def updated_lock(plan: Plan, results: Iterable[Result]) -> Lock:
-    tables: dict[str, dict[str, Any]] = {table: dict(getattr(plan.lock, table)) for table in get_args(Table)}
+    stored = plan.lock or Lock()
+    tables: dict[str, dict[str, Any]] = {table: dict(getattr(stored, table)) for table in get_args(IndexTable)}
     # What an unreadable file declares is unknown, so nothing is called an orphan.
-    if plan.is_whole and not [error for error in plan.floor.errors if not error.path.endswith(".lock.json")]:
-        for table, key in _orphans(plan):
+    if plan.is_whole and not [
+        error for floor in plan.floors for error in floor.errors if not error.path.endswith(".lock.json")
+    ]:
+        for table, key in _orphans(plan, stored):
             del tables[table][key]
-    for probe, entries, _ in results:
+    for probe, entries, *_ in results:
         if probe.table == "manifests" and entries:  # a URL may now serve other ids
             tables["manifests"] = {
                 key: old for key, old in tables["manifests"].items() if old.settings != probe.settings
@@ -40,14 +43,15 @@ def updated_lock(plan: Plan, results: Iterable[Result]) -> Lock:
     return Lock(**tables)
 
 
-def _orphans(plan: Plan) -> list[tuple[str, str]]:
+def _orphans(plan: Plan, stored: Lock) -> list[tuple[str, str]]:
     """Return the entries of this start folder that nothing declares any more."""
-    survey, sources = plan.floor.survey, plan.floor.sources
+    survey, sources = plan.floor.survey, [source for floor in plan.floors for source in floor.sources]
     declared: set[tuple[str, str]] = {(probe.table, probe.key) for source in sources for probe in source.probes}
     declared |= {("manifests", source.manifest.id) for source in sources if source.manifest}
     parts = (part.removeprefix("mcp:") for source in sources for part in source.item.parts)
     declared |= {("servers", survey.index_key(part, survey.start)) for part in parts}
     folder = survey.index_key("", survey.start).removesuffix(FOLDER_SEPARATOR)
-    keys = ((table, key) for table in get_args(Table) for key in getattr(plan.lock, table))
-    own = ((table, key) for table, key in keys if table == "manifests" or key.rpartition(FOLDER_SEPARATOR)[0] == folder)
+    keys = ((table, key) for table in get_args(IndexTable) for key in getattr(stored, table))
+    is_own = {"manifests": True, "documents": False}  # a document's key does not show which folder declares it
+    own = ((table, key) for table, key in keys if is_own.get(table, key.rpartition(FOLDER_SEPARATOR)[0] == folder))
     return [entry for entry in own if entry not in declared]

@@ -247,7 +247,7 @@ def test_the_summary_shows_what_would_sleep_and_a_loosened_gate(runner, heavier)
     runner.open_request(heavier[0] | heavier[1] | usage, loosened)
     run = runner.run()
     assert (run.code, run.annotations[0][3]) == (0, "dormant-over-budget")
-    for told in ("Would be evicted: agent:infra", "raised** from 500 to 600", r"pinned:** skill:\*", "dormant | 45"):
+    for told in ("Dormant: agent:infra", "raised** from 500 to 600", r"pinned:** skill:\*", "dormant | 45"):
         assert told in run.summary
 
 

@@ -6,17 +6,21 @@ from prefixlint.core.formats.markdown import table, text
 from prefixlint.core.terminal import plural
 from prefixlint.core.tokens import TOKENIZER
 from prefixlint.governor.gate.base import Comparison
+from prefixlint.governor.gate.grid import LEGEND, client_grid
 from prefixlint.governor.gate.outcome import Outcome
+from prefixlint.governor.gate.overview import describe_change, dormant_line
+from prefixlint.governor.gate.wording import where
 
 
 def floor_paragraphs(outcome: Outcome, base_label: str) -> Iterator[str]:
-    floor, budget = outcome.floor, outcome.settings.token_budget
+    floor, budget = outcome.floor, outcome.budget
     gap = f"over by {floor.tokens - budget:,}" if floor.tokens > budget else f"{budget - floor.tokens:,} to spare"
-    yield f"**Floor: {'' if floor.complete else 'at least '}{floor.tokens:,} tokens**, budget {budget:,}, {gap}."
     if outcome.base and base_label:
-        yield from _comparison(outcome.base, base_label, budget)
-    if evicted := outcome.assessment.evicted:
-        yield f"Would be evicted: {text(', '.join(evicted))}. That saves {outcome.saving:,} tokens."
+        yield from _comparison(outcome.base, base_label, outcome.settings.token_budget)
+    yield f"**Floor: {'' if floor.complete else 'at least '}{floor.tokens:,} tokens**, budget {budget:,}, {gap}."
+    if all(finding.rule != "dormant-over-budget" for finding in outcome.findings) and (line := dormant_line(outcome)):
+        yield text(line)
+    yield from _clients(outcome)
     if floor.items:
         rows = (
             (
@@ -30,18 +34,29 @@ def floor_paragraphs(outcome: Outcome, base_label: str) -> Iterator[str]:
         )
         items = table(("Item", "Tokens", "Status", "Idle days"), rows, numeric=("Tokens", "Idle days"))
         yield f"<details><summary>{plural(len(floor.items), 'item')}</summary>\n\n{items}\n\n</details>"
-    yield f"Counts are `{TOKENIZER}` tokens; a Claude bill counts more."
+    yield f"Counts are `{TOKENIZER}` tokens. Claude's own tokenizer counts more."
+
+
+def _clients(outcome: Outcome) -> Iterator[str]:
+    header, *rows = client_grid(outcome.table, outcome.settings)
+    if len(header) > 2 or len(rows) > 1:
+        cells = "".join(cell for row in (header, *rows) for cell in row[1:])
+        legend = " ".join(f"`{mark}` {text(meaning)}." for mark, meaning in LEGEND.items() if mark in cells)
+        grid = table(header, rows, numeric=header[1:])
+        yield f"<details><summary>The floor of each client, by folder</summary>\n\n{grid}\n\n{legend}\n\n</details>"
 
 
 def _comparison(base: Comparison, label: str, budget: int) -> Iterator[str]:
-    yield f"Against {text(label)}: **{base.delta:+,} tokens**, from {base.tokens:,}."
-    if base.changes:
+    size, _, rest = describe_change(base).partition(" tokens")
+    yield f"Against {text(label)}: **{size} tokens**{text(rest)}."
+    if changes := base.changes:
         rows = (
-            (change.id, change.kind, f"{change.before or 0:,}", f"{change.after or 0:,}", f"{change.delta:+,}")
-            for change in base.changes
+            (each.id, each.kind, where(floor), f"{each.before or 0:,}", f"{each.after or 0:,}", f"{each.delta:+,}")
+            for each, floor in changes.items()
         )
         figures = ("Before", "After", "Tokens")
-        yield table(("Item", "Change", *figures), rows, numeric=figures)
+        yield table(("Item", "Change", "Counted for", *figures), rows, numeric=figures)
+    yield from (f"**{text(sentence)}**" for sentence in base.loosened)
     if base.budget != budget:
         yield f"**The budget is {'raised' if base.budget_raised else 'lowered'}** from {base.budget:,} to {budget:,}."
     if base.new_pins:

@@ -41,9 +41,10 @@ def agrees(question: str, args: Namespace) -> bool:
     return answer.strip().lower() in ("y", "yes")
 
 
-def require_consent(plans: list[Plan], args: Namespace) -> None:
+def require_consent(plans: list[Plan], args: Namespace, *, quiet: bool = False) -> None:
+    """With `quiet` and --yes, nothing is listed, so that a CI log gets no command line and no URL."""
     actions = [action for plan in plans for action in plan.actions()]
-    if not actions:
+    if not actions or (quiet and args.yes):
         return
     tell("This runs the following with your permissions and environment:")
     for action in actions:
@@ -52,10 +53,11 @@ def require_consent(plans: list[Plan], args: Namespace) -> None:
         raise UsageError("nothing was started or written; answer y, or pass --yes")
 
 
-def measure_aloud(plan: Plan, probe: Probe, args: Namespace, starts: int = 1) -> list[Result]:
-    tell(f"[{plan.probes.index(probe) + 1}/{len(plan.probes)}] {probe.id} ... ", end="")
-    results = [plan.measure(probe, args.timeout)]
-    while len(results) < starts and not results[-1].failure:
-        results.append(plan.measure(probe, args.timeout))
-    tell("skipped" if results[-1].is_excused else "failed" if results[-1].failure else "done")
-    return results
+def measure_aloud(plan: Plan, job: list[Probe], args: Namespace, starts: int = 1) -> list[list[Result]]:
+    """Return, for each of the job's probes, the result of each start."""
+    tell(f"[{plan.jobs.index(job) + 1}/{len(plan.jobs)}] {job[0].id} ... ", end="")
+    runs = [plan.measure(job, args.timeout)]
+    while len(runs) < starts and not runs[-1][0].failure:
+        runs.append(plan.measure(job, args.timeout))
+    tell("skipped" if runs[-1][0].is_excused else "failed" if runs[-1][0].failure else "done")
+    return [list(results) for results in zip(*runs, strict=True)]

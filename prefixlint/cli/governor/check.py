@@ -1,28 +1,41 @@
 """Fail when the floor is over budget or an estimate has drifted. Starts nothing and writes nothing."""
 
 from argparse import ArgumentParser, Namespace
+from contextlib import ExitStack, closing
 
-from prefixlint.cli.governor._measuring import add_overview_options, add_scope_options, conclude, locate
+from prefixlint.cli.governor._measuring import add_overview_options, add_scope_options, conclude, locate, with_options
 from prefixlint.cli.output import add_report_options
+from prefixlint.core.errors import UsageError
 from prefixlint.core.terminal import console
+from prefixlint.governor.files.git import StagedTree
+from prefixlint.governor.files.reader import Reader
 from prefixlint.governor.gate.outcome import run_gate
 from prefixlint.governor.gate.overview import write_overview
+from prefixlint.governor.settings import SETTINGS_PATH, parse_settings
 
 
 def configure(parser: ArgumentParser) -> None:
     add_scope_options(parser)
     add_overview_options(parser)
+    parser.add_argument("--governance-dry-run", action="store_true", help="report the same findings, and exit 0")
     parser.add_argument(
-        "--governance-dry-run", action="store_true", help="report the findings and what would be evicted, and exit 0"
+        "--staged", action="store_true", help="measure the files as git has them staged, as the hook does"
     )
     add_report_options(parser)
 
 
 def run(args: Namespace) -> int:
     root, start, settings = locate(args)
-    outcome = run_gate(
-        root, settings, personal=args.personal, start=start, base=args.base, dry_run=args.governance_dry_run
-    )
-    if args.format == "text":
-        write_overview(outcome, console(args.color), every_item=args.all)
-    return conclude(outcome.report(), args, outcome.dry_run)
+    with ExitStack() as stack:
+        reader = None
+        if args.staged:
+            if args.personal:
+                raise UsageError("--staged measures what a commit would hold, so it cannot be combined with --personal")
+            reader = Reader(stack.enter_context(closing(StagedTree(root))), frozenset(), personal=False)
+            staged = reader.data(root / SETTINGS_PATH)
+            settings = settings if staged is None else with_options(parse_settings(staged), args)
+        scope = {"personal": args.personal, "start": start, "client": args.client}
+        outcome = run_gate(root, settings, **scope, base=args.base, reader=reader, dry_run=args.governance_dry_run)
+        if args.format == "text":
+            write_overview(outcome, console(args.color), every_item=args.all, verdict=True)
+        return conclude(outcome.report(), args, outcome.dry_run)

@@ -11,7 +11,8 @@ from prefixlint.cli.governor._probing import add_probe_options, measure_aloud, r
 from prefixlint.cli.output import add_report_options
 from prefixlint.core import tokens
 from prefixlint.core.findings import Finding
-from prefixlint.governor.floor.measure import measure_floor
+from prefixlint.governor.floor.measure import Meter, open_reader
+from prefixlint.governor.floor.table import measure_table
 from prefixlint.governor.gate.drift import drift_report
 from prefixlint.governor.settings import Settings
 
@@ -27,9 +28,9 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     root, start, settings = locate(args)
     tokens.require()
-    floor = measure_floor(root, settings, personal=args.personal, start=start)
+    table = measure_table(Meter(open_reader(root, args.personal), settings), start)
     live = _live(root, start, settings, args) if args.live else None
-    return conclude(drift_report(floor, live), args, args.governance_dry_run or not settings.enforce)
+    return conclude(drift_report(table, live), args, args.governance_dry_run or not settings.enforce)
 
 
 def _live(root: Path, start: Path, settings: Settings, args: Namespace) -> list[Finding]:
@@ -37,9 +38,9 @@ def _live(root: Path, start: Path, settings: Settings, args: Namespace) -> list[
     from prefixlint.governor.index.plan import make_plans
 
     plans = make_plans(root, settings, start, (), args.personal)
-    require_consent(plans, args)
+    require_consent(plans, args, quiet=args.format != "text")
     findings: list[Finding] = []
     for plan in plans:
-        runs = [measure_aloud(plan, probe, args, STARTS if probe.table == "servers" else 1) for probe in plan.probes]
+        runs = [run for job in plan.jobs for run in measure_aloud(plan, job, args, STARTS if job[0].is_server else 1)]
         findings += live_findings(plan, settings, runs)
     return findings

@@ -11,7 +11,7 @@ from prefixlint.cli.output import add_format_options
 from prefixlint.core.errors import UsageError
 from prefixlint.core.formats import json
 from prefixlint.core.terminal import console, printable
-from prefixlint.governor.floor.measure import measure_floor
+from prefixlint.governor.floor.measure import DEFAULT_CLIENT, measure_floor
 from prefixlint.governor.gate.outcome import run_gate
 from prefixlint.governor.gate.overview import write_overview
 
@@ -28,12 +28,14 @@ def run(args: Namespace) -> int:
     if args.render and args.format == "text":
         if args.base:
             raise UsageError("--render prints today's text, and cannot be combined with --base")
-        floor = measure_floor(root, settings, personal=args.personal, start=start)
+        floor = measure_floor(root, settings, personal=args.personal, start=start, client=args.client or DEFAULT_CLIENT)
         sys.stdout.write("\n".join(map(printable, floor.render().split("\n"))))
         for error in floor.errors:
             print(printable(f"not measured: {error.path}: {error.message}"), file=sys.stderr)
         return int(bool(floor.errors))
-    outcome = run_gate(root, settings._replace(gate="budget"), personal=args.personal, start=start, base=args.base)
+    outcome = run_gate(
+        root, settings._replace(gate="budget"), personal=args.personal, start=start, client=args.client, base=args.base
+    )
     report = outcome.report(verdict=False)
     if args.format == "json":
         report.extra |= {"gate": settings.gate, **({"rendered": outcome.floor.render()} if args.render else {})}

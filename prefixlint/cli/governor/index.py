@@ -32,7 +32,7 @@ def run(args: Namespace) -> int:
     if args.token_from:
         plans = with_token(plans, args.token_from)
     require_consent(plans, args)
-    failures = [failure for plan in plans for failure in (*_index(plan, args), *_mend_manifests(plan, args))]
+    failures = [failure for plan in plans for failure in (*_index(plan, args), *_correct_manifests(plan, args))]
     floor = measure_floor(root, settings, personal=args.personal, start=start)
     failures += [f"{error.path}: {error.message}" for error in floor.errors]
     print(f"The floor is {'' if floor.complete else 'at least '}{floor.tokens:,} tokens.")
@@ -42,18 +42,25 @@ def run(args: Namespace) -> int:
 
 
 def _index(plan: Plan, args: Namespace) -> list[str]:
-    results = [measure_aloud(plan, probe, args)[0] for probe in plan.probes]
-    for result in results:
-        _print_result(result)
+    jobs = [[runs[0] for runs in measure_aloud(plan, job, args)] for job in plan.jobs]
+    for first, *_ in jobs:
+        _print_result(first)
+    failures = [_describe_failure(first) for first, *_ in jobs if first.failure and not first.is_excused]
     shown = plan.floor.survey.reader.shown(plan.path)
-    if save(plan, updated_lock(plan, results)):
+    if plan.lock is None and (failures or not plan.is_whole):
+        return [*failures, f"{shown} is left as it is: it cannot be read, and this run did not measure everything"]
+    if save(plan, updated_lock(plan, [result for job in jobs for result in job])):
         print(printable(f"Wrote {shown}." + ("" if plan.floor.survey.reader.personal else " Commit it.")))
     else:
-        print(
-            printable(f"{shown} is unchanged." if plan.probes or plan.manifests else f"Nothing to index for {shown}.")
-        )
-    failed = (result for result in results if result.failure and not result.is_excused)
-    return [f"{probe.id}: {why}" + (" (its earlier entry is kept)" if probe.entry else "") for probe, _, why in failed]
+        print(printable(f"{shown} is unchanged." if plan.jobs or plan.manifests else f"Nothing to index for {shown}."))
+    return failures
+
+
+def _describe_failure(result: Result) -> str:
+    detail = f" ({result.detail})" if result.detail else ""
+    return f"{result.probe.id}: {result.failure}{detail}" + (
+        ". Its earlier entry is kept" if result.probe.entry else ""
+    )
 
 
 def _print_result(result: Result) -> None:
@@ -61,11 +68,15 @@ def _print_result(result: Result) -> None:
         print(printable(f"{result.probe.id}: not installed here, so its entry is kept"))
     for key, entry in result.entries.items():
         name = f"manifest:{key}" if result.probe.table == "manifests" else result.probe.id
-        loaded = f" with its {plural(len(entry.tools), 'tool')} loaded" if isinstance(entry, ServerEntry) else ""
+        loaded = (
+            f" with its {plural(len(entry.tools), 'tool')} loaded"
+            if isinstance(entry, ServerEntry) and entry.tools
+            else ""
+        )
         print(printable(f"{name}: {plural(entry.estimated_tokens, 'token')}{loaded}"))
 
 
-def _mend_manifests(plan: Plan, args: Namespace) -> list[str]:
+def _correct_manifests(plan: Plan, args: Namespace) -> list[str]:
     reader, failures = plan.floor.survey.reader, []
     for item, manifest in ((source.item, source.manifest) for source in plan.manifests if source.manifest):
         count, declared = manifest_entry(manifest).estimated_tokens, manifest.estimated_tokens

@@ -12,7 +12,7 @@ from prefixlint.cli.init.origin import Origin
 from prefixlint.core.errors import UsageError
 
 _NAME = ".pre-commit-config.yaml"
-_COMMANDS = {"prefixlint": "prefixlint check --staged", "prefixlint-governor": "prefixlint governor check"}
+_COMMANDS = {"prefixlint": "prefixlint check --staged", "prefixlint-governor": "prefixlint governor check --staged"}
 _LOCAL_HOOK = """\
     - id: {id}
       name: {id}

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from floor_projects import HERE, PROJECTS, Link, Project
-from prefixlint.governor.floor import client
+from prefixlint.governor.floor.claude import facts as client
 
 from prefixlint.core.tokens import count
 

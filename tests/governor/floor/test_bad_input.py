@@ -43,7 +43,8 @@ def test_an_unreadable_file_is_named_and_the_rest_is_measured(repo, case):
     (error,) = result.json["errors"]
     assert (result.code, error["path"]) == (1, path)
     assert cause in error["message"]
-    assert [finding["rule"] for finding in result.json["findings"]] == ["unmeasured"]
+    rule = "invalid-settings" if path == ".claude/settings.json" else "unmeasured"
+    assert [finding["rule"] for finding in result.json["findings"]] == [rule]
     assert repo.items()["skill:task-000"]["tokens"] > 40
     assert repo.run("check").out.count(cause) == 1
 

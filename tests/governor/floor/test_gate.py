@@ -28,16 +28,16 @@ def test_the_advice_is_what_apply_really_does(repo):
     repo.record_usage({"agent:infra": 45, "skill:task-000": 45})
     before, advice = repo.tokens(), repo.run("check").out
     assert "help: run `prefixlint governor apply --team` and commit" in advice
-    assert "shorten agent:infra (.claude/agents/infra.md), which `prefixlint governor apply --team` skips" in advice
+    assert "edit .claude/agents/infra.md by hand" in advice
 
     assert "Skipped agent:infra" in repo.run("apply", "--team").out
     slept = repo.tokens()
-    assert f"--team` saves {before - slept:,} tokens and leaves {slept:,}." in advice
+    assert f"which saves {before - slept:,} of these tokens" in advice
     assert "run `prefixlint governor apply" not in repo.run("check").out
     assert "help: run `prefixlint governor apply`;" in repo.run("check", "--personal").out
 
     (repo.root / ".claude/agents/infra.md").unlink()
-    assert f"skips, saves {slept - repo.tokens():,} tokens and leaves {repo.tokens():,}." in advice
+    assert f"Removing them saves {before - repo.tokens():,} tokens" in advice
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_a_dry_run_reports_the_same_and_changes_nothing(repo):
     assert (real.code, dry.code) == (1, 0)
     assert dry.json["findings"] == real.json["findings"]
     assert dry.json["eviction"] == {"items": ["agent:infra"], "saving": real.json["floor"]["tokens"]}
-    assert "Would be evicted: agent:infra" in repo.run("check", "--governance-dry-run").out
+    assert "Dormant: agent:infra (idle 45 days)" in repo.run("check", "--governance-dry-run").out
     assert repo.git("status", "--porcelain", "--ignored") == ""
     assert list(repo.home.iterdir()) == []
 
@@ -132,7 +132,7 @@ def test_the_overview_has_bars_and_keeps_names_as_text(repo):
 
 def test_every_finding_has_a_page_and_is_documented(repo, pytestconfig):
     manual = (pytestconfig.rootpath / "docs" / "governor.md").read_text(encoding="utf-8")
-    assert len(RULES) == 6
+    assert len(RULES) == 10
     assert [rule for rule in RULES if f"`{rule}`" not in manual] == []
 
 

@@ -5,16 +5,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..files.documents import mapping, sequence, strings
-from ..files.front_matter import Page, parse_page
-from ..files.reader import join
+from ...files.documents import mapping, sequence, strings
+from ...files.front_matter import Page, parse_page
+from ...files.reader import join
+from ..survey import Piece
 from .agents import agent_entry
 from .hooks import Hook, start_hooks
 from .marketplaces import Location
 from .servers import Server, servers_in
 from .skills import PLUGIN_MANIFEST, Skill, commands_in, listing_entry, skills_in
 from .styles import Style, styles_in
-from .survey import Piece, Survey
+from .survey import ClaudeSurvey
 
 
 @dataclass
@@ -27,7 +28,7 @@ class Contents:
     hooks: list[Hook] = field(default_factory=list)
 
 
-def read_contents(survey: Survey, location: Location, default_name: str) -> Contents:
+def read_contents(survey: ClaudeSurvey, location: Location, default_name: str) -> Contents:
     reader, path = location.reader, location.folder / PLUGIN_MANIFEST
     manifest = reader.json_object(path) if reader.file(path) else {}
     if manifest is None:  # the client refuses a plugin whose manifest it cannot read
@@ -41,7 +42,7 @@ def read_contents(survey: Survey, location: Location, default_name: str) -> Cont
 
 @dataclass
 class _Plugin:
-    survey: Survey
+    survey: ClaudeSurvey
     location: Location
     manifest: dict[str, Any]
     name: str
@@ -106,17 +107,17 @@ class _Plugin:
                 yield Skill("command", path.stem, path, page)
             else:
                 yield from commands_in(reader, path, in_plugin=True)
-        for name, facts in (
+        for name, entry in (
             mapping(self.manifest.get("commands")) | mapping(self.location.listing.get("commands"))
         ).items():
-            yield Skill("command", name, folder / PLUGIN_MANIFEST, self._described_command(mapping(facts)))
+            yield Skill("command", name, folder / PLUGIN_MANIFEST, self._described_command(mapping(entry)))
 
-    def _described_command(self, facts: dict[str, Any]) -> Page:
+    def _described_command(self, entry: dict[str, Any]) -> Page:
         reader, folder = self.location.reader, self.location.folder
-        pages = (reader.page(join(folder, source)) for source in strings(facts.get("source")))
-        content = "".join(strings(facts.get("content")))
+        pages = (reader.page(join(folder, source)) for source in strings(entry.get("source")))
+        content = "".join(strings(entry.get("content")))
         page = next(pages, None) or reader.attempt(folder / PLUGIN_MANIFEST, lambda: parse_page(content))
-        fields = (page.fields if page else {}) | {"description": text for text in strings(facts.get("description"))}  # noqa: B035
+        fields = (page.fields if page else {}) | {"description": text for text in strings(entry.get("description"))}  # noqa: B035
         return Page(fields, "")
 
     def _agents(self) -> Iterator[Piece]:

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..files.documents import mapping, sequence, strings
-from ..files.reader import Reader
-from ..lock import digest
-from .survey import Probe, Source, Survey, counted
+from ...files.documents import mapping, sequence, strings
+from ...files.reader import Reader
+from ...lock import digest
+from ..survey import Probe, Source, counted
+from .survey import ClaudeSurvey
 
 _SCRIPT = re.compile(r"(?:^|[\s/\\\"'])([\w-]+)\.(?:sh|bash|py|js|mjs|cjs|ts|rb|ps1|cmd|bat|md|txt)(?![\w.])")
 _PROGRAM = re.compile(r"\s*(?:\w+=(?:\"[^\"]*\"|'[^']*'|\S*)\s+)*(?:\S*[/\\])?[\"']?([\w-]+)")
@@ -21,7 +23,7 @@ class Hook(NamedTuple):
     config: Mapping[str, Any]
 
 
-def read_hooks(survey: Survey) -> list[Source]:
+def read_hooks(survey: ClaudeSurvey) -> list[Source]:
     # Shared hooks are named first, so that personal ones do not change their ids.
     layers = sorted(survey.settings.layers, key=lambda layer: survey.reader.scope(layer.path) != "shared")
     sources = []
@@ -50,7 +52,7 @@ def start_hooks(reader: Reader, tables: Iterable[tuple[Path, object]]) -> list[H
     return list(hooks.values())
 
 
-def add_hook(survey: Survey, source: Source, hook: Hook, plugin_root: Path | None = None) -> None:
+def add_hook(survey: ClaudeSurvey, source: Source, hook: Hook, plugin_root: Path | None = None) -> None:
     if survey.settings.value("disableAllHooks"):
         return
     owner = source.item
@@ -64,7 +66,7 @@ def add_hook(survey: Survey, source: Source, hook: Hook, plugin_root: Path | Non
         entry = next(same, entry)
     hook_id = f"hook:{hook.name}"
     probe = Probe("hooks", key, hook_id, owner.path, owner.scope, hook.settings, entry, hook.config, plugin_root)
-    source.probes.append(probe)
+    source.probes.append(replace(probe, variables=survey.settings.declared_variables))
     if entry and entry.estimated_tokens:
         source.pieces.append(counted("hooks", entry.estimated_tokens, f"the output of {hook_id}"))
 
@@ -93,7 +95,7 @@ def _is_ours(config: dict[str, Any], path: Path) -> bool:
     """What `governor install` adds writes only to the channel that the model does not see."""
     if path.name != "settings.local.json":
         return False
-    from ..enforcement.hooks import is_ours
+    from ...enforcement.hooks import is_ours
 
     return is_ours(config)
 

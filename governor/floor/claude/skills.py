@@ -7,10 +7,11 @@ from typing import Literal, NamedTuple
 
 from rich.cells import cell_len
 
-from ..files.front_matter import Page
-from ..files.reader import Reader, dictionary_order
-from . import client
-from .survey import Piece, Source, Survey, counted, cut
+from ...files.front_matter import Page
+from ...files.reader import Reader, dictionary_order
+from ..survey import Piece, Source, counted, cut
+from . import facts
+from .survey import ClaudeSurvey
 
 PLUGIN_MANIFEST = ".claude-plugin/plugin.json"
 
@@ -27,7 +28,7 @@ class Skill(NamedTuple):
     alias: str = ""
 
 
-def read_skills(survey: Survey) -> list[Source]:
+def read_skills(survey: ClaudeSurvey) -> list[Source]:
     reader = survey.reader
     found: list[Skill] = []
     for folder in survey.client_folders("skills", user_first=True):
@@ -84,7 +85,7 @@ def _distinct(reader: Reader, skills: list[Skill]) -> list[Skill]:
     return kept
 
 
-def listing_entry(survey: Survey, skill: Skill) -> list[Piece]:
+def listing_entry(survey: ClaudeSurvey, skill: Skill) -> list[Piece]:
     page = skill.page
     if page.flag("disable-model-invocation"):
         return []
@@ -99,23 +100,23 @@ def listing_entry(survey: Survey, skill: Skill) -> list[Piece]:
     return [survey.piece("skills", f"{line}\n", part=part, width=cell_len(line), short=bare_entry(survey, label))]
 
 
-def bare_entry(survey: Survey, label: str) -> Piece:
+def bare_entry(survey: ClaudeSurvey, label: str) -> Piece:
     return survey.piece("skills", f"- {label}\n", width=cell_len(label) + 2)
 
 
 def _first_line(skill: Skill) -> str:
     line = re.sub(r"^#+\s+", "", skill.page.body.strip().partition("\n")[0].strip())
     stock = "Skill" if skill.kind == "skill" else "Custom command"
-    return cut(line, client.MAX_FIRST_LINE, client.MAX_FIRST_LINE - 3, "...") or stock
+    return cut(line, facts.MAX_FIRST_LINE, facts.MAX_FIRST_LINE - 3, "...") or stock
 
 
-def _source(survey: Survey, skill: Skill) -> Source:
+def _source(survey: ClaudeSurvey, skill: Skill) -> Source:
     state = survey.settings.skill_overrides.get(skill.name, "on")
     pieces = listing_entry(survey, skill)
     if pieces and state == "name-only":
         pieces = [bare_entry(survey, skill.name)]
-    if pieces and skill.name in client.COMMIT_CHECK_SKILLS:
-        pieces.append(counted("tools", client.COMMIT_CHECK_SKILLS[skill.name], f"the reminder to run /{skill.name}"))
+    if pieces and skill.name in facts.COMMIT_CHECK_SKILLS:
+        pieces.append(counted("tools", facts.COMMIT_CHECK_SKILLS[skill.name], f"the reminder to run /{skill.name}"))
     aliases = (f"skill:{skill.alias}",) if skill.alias not in ("", skill.name) else ()
     asleep = state in ("off", "user-invocable-only")
     return Source(survey.item(skill.kind, skill.name, skill.path, aliases=aliases, asleep=asleep), pieces)

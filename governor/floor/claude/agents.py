@@ -2,14 +2,15 @@
 
 import re
 
-from ..files.front_matter import Page
-from .survey import Piece, Source, Survey
+from ...files.front_matter import Page
+from ..survey import Piece, Source
+from .survey import ClaudeSurvey
 
 _TOOL = re.compile(r"(?:\([^()]*\)|[^\s,])+")
 _MEMORY_TOOLS = ("Write", "Edit", "Read")
 
 
-def read_agents(survey: Survey) -> list[Source]:
+def read_agents(survey: ClaudeSurvey) -> list[Source]:
     reader = survey.reader
     agents: dict[str, Source] = {}
     for folder in reversed(survey.client_folders("agents", user_first=False)):
@@ -26,11 +27,11 @@ def read_agents(survey: Survey) -> list[Source]:
     return [agents[name] for name in sorted(agents)]
 
 
-def is_denied(survey: Survey, name: str) -> bool:
+def is_denied(survey: ClaudeSurvey, name: str) -> bool:
     return survey.settings.denies_agent(name) or not survey.settings.denied.isdisjoint(("Agent", "Task"))
 
 
-def agent_entry(survey: Survey, name: str, description: str, page: Page) -> Piece:
+def agent_entry(survey: ClaudeSurvey, name: str, description: str, page: Page) -> Piece:
     return survey.piece("agents", f"- {name}: {description} (Tools: {_tools(page)})\n", part=f"agent:{name}")
 
 

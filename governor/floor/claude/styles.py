@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ..files.reader import Reader
-from . import client
-from .survey import Piece, Source, Survey, counted
+from ...files.reader import Reader
+from ..survey import Piece, Source, counted
+from . import facts
+from .survey import ClaudeSurvey
 
 
 class Style(NamedTuple):
@@ -16,7 +17,7 @@ class Style(NamedTuple):
     forced: bool
 
 
-def read_style(survey: Survey) -> list[Source]:
+def read_style(survey: ClaudeSurvey) -> list[Source]:
     chosen = survey.settings.value("outputStyle")
     if not chosen:
         return []
@@ -24,14 +25,14 @@ def read_style(survey: Survey) -> list[Source]:
         for style in styles_in(survey, survey.reader, survey.reader.markdown_files(folder)):
             if style.name == chosen:
                 return [Source(survey.item("style", chosen, style.path, observable=False), [style.piece])]
-    if tokens := client.BUILT_IN_STYLES.get(chosen.lower()):
+    if tokens := facts.BUILT_IN_STYLES.get(chosen.lower()):
         path = next(layer.path for layer in reversed(survey.settings.layers) if "outputStyle" in layer.values)
-        piece = counted("style", tokens - client.STYLE_IDENTITY_TOKENS, f"the built-in style {chosen}")
+        piece = counted("style", tokens - facts.STYLE_IDENTITY_TOKENS, f"the built-in style {chosen}")
         return [Source(survey.item("style", chosen, path, observable=False), [piece])]
     return []
 
 
-def styles_in(survey: Survey, reader: Reader, files: list[Path], prefix: str = "") -> Iterator[Style]:
+def styles_in(survey: ClaudeSurvey, reader: Reader, files: list[Path], prefix: str = "") -> Iterator[Style]:
     for path in files:
         if page := reader.page(path):
             name = prefix + (page.text("name") or path.stem)

@@ -5,13 +5,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from prefixlint.core.documents import Unreadable
+from prefixlint.core.git import top_level
 
-from ..files.documents import strings
-from ..files.markdown import parse_instructions
-from ..files.reader import join
-from . import client
-from .client_settings import config_folder, project_home
-from .survey import Source, Survey
+from ...files.documents import strings
+from ...files.front_matter import Page
+from ...files.markdown import Instructions, parse_instructions
+from ...files.reader import Reader, join
+from ..survey import Source, Truncation
+from . import facts
+from .settings import config_folder, project_home
+from .survey import ClaudeSurvey
 
 _PROJECT = "project instructions, checked into the codebase"
 _LOCAL = "user's private project instructions, not checked in"
@@ -19,28 +22,41 @@ _USER = "user's private global instructions for all projects"
 _MEMORY = "user's auto-memory, persists across conversations"
 
 
-def read_instructions(survey: Survey) -> list[Source]:
+def read_instructions(survey: ClaudeSurvey) -> list[Source]:
+    if survey.settings.is_on("CLAUDE_CODE_DISABLE_CLAUDE_MDS"):
+        return []
     walk = _Walk(survey, strings(survey.settings.entries("claudeMdExcludes")))
     folders = survey.project_folders[::-1]
     if survey.reader.personal:
         folders = [*reversed(survey.start.parents), survey.start]
         walk.load(config_folder() / "CLAUDE.md", _USER)
         walk.load_rules(config_folder() / "rules", _USER)
-    has_own_file = False
+    has_own_file, repeated = False, _main_checkout_folders(survey)
     for folder in folders:
-        has_own_file |= walk.load(folder / "CLAUDE.md", _PROJECT)
-        has_own_file |= walk.load(folder / ".claude/CLAUDE.md", _PROJECT)
-        walk.load_rules(folder / ".claude/rules", _PROJECT)
-        has_own_file |= walk.load(folder / "CLAUDE.local.md", _LOCAL)
+        names = survey.reader.names(folder)
+        if folder not in repeated:
+            for path in survey.reader.present(folder, "CLAUDE.md", ".claude/CLAUDE.md"):
+                has_own_file |= walk.load(path, _PROJECT)
+            if ".claude" in names:
+                walk.load_rules(folder / ".claude/rules", _PROJECT)
+        if "CLAUDE.local.md" in names:
+            has_own_file |= walk.load(folder / "CLAUDE.local.md", _LOCAL)
     for folder in () if has_own_file else folders:
-        walk.load(folder / "AGENTS.md", _PROJECT)
-        walk.load(folder / ".claude/AGENTS.md", _PROJECT)
+        for path in () if folder in repeated else survey.reader.present(folder, "AGENTS.md", ".claude/AGENTS.md"):
+            walk.load(path, _PROJECT)
     return walk.sources + _auto_memory(survey)
+
+
+def _main_checkout_folders(survey: ClaudeSurvey) -> list[Path]:
+    """A worktree inside its main checkout has its own copy of the checked-in files, so the client skips those above."""
+    root = survey.reader.root
+    top = top_level(root) if survey.reader.personal else None
+    return [folder for folder in top.parents if folder.is_relative_to(project_home(root))] if top else []
 
 
 @dataclass
 class _Walk:
-    survey: Survey
+    survey: ClaudeSurvey
     excludes: list[str]
     sources: list[Source] = field(default_factory=list)
     seen: set[Path] = field(default_factory=set)
@@ -64,18 +80,17 @@ class _Walk:
         if hops and not self._may_follow(path, real, label):
             return False
         self.seen.add(real)
-        page = reader.page(path)
+        page, (text, imports) = reader.cached(("instructions", path), lambda own: _parsed(own, path))
         if page is None:
             return False
-        text, imports = reader.attempt(path, lambda: parse_instructions(page.body)) or (page.body.strip(), [])
-        personal = personal or reader.scope(path) == "personal"
+        personal = personal or (reader.personal and reader.scope(path) == "personal")
         # A rule that waits for a matching file still brings its imports at once.
         if text and not (is_rule and page.is_path_scoped()):
             scope = "personal" if personal else "shared"
             item = self.survey.item("file", reader.shown(path), path, observable=False, scope=scope)
             entry = f"Contents of {self.survey.portable(path)} ({label}):\n\n{text}\n\n"
-            self.sources.append(Source(item, [self.survey.piece("instructions", entry)]))
-        for name in imports if hops < client.MAX_IMPORT_HOPS else ():
+            self.sources.append(Source(item, [self.survey.piece("instructions", entry)], copies=[text]))
+        for name in imports if hops < facts.MAX_IMPORT_HOPS else ():
             target = join(real.parent, name)
             is_code_alias = name.startswith("/") and target.suffix != ".md"  # such as @/components/button
             if not (reader.personal or is_code_alias or target.is_relative_to(reader.root)):
@@ -94,6 +109,12 @@ class _Walk:
         return bool(self.excludes) and bool(self.survey.reader.attempt(path, lambda: _matches(path, self.excludes)))
 
 
+def _parsed(reader: Reader, path: Path) -> tuple[Page | None, Instructions]:
+    page = reader.page(path)
+    body = page.body if page else ""
+    return page, reader.attempt(path, lambda: parse_instructions(body)) or Instructions(body.strip(), [])
+
+
 def _matches(path: Path, patterns: list[str]) -> bool:
     from wcmatch import glob
 
@@ -107,18 +128,23 @@ def _matches(path: Path, patterns: list[str]) -> bool:
 
 
 def _is_text(path: Path) -> bool:
-    return not path.suffix or path.suffix[1:].lower() in client.IMPORTABLE_SUFFIXES
+    return not path.suffix or path.suffix[1:].lower() in facts.IMPORTABLE_SUFFIXES
 
 
-def _auto_memory(survey: Survey) -> list[Source]:
-    settings = survey.settings
-    is_off = settings.value("autoMemoryEnabled") is False or settings.is_on("CLAUDE_CODE_DISABLE_AUTO_MEMORY")
+def _auto_memory(survey: ClaudeSurvey) -> list[Source]:
+    if not (survey.reader.personal and survey.settings.has_auto_memory):
+        return []
     slug = re.sub(r"[^A-Za-z0-9]", "-", str(project_home(survey.reader.root)))
     path = config_folder() / "projects" / slug / "memory/MEMORY.md"
-    text = (survey.reader.text(path) or "").strip() if survey.reader.personal and not is_off else ""
+    text = (survey.reader.text(path) or "").strip()
     if not text:
         return []
-    lines = text[: client.MAX_MEMORY_CHARACTERS].split("\n")[: client.MAX_MEMORY_LINES]
+    lines = text[: facts.MAX_MEMORY_CHARACTERS].split("\n")[: facts.MAX_MEMORY_LINES]
     entry = f"Contents of {survey.portable(path)} ({_MEMORY}):\n\n" + "".join(f"> {line}\n" for line in lines)
     item = survey.item("file", survey.reader.shown(path), path, observable=False)
-    return [Source(item, [survey.piece("memory", entry)])]
+    source = Source(item, [survey.piece("memory", entry)])
+    if lost := text[len("\n".join(lines)) :]:
+        cap = f"{facts.MAX_MEMORY_LINES} lines or {facts.MAX_MEMORY_CHARACTERS:,} characters of auto-memory"
+        first, remedy = len(lines) + lost.startswith("\n"), "move details into other files in the same folder"
+        source.truncation = Truncation(first, text.count("\n") + 1, survey.count(lost), cap, remedy)
+    return [source]

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -11,38 +10,15 @@ from typing import Any, NamedTuple
 
 from prefixlint.core.transcripts import config_directory
 
-from ..dormancy.places import main_checkout
-from ..files.documents import mapping, sequence, strings
-from ..files.reader import Reader
-from . import client
+from ...dormancy.places import main_checkout
+from ...files.documents import mapping, sequence, strings
+from ...files.reader import Reader
+from . import facts
+from .validation import refused_value
 
 _MAX_STATE_BYTES = 128 * 2**20  # the client keeps history in its state file
-_OVERRIDES = ("on", "name-only", "user-invocable-only", "off")
-_MODES = ("acceptEdits", "auto", "bypassPermissions", "default", "dontAsk", "plan")
+_OFF = ("false", "0", "no", "off")
 _OLDER_MODEL = re.compile(r"claude-3|claude-[a-z]+-4(?!-[7-9]\b)")
-
-
-def _is(*types: type) -> Callable[[Any], bool]:
-    return lambda value: type(value) in types
-
-
-def _valid_permissions(value: Any) -> bool:
-    rules_are_lists = all(isinstance(mapping(value).get(key, []), list) for key in ("allow", "ask", "deny"))
-    return isinstance(value, dict) and rules_are_lists and value.get("defaultMode", "default") in _MODES
-
-
-# One value that fails here makes the client ignore the whole file.
-_VALID: dict[str, Callable[[Any], bool]] = {
-    "skillOverrides": lambda value: isinstance(value, dict) and all(state in _OVERRIDES for state in value.values()),
-    "enabledPlugins": lambda value: isinstance(value, dict) and all(map(_is(bool, list), value.values())),
-    "permissions": _valid_permissions,
-    "claudeMdExcludes": lambda value: value == strings(value),
-    "skillListingBudgetFraction": lambda value: type(value) in (int, float) and 0 < value <= 1,
-    "skillListingMaxDescChars": lambda value: type(value) is int and value > 0,
-    "cleanupPeriodDays": _is(int, float),
-    **dict.fromkeys(("model", "outputStyle", "language"), _is(str)),
-    **dict.fromkeys(("disableAllHooks", "disableBundledSkills", "includeCoAuthoredBy"), _is(bool)),
-}
 
 
 class Layer(NamedTuple):
@@ -83,6 +59,31 @@ class ClientSettings:
     def is_on(self, variable: str) -> bool:
         return self.variable(variable) in ("1", "true", "yes", "on")
 
+    def is_disabled(self, variable: str, key: str, when: bool = True) -> bool:
+        """Whether a feature is switched off, by `CLAUDE_CODE_DISABLE_<variable>` or by a setting."""
+        return self.is_on(f"CLAUDE_CODE_DISABLE_{variable}") or self.value(key) is when
+
+    @property
+    def has_auto_memory(self) -> bool:
+        return not self.is_disabled("AUTO_MEMORY", "autoMemoryEnabled", when=False)
+
+    @property
+    def has_git_instructions(self) -> bool:
+        is_forced = self.variable("CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS") in _OFF
+        return is_forced or not self.is_disabled("GIT_INSTRUCTIONS", "includeGitInstructions", when=False)
+
+    @property
+    def has_workflows(self) -> bool:
+        return not self.is_disabled("WORKFLOWS", "disableWorkflows")
+
+    @property
+    def has_bundled_skills(self) -> bool:
+        return not self.is_disabled("BUNDLED_SKILLS", "disableBundledSkills")
+
+    @property
+    def lists_skills(self) -> bool:
+        return "Skill" not in self.denied
+
     @cached_property
     def denied(self) -> frozenset[str]:
         permissions = (mapping(layer.values.get("permissions")) for layer in self.layers)
@@ -101,7 +102,7 @@ class ClientSettings:
 
     @property
     def skill_text_limit(self) -> int:
-        return int(self.value("skillListingMaxDescChars", client.MAX_SKILL_TEXT))
+        return int(self.value("skillListingMaxDescChars", facts.MAX_SKILL_TEXT))
 
     @property
     def _model(self) -> str:
@@ -125,7 +126,7 @@ class ClientSettings:
     def deferral_percent(self) -> float:
         """Tool schemas are deferred once they fill this share of the context window."""
         mode = self.variable("ENABLE_TOOL_SEARCH")
-        never = mode in ("false", "0", "no", "off", "auto:100") or "ToolSearch" in self.denied
+        never = mode in (*_OFF, "auto:100") or "ToolSearch" in self.denied
         if never or self.is_on("CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS"):
             return float("inf")
         automatic = re.fullmatch(r"auto(?::([0-9]{1,2}))?", mode)
@@ -143,6 +144,9 @@ def project_home(root: Path) -> Path:
 
 def read_client_settings(reader: Reader, start: Path) -> ClientSettings:
     """Shared settings come from the start folder alone. Local ones come from the project's home too, and those win."""
+    if not reader.personal:
+        shared = [start / ".claude/settings.json"] if ".claude" in reader.names(start) else []
+        return ClientSettings(_layers(reader, shared), {}, {}, {})
     home = project_home(reader.root)
     paths = [
         config_folder() / "settings.json",
@@ -150,20 +154,11 @@ def read_client_settings(reader: Reader, start: Path) -> ClientSettings:
         start / ".claude/settings.local.json",
         home / ".claude/settings.local.json",
     ]
-    if not reader.personal:
-        paths = paths[1:2]
-    layers = [Layer(path, values) for path in dict.fromkeys(paths) if (values := _valid_values(reader, path))]
-    if not reader.personal:
-        return ClientSettings(layers, {}, {}, {})
     state = reader.json_object(state_path(), _MAX_STATE_BYTES) or {}
     own = mapping(mapping(state.get("projects")).get(home.as_posix()))
-    return ClientSettings(layers, state, own, dict(os.environ))
+    return ClientSettings(_layers(reader, paths), state, own, dict(os.environ))
 
 
-def _valid_values(reader: Reader, path: Path) -> dict[str, Any]:
-    values = reader.json_object(path) or {}
-    for key, is_valid in _VALID.items():
-        if key in values and not is_valid(values[key]):
-            reader.error(path, f"{key} has a value that the client refuses, so it ignores the whole file")
-            return {}
-    return values
+def _layers(reader: Reader, paths: list[Path]) -> list[Layer]:
+    read = (Layer(path, reader.settings(path, fault=refused_value)) for path in dict.fromkeys(paths))
+    return [layer for layer in read if layer.values]

@@ -5,21 +5,23 @@ from pathlib import Path
 
 from prefixlint.core.tokens import TOKENIZER
 
-from .. import lock
-from ..files.documents import mapping
-from ..items import Item
+from ... import lock
+from ...files.documents import mapping
+from ...files.tree import EMPTY_SUBMODULE
+from ...items import Item
+from ..survey import Piece, Probe, Source, counted
 from .agents import is_denied
-from .client_settings import config_folder
 from .hooks import Hook, add_hook
 from .marketplaces import Location, declared_listing, declared_source, locate_plugin
 from .plugin_files import Contents, read_contents
 from .servers import Server, add_server, is_refused
+from .settings import config_folder
 from .skills import PLUGIN_MANIFEST, bare_entry
 from .styles import Style
-from .survey import Piece, Probe, Source, Survey, counted
+from .survey import ClaudeSurvey
 
 
-def read_plugins(survey: Survey) -> list[Source]:
+def read_plugins(survey: ClaudeSurvey) -> list[Source]:
     enabled = survey.settings.table("enabledPlugins")
     sources = []
     for child in survey.reader.children(config_folder() / "skills") if survey.reader.personal else ():
@@ -36,21 +38,29 @@ def read_plugins(survey: Survey) -> list[Source]:
     return sources
 
 
-def _declaring_file(survey: Survey, plugin_id: str) -> Path:
+def _declaring_file(survey: ClaudeSurvey, plugin_id: str) -> Path:
     layers = [layer for layer in survey.settings.layers if plugin_id in mapping(layer.values.get("enabledPlugins"))]
     return next((layer.path for layer in layers if survey.reader.scope(layer.path) == "shared"), layers[-1].path)
 
 
-def _enabled_plugin(survey: Survey, item: Item) -> Source:
-    location = locate_plugin(survey, item.name)
+def _enabled_plugin(survey: ClaudeSurvey, item: Item) -> Source:
+    search = replace(survey, reader=survey.reader.apart())
+    location = locate_plugin(search, item.name)
+    key = survey.index_key(item.name, survey.start)
+    entry = survey.lock.plugins.get(key)
+    survey.reader.remarks.update(search.reader.remarks)
+    # A submodule that is not checked out is no fault where the index or an installed copy stands in for it.
+    is_covered = entry is not None or location is not None
+    survey.reader.errors.update(
+        {e: None for e in search.reader.errors if not (is_covered and e.message == EMPTY_SUBMODULE)}
+    )
+    location = location and location._replace(reader=replace(survey.reader, personal=location.reader.personal))
     folder = location.folder if location else None
     contents = read_contents(survey, location, item.name.rpartition("@")[0]) if location else None
     in_repository = folder is not None and survey.reader.scope(folder) == "shared"
     # Only what CI cannot read needs an entry, and CI never sees a personal plugin.
     if contents is not None and (in_repository or item.scope == "personal"):
         return _source(survey, item, contents, folder)
-    key = survey.index_key(item.name, survey.start)
-    entry = survey.lock.plugins.get(key)
     settings = lock.digest([declared_source(survey, item.name), declared_listing(survey, item.name)])
     fresh = _to_entry(contents, settings) if contents is not None else None
     source = _source(survey, item, contents or _from_entry(survey, entry), folder)
@@ -58,7 +68,7 @@ def _enabled_plugin(survey: Survey, item: Item) -> Source:
     return source
 
 
-def _source(survey: Survey, item: Item, contents: Contents, folder: Path | None) -> Source:
+def _source(survey: ClaudeSurvey, item: Item, contents: Contents, folder: Path | None) -> Source:
     settings = survey.settings
     source = Source(replace(item, parts=tuple(contents.parts), observable=bool(contents.parts)))
     for piece in contents.listed:
@@ -93,7 +103,7 @@ def _to_listed(piece: Piece) -> lock.Listed:
     return lock.Listed(piece.part, piece.tokens, label, piece.width)
 
 
-def _from_entry(survey: Survey, entry: lock.PluginEntry | None) -> Contents:
+def _from_entry(survey: ClaudeSurvey, entry: lock.PluginEntry | None) -> Contents:
     if entry is None:
         return Contents()
     path = survey.reader.root / lock.LOCK_PATH
@@ -107,7 +117,7 @@ def _from_entry(survey: Survey, entry: lock.PluginEntry | None) -> Contents:
     )
 
 
-def _from_listed(survey: Survey, listed: lock.Listed) -> Piece:
+def _from_listed(survey: ClaudeSurvey, listed: lock.Listed) -> Piece:
     if not listed.label:
         return counted("agents", listed.tokens, listed.part, part=listed.part)
     short = bare_entry(survey, listed.label)

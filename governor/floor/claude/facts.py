@@ -4,9 +4,6 @@ from typing import NamedTuple
 
 VERSION = "2.1.358"
 
-ROOT_STAND_IN = "/path/to/your/project/checkout"
-HOME_STAND_IN = "/path/to/home"
-
 MAX_IMPORT_HOPS = 4
 MAX_SKILL_TEXT = 1536
 MAX_FIRST_LINE = 100
@@ -68,15 +65,18 @@ DENIED_TOOL_SAVINGS = {
     "ScheduleWakeup": 1078,
     "Workflow": 1329,
     "Write": 141,
+    "Skill": 449,
 }
-SETTING_EFFECTS: dict[tuple[str, object], int] = {
-    ("autoMemoryEnabled", False): -463,
-    ("includeGitInstructions", False): -472,
-    ("disableWorkflows", True): -1379,
-    # The guide to workflows then moves from its skill into the tool's description.
-    ("disableBundledSkills", True): 4209,
+AUTO_MEMORY_TOKENS = 463
+GIT_INSTRUCTION_TOKENS = 472
+WORKFLOW_SKILL = "workflow-authoring"
+WORKFLOW_GUIDE_TOKENS = 4209
+"""Where the skill that explains workflows is not listed, its text moves into the Workflow tool's description."""
+VARIABLE_EFFECTS = {
+    "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": 122,
+    "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": -331,
+    "CLAUDE_CODE_DISABLE_CRON": -103,
 }
-VARIABLE_EFFECTS = {"CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": 122}
 PLAN_MODE_TOKENS = 439
 LANGUAGE_TOKENS = 101
 ATTRIBUTION_TOKENS = 136

@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..files.documents import mapping, sequence, strings
-from ..files.reader import Reader, join
-from .client_settings import config_folder
-from .survey import Survey
+from ...files.documents import mapping, sequence, strings
+from ...files.reader import Reader, join
+from .settings import config_folder
+from .survey import ClaudeSurvey
 
 _CATALOGUE = ".claude-plugin/marketplace.json"
 
@@ -20,18 +20,18 @@ class Location(NamedTuple):
     is_marketplace_root: bool = False
 
 
-def declared_source(survey: Survey, plugin_id: str) -> dict[str, Any]:
+def declared_source(survey: ClaudeSurvey, plugin_id: str) -> dict[str, Any]:
     declared = survey.settings.table("extraKnownMarketplaces").get(plugin_id.rpartition("@")[2])
     return mapping(mapping(declared).get("source"))
 
 
-def declared_listing(survey: Survey, plugin_id: str) -> dict[str, Any]:
+def declared_listing(survey: ClaudeSurvey, plugin_id: str) -> dict[str, Any]:
     """Return the plugin's entry in a marketplace that the repository holds."""
-    shared = replace(survey.reader, personal=False, remarks={})
+    shared = replace(survey.reader.apart(), personal=False)
     return _listing(shared, _local_folder(survey, declared_source(survey, plugin_id)), plugin_id)[0]
 
 
-def locate_plugin(survey: Survey, plugin_id: str) -> Location | None:
+def locate_plugin(survey: ClaudeSurvey, plugin_id: str) -> Location | None:
     marketplace = _local_folder(survey, declared_source(survey, plugin_id))
     found = _in_marketplace(survey.reader, marketplace, plugin_id)
     if found or not survey.installed_plugins:
@@ -50,7 +50,7 @@ def locate_plugin(survey: Survey, plugin_id: str) -> Location | None:
     return Location(cached, listing, reader, listing.get("source") in (".", "./"))
 
 
-def _local_folder(survey: Survey, source: dict[str, Any]) -> Path | None:
+def _local_folder(survey: ClaudeSurvey, source: dict[str, Any]) -> Path | None:
     if source.get("source") not in ("directory", "file") or not isinstance(source.get("path"), str):
         return None
     path = join(survey.start, source["path"].replace("\\", "/"))
@@ -70,7 +70,6 @@ def _in_marketplace(reader: Reader, marketplace: Path | None, plugin_id: str) ->
     if marketplace is None or not isinstance(source, str):
         return None
     folder = join(marketplace, source if source.startswith(".") else f"{plugin_root}/{source}")
-    # A submodule that is not checked out is an empty folder, and the index stands in for it.
     return Location(folder, listing, reader, folder == marketplace) if reader.children(folder) else None
 
 

@@ -1,0 +1,1 @@
+"""Claude Code. It has plugins, hooks, styles and many settings, so it needs a package of its own."""
