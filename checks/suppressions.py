@@ -13,8 +13,8 @@ UNUSED = "unused-ignore"
 UNUSED_PAGE = RuleHelp(
     "An ignore comment hides nothing",
     """\
-This ignore comment names no rule, an unknown rule, or a rule that finds nothing on its line. If it stayed, it would hide
-the next bug on that line. Comments for rules that did not run are not reported.
+This ignore comment names no rule, an unknown rule, or a rule that finds nothing on its line. If it stayed, it would
+hide the next bug on that line. Comments for rules that did not run are not reported.
 
 Remove the comment, or move it to the finding's line or to another line of its trace before the request:
 
