@@ -20,7 +20,8 @@ CCUSAGE_KEYS = {
     "output_tokens": "outputTokens",
 }
 PREFIXLINT = [sys.executable, "-m", "prefixlint"]
-USAGE = [*PREFIXLINT, "usage", "--format", "json"]
+SECOND_RUN = [*PREFIXLINT, "usage", "--format", "json"]
+USAGE = [*SECOND_RUN, "--no-cache"]
 
 
 def resident_megabytes(pid):
@@ -70,8 +71,10 @@ def main(home, ccusage, megabytes, runs):
     made = Home(home / ".claude", project)
     made.fill(megabytes * 10**6)
     runner = Runner(home, project)
-    commands = {"prefixlint": USAGE, "ccusage": [str(ccusage), "claude", "daily", "--offline", "--json"]}
-    ours, theirs = (json.loads(runner.timed(command)[1])["totals"] for command in commands.values())
+    baseline = [str(ccusage), "claude", "daily", "--offline", "--json"]
+    commands = {"first run": USAGE, "second run": SECOND_RUN, "ccusage": baseline}
+    ours, _, theirs = (json.loads(runner.timed(command)[1])["totals"] for command in commands.values())
+    assert json.loads(runner.timed(SECOND_RUN)[1])["totals"] == ours
     assert all(ours[key] == count for key, count in made.totals.items()), (ours, made.totals)
     agreed = all(ours[key] == theirs[name] for key, name in CCUSAGE_KEYS.items())
     print(
@@ -80,13 +83,18 @@ def main(home, ccusage, megabytes, runs):
     print(f"Cost: ${ours['cost_usd']:,.2f}, and ${theirs['totalCost']:,.2f} by ccusage")
 
     seconds = {name: [] for name in commands}
+    cpu = {name: [] for name in commands}
     for _ in range(runs):
         for name, command in commands.items():
+            before = sum(os.times()[2:4])
             seconds[name].append(runner.timed(command)[0])
+            cpu[name].append(sum(os.times()[2:4]) - before)
     for name, command in commands.items():
-        spread = f"{min(seconds[name]):.2f} to {max(seconds[name]):.2f}"
-        print(f"{name}: median {statistics.median(seconds[name]):.2f} s ({spread}), peak {runner.peak(command):.0f} MB")
-    print(f"Time ratio: {statistics.median(seconds['prefixlint']) / statistics.median(seconds['ccusage']):.2f}")
+        wall, work = (statistics.median(times[name]) for times in (seconds, cpu))
+        ratios = (
+            f"{wall / statistics.median(seconds['ccusage']):.2f} and {work / statistics.median(cpu['ccusage']):.2f}"
+        )
+        print(f"{name}: {wall:.2f} s, {work:.2f} s of CPU ({ratios} of ccusage's), peak {runner.peak(command):.0f} MB")
     print(f"Progress frames on a terminal: {runner.progress_frames()}")
 
     for label in ("first", "second", "after a new session"):

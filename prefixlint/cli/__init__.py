@@ -15,6 +15,7 @@ COMMANDS = {
     "check": "find code that breaks the prompt cache",
     "governor": "measure the startup floor and hold it to a budget",
     "diff": "explain a cache miss from real request bodies",
+    "watch": "run a program, and explain the cache misses in its requests",
     "usage": "report hit ratio and cost from real usage counters",
     "explain": "print a rule's page",
     "init": "add settings, hooks and a workflow to this repository",

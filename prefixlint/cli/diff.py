@@ -4,16 +4,14 @@ prefixlint diff A.json B.json   consecutive requests of one conversation
 prefixlint diff LOG             a log, cassette, HAR file or trace export; a folder of them; or - for standard input
 """
 
-import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from prefixlint.cli.explaining import add_options, may_quote, print_report
+from prefixlint.cli.explaining import add_options, may_quote, print_report, sources_of
 from prefixlint.core import providers
 from prefixlint.core.root import working_root
 from prefixlint.traffic.diff import diff_files
 from prefixlint.traffic.logs.files import find_logs
-from prefixlint.traffic.source_lines import Sources
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -26,6 +24,6 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     root, logs = working_root(), find_logs(args.paths)
-    sources = Sources(root, frozenset(Path(os.path.realpath(log.path)) for log in logs))
+    sources = sources_of(root, (log.path for log in logs))
     facts = providers.load(root, args.prices)
     return print_report(diff_files(logs, sources, facts, consecutive=args.consecutive, quote=may_quote(args)), args)

@@ -1,11 +1,14 @@
 """What `diff` and `watch` share."""
 
+import os
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
 from pathlib import Path
 
 from prefixlint.cli.output import add_report_options, finish
 from prefixlint.core.findings import Report
 from prefixlint.core.terminal import console, printable
+from prefixlint.traffic.source_lines import Sources
 
 _LISTED_READS = 12
 _VERDICTS = {
@@ -19,6 +22,10 @@ _VERDICTS = {
 def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--prices", metavar="FILE", type=Path, help="override the prices and minimum lengths")
     add_report_options(parser)
+
+
+def sources_of(root: Path, logs: Iterable[Path]) -> Sources:
+    return Sources(root, frozenset(Path(os.path.realpath(log)) for log in logs))
 
 
 def may_quote(args: Namespace) -> bool:

@@ -1,14 +1,15 @@
 """`prefixlint diff` as an assertion."""
 
-import io
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from prefixlint.core import providers
+from prefixlint.core.root import working_root
 from prefixlint.testing._builders import build
 from prefixlint.testing._interpreters import build_in_fresh_interpreters
+from prefixlint.testing._suite import findings_text
 from prefixlint.traffic.causes import DATE
 from prefixlint.traffic.logs.exchange import Exchange
 from prefixlint.traffic.logs.plain import logged_call
@@ -16,6 +17,7 @@ from prefixlint.traffic.logs.requests import read_request
 from prefixlint.traffic.misses import Miss
 from prefixlint.traffic.request import NotARequest, Request
 from prefixlint.traffic.review import review
+from prefixlint.traffic.source_lines import Sources
 
 # Seconds that pass between builds: enough to move every field of a clock, as a real conversation would.
 _CLOCK_STEP = 3661.5
@@ -98,13 +100,6 @@ def _read(bodies: Iterable[Any], label: str) -> list[Request]:
 
 
 def _explain(conversations: list[list[Request]]) -> str:
-    from rich.console import Console
-
-    from prefixlint.core.formats import text
-    from prefixlint.core.root import working_root
-    from prefixlint.traffic.report import build_report
-    from prefixlint.traffic.source_lines import Sources
-
     root = working_root()
     data = providers.load(root)
     for requests in conversations:
@@ -115,10 +110,7 @@ def _explain(conversations: list[list[Request]]) -> str:
             group.first = _strict(group.first)
         result.groups = {key: group for key, group in result.groups.items() if group.first.cause.severity != "note"}
         if result.groups:
-            output = io.StringIO()
-            console = Console(file=output, color_system=None, soft_wrap=True, force_jupyter=False)
-            text.write(build_report(result, Sources(root)), console)
-            return output.getvalue()
+            return findings_text(result, Sources(root))
     return ""
 
 

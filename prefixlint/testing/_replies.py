@@ -1,9 +1,14 @@
-"""Made-up answers in the three wire formats, whole or streamed."""
+"""Made-up answers in each provider's wire format, whole or streamed."""
 
+import base64
 import json
-from collections.abc import Iterator, Mapping, Sequence
+import re
+import struct
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import urlsplit
 
 Json = dict[str, Any]
 
@@ -20,16 +25,50 @@ Part = str | ToolCall
 Reply = Part | Sequence[Part]
 
 
-def answer(endpoint: str, body: Json, reply: Reply, number: int) -> tuple[str, str]:
-    """Return a content type and the content."""
+def endpoint_of(url: str, body: Json) -> tuple[str, bool] | None:
+    """The format in which to answer, and whether as a stream. None for an API that has no made-up answers."""
+    path = urlsplit(url).path.rstrip("/")
+    streamed = bool(body.get("stream")) or "stream" in re.split("[/:]", path)[-1].lower()
+    if named := re.search(r"/(messages|chat/completions|responses|converse)(?:-stream)?$", path):
+        return named[1], streamed
+    if path.lower().endswith("generatecontent"):
+        return "gemini", streamed
+    return ("messages", streamed) if "anthropic_version" in body else None  # Claude on Bedrock or Vertex
+
+
+def compose(endpoint: str, body: Json, reply: Reply, number: int, streamed: bool) -> Json | list[Json]:
+    """The whole answer, or the events of its stream."""
     listed = [reply] if isinstance(reply, str | ToolCall) else reply
     parts = {f"call_{number}_{index}": part for index, part in enumerate(listed)}
-    compose, stream = _ENDPOINTS[endpoint]
-    whole = {"id": f"reply_{number}", "model": body.get("model", ""), **compose(parts)}
-    if not body.get("stream"):
-        return "application/json", json.dumps(whole)
-    events = ((f"event: {e['type']}\n" if "type" in e else "") + f"data: {json.dumps(e)}\n\n" for e in stream(whole))
-    return "text/event-stream", "".join(events)
+    build, stream = _ENDPOINTS[endpoint]
+    whole = build(parts)
+    if endpoint not in ("converse", "gemini"):
+        whole = {"id": f"reply_{number}", "model": body.get("model", ""), **whole}
+    return list(stream(whole)) if streamed else whole
+
+
+def encode(url: str, answer: Json | list[Json]) -> tuple[str, bytes]:
+    """Return a content type and the content."""
+    if isinstance(answer, dict):
+        return "application/json", json.dumps(answer).encode()
+    if (path := urlsplit(url).path).endswith("-stream"):  # Bedrock
+        if not path.endswith("converse-stream"):
+            answer = [{"chunk": {"bytes": base64.b64encode(json.dumps(event).encode()).decode()}} for event in answer]
+        return "application/vnd.amazon.eventstream", b"".join(_aws_frame(*event.popitem()) for event in answer)
+    events = ((f"event: {e['type']}\n" if "type" in e else "") + f"data: {json.dumps(e)}\n\n" for e in answer)
+    return "text/event-stream", "".join(events).encode()
+
+
+def _aws_frame(kind: str, event: Json) -> bytes:
+    fields = {":event-type": kind, ":content-type": "application/json", ":message-type": "event"}
+    headers = b"".join(
+        bytes([len(name)]) + name.encode() + struct.pack(">BH", 7, len(value)) + value.encode()  # 7 means text
+        for name, value in fields.items()
+    )
+    payload = json.dumps(event).encode()
+    frame = struct.pack(">II", 16 + len(headers) + len(payload), len(headers))
+    frame += struct.pack(">I", zlib.crc32(frame)) + headers + payload
+    return frame + struct.pack(">I", zlib.crc32(frame))
 
 
 def _message(parts: dict[str, Part]) -> Json:
@@ -125,7 +164,48 @@ def _numbered_response_events(response: Json) -> Iterator[Json]:
     return ({**event, "sequence_number": number} for number, event in enumerate(_response_events(response)))
 
 
-_ENDPOINTS = {
+def _converse(parts: dict[str, Part]) -> Json:
+    content = [
+        {"text": part}
+        if isinstance(part, str)
+        else {"toolUse": {"toolUseId": call_id, "name": part.name, "input": dict(part.arguments)}}
+        for call_id, part in parts.items()
+    ]
+    return {
+        "output": {"message": {"role": "assistant", "content": content}},
+        "stopReason": "tool_use" if any("toolUse" in block for block in content) else "end_turn",
+        "usage": {"inputTokens": 1, "outputTokens": 1, "totalTokens": 2},
+        "metrics": {"latencyMs": 1},
+    }
+
+
+def _converse_events(reply: Json) -> Iterator[Json]:
+    yield {"messageStart": {"role": "assistant"}}
+    for index, block in enumerate(reply["output"]["message"]["content"]):
+        if call := block.get("toolUse"):
+            start = {"toolUse": {"toolUseId": call["toolUseId"], "name": call["name"]}}
+            yield {"contentBlockStart": {"contentBlockIndex": index, "start": start}}
+            block = {"toolUse": {"input": json.dumps(call["input"])}}
+        yield {"contentBlockDelta": {"contentBlockIndex": index, "delta": block}}
+        yield {"contentBlockStop": {"contentBlockIndex": index}}
+    yield {"messageStop": {"stopReason": reply["stopReason"]}}
+    yield {"metadata": {"usage": reply["usage"], "metrics": reply["metrics"]}}
+
+
+def _gemini(parts: dict[str, Part]) -> Json:
+    content = [
+        {"text": part} if isinstance(part, str) else {"functionCall": {"name": part.name, "args": dict(part.arguments)}}
+        for part in parts.values()
+    ]
+    return {
+        "candidates": [{"content": {"role": "model", "parts": content}, "finishReason": "STOP"}],
+        "usageMetadata": {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2},
+    }
+
+
+_ENDPOINTS: dict[str, tuple[Callable[[dict[str, Part]], Json], Callable[[Json], Iterable[Json]]]] = {
+    "converse": (_converse, _converse_events),
+    "gemini": (_gemini, lambda reply: [reply]),
     "messages": (_message, _message_events),
     "chat/completions": (_completion, _completion_events),
     "responses": (_response, _numbered_response_events),

@@ -66,6 +66,8 @@ class Change(NamedTuple):
     @property
     def start(self) -> int:
         """Where the changed value begins."""
+        if self.new is None and (clock := _match_at(masks.TIME, self.old or "", self.offset)):
+            return clock.start()
         return _value_start(self.old or "", self.new or "", self.offset)
 
 
@@ -176,14 +178,16 @@ def _at_offset(old: str, new: str, offset: int) -> Cause | None:
 
 def _spans(pattern: re.Pattern[str], old: str, new: str, offset: int) -> tuple[re.Match[str], re.Match[str]] | None:
     """The matches that hold the first difference, if both texts have one."""
-    found = []
-    for text in (old, new):
-        nearby = pattern.finditer(text, max(offset - _LONGEST_VALUE, 0), offset + _LONGEST_VALUE)
-        match = next((match for match in nearby if offset <= match.end()), None)
-        if match is None or match.start() > offset:
-            return None
-        found.append(match)
-    return (found[0], found[1]) if found[0][0] != found[1][0] else None
+    before = _match_at(pattern, old, offset)
+    after = before and _match_at(pattern, new, offset)
+    return (before, after) if before and after and before[0] != after[0] else None
+
+
+def _match_at(pattern: re.Pattern[str], text: str, offset: int) -> re.Match[str] | None:
+    for match in pattern.finditer(text, max(offset - _LONGEST_VALUE, 0), offset + _LONGEST_VALUE):
+        if offset <= match.end():
+            return match if match.start() <= offset else None
+    return None
 
 
 def _value_start(old: str, new: str, offset: int) -> int:

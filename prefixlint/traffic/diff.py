@@ -86,7 +86,7 @@ class _Files:
                     request.recording = label if exchange.origin == "recording" else ""
                     yield request
             if skipped.count and not self._known_entries:
-                raise UnknownFormat
+                raise UnknownFormat(None if skipped.named[0].endswith(_NO_BODY) else skipped)
         except UnknownFormat as error:
             problem = str(error)
         except BadFile as error:

@@ -74,7 +74,9 @@ def _finding(group: Group, record: dict[str, Any], source: SourceLine | None, id
         message += f" ({miss.cause.detail})"
     if record["byte"]:
         message += f" at byte {record['byte']:,}"
-    if record["before"] is not None:
+    if record["before"] is not None and record["after"] is None:
+        message += f", in `{record['before']}`"
+    elif record["before"] is not None:
         message += f", from `{record['before']}` to `{record['after']}`"
     requests = " to ".join(filter(None, (record["earlier"], record["later"])))
     message += f" ({requests}{f', and {group.count - 1:,} more' if group.count > 1 else ''})"

@@ -1,5 +1,7 @@
 """Two requests: each alarm beside its innocent twin."""
 
+import json
+
 import pytest
 
 MARKER = {"type": "ephemeral"}
@@ -186,3 +188,96 @@ def test_the_client_s_billing_line_is_no_part_of_the_prompt(diff, bodies):
     for body, build in zip(pair, ("640", "67c"), strict=True):
         body["system"].insert(0, {"type": "text", "text": f"x-anthropic-billing-header: cc_version=2.1.{build};"})
     assert diff(*pair).failing == []
+
+
+CLAUDE_EFFORT = {"output_config": {"effort": "medium"}}
+PROFILE = "arn:aws:bedrock:us-east-1:1:application-inference-profile/ab12"
+
+
+@pytest.mark.parametrize(
+    ("kind", "both", "change", "expected"),
+    [
+        ("anthropic", {"model": "claude-opus-5-5"}, CLAUDE_EFFORT, []),
+        ("anthropic", {"model": "claude-opus-5-5"}, {"output_config": {"effort": "high"}}, ["model-switch"]),
+        ("anthropic", {"model": "claude-opus-5"}, CLAUDE_EFFORT, ["model-switch"]),
+        ("anthropic", {"model": "claude-opus-5"}, {"thinking": {"type": "adaptive"}}, []),
+        ("anthropic", {"model": "claude-opus-5"}, {"thinking": {"type": "disabled"}}, ["model-switch"]),
+        ("anthropic", {}, {"thinking": {"type": "disabled"}}, []),
+        ("anthropic", {}, {"model": "anthropic/claude-sonnet-4-5"}, []),
+        ("anthropic", {}, {"model": "bedrock/us.anthropic.claude-sonnet-4-5"}, ["model-switch"]),
+        ("chat", {}, {"reasoning_effort": "none"}, []),
+        ("chat", {}, {"reasoning_effort": "medium"}, ["model-switch"]),
+        ("chat", {"service_tier": "fast"}, {"service_tier": "priority"}, []),
+        ("chat", {"service_tier": "fast"}, {"service_tier": "flex"}, ["model-switch"]),
+        ("chat", {"model": "gpt-4o-2024-08-06"}, {"model": "gpt-4o-2024-11-20"}, ["model-switch"]),
+        ("chat", {"model": "gpt-4o-2024-08-06"}, {"model": "gpt-4o"}, []),
+        ("bedrock", {}, {"outputConfig": {"effort": "low"}}, ["model-switch"]),
+        ("bedrock", {}, {"outputConfig": {"effort": "high"}}, []),
+        ("bedrock", {}, {"outputConfig": {"textFormat": {"type": "json_schema"}}}, ["conditional-prefix"]),
+        ("bedrock", {}, {"additionalModelRequestFields": CLAUDE_EFFORT}, ["model-switch"]),
+        ("bedrock", {"modelId": PROFILE}, {"additionalModelRequestFields": CLAUDE_EFFORT}, ["model-switch"]),
+        ("bedrock", {"modelId": PROFILE}, {"inferenceConfig": {"maxTokens": 5}}, []),
+    ],
+)
+def test_defaults_and_models_are_each_provider_s_own(diff, bodies, kind, both, change, expected):
+    build = getattr(bodies, kind)
+    assert diff(build(**both), build(turns=TURNS[:3], **{**both, **change})).failing == expected
+
+
+@pytest.mark.parametrize(("model", "expected"), [("amazon.nova-lite-v1:0", ["dynamic-tools"]), (PROFILE, [])])
+def test_tool_choice_loses_the_system_text_on_nova_only(diff, bodies, model, expected):
+    pair = [bodies.bedrock(turns=turns, modelId=model) for turns in (TURNS[:1], TURNS[:3])]
+    for body in pair:
+        body["messages"][-1]["content"].pop()
+    pair[0]["toolConfig"]["toolChoice"] = {"tool": {"name": "read"}}
+    assert diff(*pair).failing == expected
+
+
+@pytest.mark.parametrize(("calls", "expected"), [(15, ["lookback-overrun"]), (10, [])])
+def test_bedrock_counts_each_parallel_call(diff, bodies, calls, expected):
+    later = bodies.bedrock(turns=TURNS[:3])
+    later["messages"][1]["content"] = [{"toolUse": {"toolUseId": str(n)}} for n in range(calls)]
+    later["messages"][2]["content"][:1] = [{"toolResult": {"toolUseId": str(n)}} for n in range(calls)]
+    assert diff(bodies.bedrock(), later).failing == expected
+
+
+def test_developer_messages_stay_in_the_history_that_the_server_holds(diff, bodies):
+    def turn(note, **more):
+        return bodies.responses(
+            input=[{"role": "developer", "content": note}, {"role": "user", "content": "q"}], **more
+        )
+
+    follow_ups = [turn("At 10:01", previous_response_id="r"), bodies.responses(previous_response_id="s")]
+    assert diff(turn("At 10:00"), *follow_ups).json["findings"] == []
+    assert diff(turn("At 10:00"), turn("At 10:01")).failing == ["volatile-time"]
+
+
+def test_a_prompt_under_the_minimum_of_an_automatic_cache_loses_nothing(diff, bodies):
+    short = [{"model": "gpt-4o", "instructions": f"At 10:0{n}", "input": "hi"} for n in range(2)]
+    assert (diff(*short).failing, diff(*short).notes) == ([], ["volatile-time"])
+
+
+def test_a_model_that_puts_its_tools_behind_the_system_text_loses_them_too(diff, bodies):
+    def lost(model):
+        pair = (bodies.chat(now, tools=[f"tool_{n}" for n in range(50)], model=model) for now in ("10:00", "10:01"))
+        return diff(*pair).json["misses"][0]["tokens_lost"]
+
+    assert lost("gpt-5.2") < 10 and lost("gpt-5") > 1000
+
+
+def test_litellm_s_injection_points_are_breakpoints(diff, bodies):
+    points = {"cache_control_injection_points": [{"location": "message", "role": "system"}]}
+    for options, expected in ((points, ["volatile-time"]), ({}, [])):
+        pair = (bodies.chat(now, model="anthropic/claude-opus-5", **options) for now in ("10:00", "10:01"))
+        assert diff(*pair).failing == expected
+
+
+@pytest.mark.parametrize("form", ["github", "sarif", "gitlab"])
+def test_formats_for_ci_hold_no_text_of_a_request(project, bodies, form):
+    rows = [bodies.anthropic(f"Customer {who}@example.invalid") for who in ("secret", "secret2")]
+    rows += [bodies.anthropic(tools=["secret_tool"]), bodies.anthropic(tools=["secret_tool"], speed="secret")]
+    rows += [{"prefixlint_fingerprint": 1, "key_id": "k", "api": "secret"}]
+    project.write({"log.jsonl": "\n".join(map(json.dumps, rows))})
+    assert project.run("diff", "log.jsonl", "--consecutive").out.count("secret") > 4
+    output = project.run("diff", "log.jsonl", "--consecutive", "--format", form).out
+    assert "secret" not in output and all(rule in output for rule in ("identity-in-prefix", "dynamic-tools"))

@@ -3,10 +3,15 @@
 import json
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import prefixlint
+from prefixlint.core.prefixes import common_length
+from prefixlint.traffic.texts import common_prefix, differing_parts
 
 
 def talk(name, turn):
@@ -144,3 +149,42 @@ def test_a_newer_fingerprint_is_refused_by_name(diff, bodies):
     assert result.json["errors"] == [
         {"path": "log.jsonl", "message": "a fingerprint of version 2, but this prefixlint reads version 1"}
     ]
+
+
+def test_a_clock_at_the_top_is_found_though_the_end_changes_too(diff, bodies):
+    def call(head, tail):
+        return bodies.responses(turns=[tail], instructions=f"{head} {bodies.RULES} The customer is {tail}")
+
+    assert diff(call("10:00:01", "Ann"), call("10:00:02", "Robert"), log=True).failing == ["volatile-time"]
+    other = bodies.responses(instructions="10:00:02 " + bodies.RULES.replace("briefly", "at length"))
+    assert diff(call("10:00:01", "Ann"), other, log=True).json["stats"]["pairs"] == 0
+
+
+@given(
+    st.text("ab ", max_size=900), st.text("ab ", max_size=9), st.text("ab ", max_size=900), st.text("ab ", max_size=9)
+)
+def test_texts_are_cut_down_to_where_they_differ_and_lose_no_difference(lead, one, middle, other):
+    old, new = f"{lead}{one}{middle}{other}", f"{lead}{other}{middle}x"
+    assert common_prefix(old, new) == common_length(old, new)
+    before, after = (Counter(text.replace("\n", "")) for text in differing_parts(old, new))
+    assert (before - after, after - before) == (Counter(old) - Counter(new), Counter(new) - Counter(old))
+
+
+def test_a_long_log_of_misses_is_summed_in_full(diff, bodies, monkeypatch):
+    requests = [bodies.anthropic(f"At 10:{n:02}", [f"question {n}"]) for n in range(12)]
+    exact = diff(*requests, log=True).json["misses"][0]
+    monkeypatch.setattr("prefixlint.traffic.sizes._EXACT_BYTES", 0)
+    monkeypatch.setattr("prefixlint.traffic.review.REMEMBERED_REQUESTS", 3)
+    scaled = diff(*requests, log=True).json["misses"][0]
+    assert (scaled["count"], scaled["tokens_lost"]) == (11, pytest.approx(exact["tokens_lost"], rel=0.01))
+
+
+def test_fingerprints_of_the_first_release_open_whole_and_match_today_s(project, checkout):
+    path = checkout / "tests/traffic/fingerprints-0.1.0.jsonl"
+    stored = [json.loads(line) for line in path.read_text().splitlines()]
+    report = project.run("diff", path, "--consecutive", "--format", "json").json
+    assert (report["stats"]["requests"], report["skipped"], report["errors"]) == (3, [], [])
+    assert [miss["rule"] for miss in report["misses"]] == ["volatile-time", "model-switch"]
+    system = [{"type": "text", "text": "Cite the handbook. " * 600 + "10:00", "cache_control": {"type": "ephemeral"}}]
+    body = {"model": "claude-sonnet-4-5", "system": system, "messages": [{"role": "user", "content": "hi"}]}
+    assert prefixlint.fingerprint(body, key="k") == stored[0]

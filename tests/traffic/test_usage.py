@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from prefixlint.traffic.usage import collect
+from prefixlint.traffic.usage import collect, reader
 
 HOUR_WRITE = {"cache_creation": {"ephemeral_5m_input_tokens": 0, "ephemeral_1h_input_tokens": 10_000}}
 DAY = 24 * 60
@@ -244,3 +244,45 @@ def test_large_results_before_a_compaction_do_not_hide_a_smaller_one_after_it(tr
     after = [t.reply("d"), result("small", 4000), *(t.reply(f"e{n}") for n in range(6))]
     t.write([*before, t.row("system", subtype="compact_boundary"), *after])
     assert [(found["tokens"], found["rereads"]) for found in t.usage()["rereads"][:2]] == [(1000, 5), (2000, 1)]
+
+
+@pytest.mark.parametrize("reply_id", ["relay", "the-same-long-id-for-every-reply"])
+def test_a_gateway_that_reuses_one_id_loses_no_reply_and_a_fork_still_counts_once(transcripts, reply_id):
+    t = transcripts
+    for day, name in enumerate(("a", "b", "a-fork")):
+        t.write([t.reply(reply_id, day % 2 * DAY + n, read=1000 * n) for n in (0, 1, 1, 2)], f"{name}.jsonl")
+    assert [t.usage()["totals"][key] for key in ("requests", "read_tokens")] == [6, 6000]
+
+
+def test_the_agent_sdk_s_result_row_completes_the_output(project, transcripts):
+    def reply(name):
+        message = {"id": name, "model": "claude-opus-5", "usage": {"input_tokens": 5, "output_tokens": 1}}
+        return {"type": "assistant", "session_id": "s", "parent_tool_use_id": None, "message": message}
+
+    result = {"type": "result", "session_id": "s", "usage": {"input_tokens": 10, "output_tokens": 900}}
+    project.write({"run.jsonl": transcripts.lines([reply("a"), reply("b"), result, reply("c"), reply("d"), result])})
+    assert [transcripts.usage("run.jsonl")["totals"][key] for key in ("requests", "output_tokens")] == [4, 1800]
+
+
+def test_a_second_run_reads_only_what_changed(project, transcripts, monkeypatch, tmp_path):
+    monkeypatch.setattr(collect, "_CACHED_BYTES", 0)
+    read, opened = reader.read_file, []
+    monkeypatch.setattr(reader, "read_file", lambda log, scope: opened.append(log.path.name) or read(log, scope))
+    t, tree = transcripts, tmp_path / "tree"
+
+    def run(*options):
+        opened.clear()
+        report = t.usage(*options)
+        names = list(opened)
+        assert report == t.usage("--no-cache", *options)
+        return report["totals"]["requests"], names
+
+    t.write([t.reply("a"), t.reply("away", cwd=str(tree))])
+    t.write([t.reply("a"), t.reply("b", 1)], "z.jsonl")
+    assert [run(), run()] == [(2, ["s1.jsonl", "z.jsonl"]), (2, [])]
+    t.write([t.reply("c"), t.reply("d", 1)], "z.jsonl")
+    assert run() == (3, ["z.jsonl"])
+    assert run("--by", "model") == (3, ["s1.jsonl", "z.jsonl"])
+    project.commit()
+    project.git("worktree", "add", "-q", str(tree))
+    assert run() == (4, ["s1.jsonl"])

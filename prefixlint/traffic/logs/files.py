@@ -29,10 +29,11 @@ class BadFile(Exception):
 
 
 class UnknownFormat(BadFile):
-    def __init__(self) -> None:
+    def __init__(self, skipped: Skipped | None = None) -> None:
+        first = f" ({skipped.named[0]})" if skipped and skipped.named else ""
         super().__init__(
-            "not in a known format: expected request bodies or replies as JSON, a VCR cassette, a HAR file, an event "
-            "stream, OpenTelemetry spans, or an export of Langfuse, LangSmith or LiteLLM"
+            f"not in a known format{first}: expected request bodies or replies as JSON, a VCR cassette, a HAR file, "
+            "an event stream, OpenTelemetry spans, or an export of Langfuse, LangSmith or LiteLLM"
         )
 
 

@@ -54,7 +54,7 @@ def merged(events: Iterable[Json]) -> Json:
                     # After a compaction, a zero is meant: the first event's counters have moved to `iterations`.
                     ignored = (None,) if value.get("iterations") else (None, 0)
                     reply[key] = known | {k: v for k, v in value.items() if v not in ignored or k not in known}
-                elif value:
+                elif value and key != "type":
                     reply[key] = value
     return reply
 

@@ -65,8 +65,9 @@ class _Reader:
         others = self._other_rows() if entries is None else iter(entries)
         if (first := next(others, self)) is not self:
             self._read_exchanges(first, others, self.lines if entries is None else None)
-        if not (self.known_rows or self.transcript.rows) and (self.unknown_rows or self.lines.skipped.count > 1):
-            raise UnknownFormat
+        is_recognised = self.known_rows or self.transcript.rows
+        if not is_recognised and (self.unknown_rows or (self.log.named and self.lines.skipped.count)):
+            raise UnknownFormat(None if self.unknown_rows else self.lines.skipped)
 
     def _other_rows(self) -> Iterator[Any]:
         """Pass the rows of a transcript to its reader, which decodes only what it needs, and yield the others whole."""

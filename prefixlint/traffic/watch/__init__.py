@@ -1,0 +1,1 @@
+"""Run a program behind a pass-through proxy, and collect the model calls that it makes."""
