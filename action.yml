@@ -26,6 +26,12 @@ inputs:
   sarif-file:
     description: Where to write the SARIF report, from the workspace. Empty for the runner's temporary folder.
     default: ""
+  packages:
+    description: Plugins, marketplaces, skills or saved tools/list replies that you publish. The gate then measures these and not the project.
+    default: ""
+  budget:
+    description: The budget in tokens. Empty for tokenBudget in the settings.
+    default: ""
   token:
     description: A token that can read the repository, to fetch the usage refs and the base. Empty to use the checkout's credentials.
     default: ${{ github.token }}
@@ -74,4 +80,6 @@ runs:
         INPUT_GOVERNANCE_DRY_RUN: ${{ inputs.governance-dry-run }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
+        INPUT_PACKAGES: ${{ inputs.packages }}
+        INPUT_BUDGET: ${{ inputs.budget }}
         INPUT_TOKEN: ${{ inputs.token }}

@@ -26,6 +26,10 @@ class Item:
     """Further ids under which it is invoked, such as `skill:<front matter name>`."""
     parts: tuple[str, ...] = ()
     """A plugin's contents: `skill:kit:lint`, `command:kit:go`, `agent:kit:helper`, `mcp:plugin:kit:db`."""
+    needs: tuple[str, ...] = ()
+    """The skills that an agent loads when it starts."""
+    clients: tuple[str, ...] = ("claude",)
+    """The clients whose sessions count toward its idle time."""
     estimate: int | None = None
     """The count that the tokenizer-free path goes by, for manifests and indexed servers."""
     measured: bool = True

@@ -69,6 +69,8 @@ def judge(
     for item_id, date in team.woken.items():
         evidence.reset(item_id, clock.to_day(date))
     standings, dormant_taxes, no_data = {}, {}, evidence.no_data
+    # An agent starts without a skill that is asleep, and nothing tells its user.
+    needed = {name for item in items for skill in item.needs for name in spellings(skill)}
     for item in items:
         idleness = evidence.idleness(item)
         idle = tax = None
@@ -77,7 +79,9 @@ def judge(
             idle = idleness.idle_days + days_ahead
             score = policy.tax(item.tokens, idle, idleness.weight, settings)
             tax = round(score)
-            if policy.is_dormant(idle, idleness.session_days + days_ahead, settings):
+            if policy.is_dormant(idle, idleness.session_days + days_ahead, settings) and needed.isdisjoint(
+                (item.id, *item.aliases)
+            ):
                 status = "dormant" if evidence.has_quorum(item) else "unknown"
         if item.asleep:
             standings[item.id] = Standing("asleep", idle, tax, *_why_asleep(item, team, local))

@@ -3,6 +3,7 @@
 import datetime
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Annotated, NamedTuple
 
 import msgspec
@@ -10,7 +11,7 @@ import msgspec
 from ..items import Item
 from . import clock, documents
 from .history import History
-from .ledger import OWN_AGENT
+from .ledger import CLAUDE_CODE, OWN_AGENT
 from .policy import SESSION_DAYS
 from .repository import Committers
 
@@ -82,21 +83,27 @@ class Account(NamedTuple):
         last_session = self.history.last_session()
         if last_session is None:
             return None
-        client_days = sorted(
-            {day for client, days in self.history.sessions.items() if client != OWN_AGENT for day in days}
-        )
-        manifest_days = self._manifest_days(client_days)
-        found = {}
+        sessions = {client: days for client, days in self.history.sessions.items() if client != OWN_AGENT}
+
+        @cache
+        def days_in(clients: tuple[str, ...]) -> list[int]:
+            return sorted({day for c in clients for day in sessions.get(CLAUDE_CODE if c == "claude" else c, ())})
+
+        all_days = days_in(tuple(sessions))
+        manifest_days, found = self._manifest_days(all_days), {}
         for item in items:
-            days = manifest_days if item.kind == "manifest" else client_days
-            if item.observable and days:
-                used = self.history.last_use(item)
-                since = max(self.installed.get(item.id, last_session), days[0]) if used is None else used
-                if item.kind != "manifest" and since < self.history.unobserved_until:
-                    since = used = self.history.unobserved_until
-                sessions = min(len(days) - bisect_right(days, since), SESSION_DAYS)
-                idle = max(last_session - since, 0)
-                found[item.id] = Idleness(used is not None, idle, sessions, self.history.weight(item.id))
+            days = manifest_days if item.kind == "manifest" else all_days
+            if not item.observable or not days:
+                continue
+            used = self.history.last_use(item)
+            if used is None and item.kind != "manifest":  # only a client that offers the item can show disuse
+                days = days_in(item.clients) or [last_session]
+            since = max(self.installed.get(item.id, last_session), days[0]) if used is None else used
+            if item.kind != "manifest" and since < self.history.unobserved_until:
+                since = used = self.history.unobserved_until
+            session_days = min(len(days) - bisect_right(days, since), SESSION_DAYS)
+            idle = max(last_session - since, 0)
+            found[item.id] = Idleness(used is not None, idle, session_days, self.history.weight(item.id))
         return Contribution(VERSION, clock.to_date(last_session), found)
 
     def _manifest_days(self, client_days: list[int]) -> list[int]:

@@ -57,5 +57,6 @@ def choose_evicted(
 
 def eviction_reason(idle_days: int, tokens: int, score: float, settings: Settings) -> str:
     over_tax = score > settings.tax_threshold
-    limit = f"tax {score:,.0f} is over {settings.tax_threshold:,g}" if over_tax else "the floor is over budget"
+    over_threshold = f"its tax of {score:,.0f} is over taxThreshold, {settings.tax_threshold:,g}"
+    limit = over_threshold if over_tax else "the floor is over budget"
     return f"dormant: idle for {idle_days} days at {tokens:,} tokens, and {limit}"

@@ -22,7 +22,7 @@ def about_typed_command(root: str, typed: str) -> str | None:
 
 
 def about_coming_sleep(idle_days: Mapping[str, int | None], enforce: bool) -> str:
-    head = "will be put to sleep within a week, unless used" if enforce else "idle, and a candidate for sleep"
+    head = "these will be put to sleep within a week, unless used" if enforce else "these are idle, and could sleep"
     lines = [
         f"{item_id}: idle for {days} days. To keep it: {command_for('pin', item_id)}"
         for item_id, days in idle_days.items()

@@ -8,11 +8,12 @@ from ..dormancy import policy
 from ..dormancy.assess import Assessment, assess, is_pinned, judge
 from ..dormancy.contribution import Account
 from ..dormancy.evidence import Evidence
+from ..dormancy.inventory import items_of, measure_clients
 from ..dormancy.ledger import Ledger
 from ..dormancy.places import ledger_path
 from ..dormancy.sleep_record import read_record
 from ..dormancy.upkeep import update_ledger
-from ..floor.measure import Floor, measure_floor
+from ..floor.measure import Floor
 from ..items import Item
 from ..settings import Settings
 from ..telemetry import Telemetry
@@ -25,7 +26,8 @@ class Plan:
     root: Path
     settings: Settings
     team: bool
-    floor: Floor
+    floors: list[Floor]
+    """Every client's. Sleep changes only the first, which is Claude Code's."""
     assessment: Assessment
     account: Account | None = None
     """The local ledger's, which a personal plan goes by."""
@@ -34,6 +36,10 @@ class Plan:
     """What we put to sleep and has been pinned since."""
     skipped: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def floor(self) -> Floor:
+        return self.floors[0]
 
     @property
     def floor_after(self) -> int:
@@ -55,18 +61,19 @@ class Plan:
 
 
 def plan_for_team(root: Path, settings: Settings) -> Plan:
-    floor = measure_floor(root, settings)
-    return _filled(Plan(root, settings, True, floor, assess(root, settings, floor.items, floor.tokens_without)))
+    floors = measure_clients(root, settings, personal=False)
+    assessment = assess(root, settings, floors[0].items, floors[0].tokens_without)
+    return _filled(Plan(root, settings, True, floors, assessment))
 
 
 def plan_for_me(
     root: Path, settings: Settings, *, scratch: bool = False, progress: Callable[[int, int], None] = lambda *_: None
 ) -> Plan:
     """The ledger is brought up to date first, so that nothing sleeps which was used since the last sync."""
-    floor = measure_floor(root, settings, personal=True)
+    floors = measure_clients(root, settings, personal=True)
     with Ledger(root, scratch=scratch) as ledger:
-        account, reading = update_ledger(ledger, root, floor.items, progress)
-    plan = Plan(root, settings, False, floor, _judge_own(root, settings, floor, account), account)
+        account, reading = update_ledger(ledger, root, items_of(floors), progress)
+    plan = Plan(root, settings, False, floors, _judge_own(root, settings, floors[0], account), account)
     plan.warnings += reading.warnings()
     if reading.unreadable:
         plan.assessment.evidence.missing.append("a session log that cannot be read")

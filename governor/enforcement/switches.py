@@ -35,8 +35,8 @@ def obstacle(item: Item, team: bool) -> str | None:
         return "only plugins, skills, commands, agents and MCP servers can sleep"
     if team and edit.append:
         return (
-            "the client merges that list from all settings files, so a teammate could not wake it; "
-            f"remove it from {item.path}, or each run `prefixlint governor apply`"
+            "a teammate could not wake it, because Claude Code merges that setting from all settings files; "
+            f"remove it from {item.path}, or have each person run `prefixlint governor apply`"
         )
     return None
 

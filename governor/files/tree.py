@@ -30,6 +30,10 @@ class Tree:
         self.memo: dict[object, Any] = {}
         """What `Reader.cached` has read. A tree is a snapshot: open a new one after a file changes."""
 
+    def forget(self) -> None:
+        """Drop all that has been read, for a tree whose files have changed."""
+        self._resolved, self._hollow, self.memo = {self.root: self.root}, {}, {}
+
     def listing(self) -> list[str]:
         """Return the project's files as paths from the root, without those that git ignores."""
         listed = ask_git(self.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")

@@ -6,6 +6,7 @@ from functools import cache
 
 from prefixlint.core.findings import Finding
 
+from ..advice.summary import best_advice
 from ..dormancy.assess import Assessment
 from ..floor.measure import DEFAULT_CLIENT, Floor
 from ..floor.table import Table
@@ -163,3 +164,11 @@ def _and_others(finding: Finding, named: Floor, floors: list[Floor]) -> Finding:
 def _identity(floor: Floor) -> str:
     is_default = floor.client.name == DEFAULT_CLIENT and floor.folder == "."
     return "floor" if is_default else f"floor:{floor.client.name}:{floor.folder}"
+
+
+def with_advice(findings: list[Finding], table: Table) -> list[Finding]:
+    """Add the best advice to the first failing `floor-over-budget`. Each piece takes a measurement to work out."""
+    first = next((each for each in findings if (each.rule, each.severity) == ("floor-over-budget", "error")), None)
+    floors = (floor for floor in table.floors if first and _identity(floor) == first.identity)
+    advice = next((best_advice(table.meter, floor) for floor in floors), "")
+    return [replace(each, help=f"{each.help}. {advice}") if advice and each is first else each for each in findings]

@@ -17,7 +17,7 @@ from ..items import Item
 from ..rule_help import RULES
 from ..settings import SETTINGS_PATH, Settings
 from .base import Comparison, compare
-from .budget import BudgetCheck
+from .budget import BudgetCheck, with_advice
 from .cost import Cost, monthly_cost
 from .coverage import coverage_findings, stale_usage_findings
 from .drift import drift_findings, worst_first
@@ -59,7 +59,7 @@ class Outcome:
     def findings(self) -> list[Finding]:
         only_new = self.settings.gate == "growth"
         found = [
-            *self._budget_findings(),
+            *with_advice(self._budget_findings(), self.table),
             *instruction_findings(self.table, self.base, only_new),
             *drift_findings(self.table.gated_at_start, formula_severity="note"),
             *coverage_findings(self.table, self.base),

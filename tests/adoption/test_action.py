@@ -308,3 +308,20 @@ def test_an_old_python_gives_way_to_one_from_the_tool_cache(tmp_path, monkeypatc
     assert launch.find_python() is None
     monkeypatch.setenv("RUNNER_TOOL_CACHE", str(tmp_path))
     assert launch.find_python() == str(cached)
+
+
+def test_the_summary_charts_the_floor_of_a_shallow_checkout(runner, heavier):
+    runner.commit({"CLAUDE.md": "An older and much longer text. " * 40})
+    runner.open_request(*heavier, depth=2)
+    summary = runner.run({"run": "governor"}).summary
+    assert "over 4 commits, 3 of which moved it" in summary
+    assert re.search(r"```text\n1,0\d\d [|] +█+\n", summary)
+
+
+def test_the_gate_measures_what_an_author_publishes(runner):
+    runner.open_request({"kit/.claude-plugin/plugin.json": {"name": "kit"}}, {"kit/agents/infra.md": AGENT})
+    run = runner.run({"run": "governor", "packages": "kit", "budget": "500"})
+    assert run.annotations == [("error", "kit/.claude-plugin/plugin.json", "1", "floor-over-budget")]
+    assert (run.code, run.outputs["budget"], run.outputs["floor-delta"]) == (1, "500", run.outputs["floor-tokens"])
+    assert f"adds {int(run.outputs['floor-tokens']):,} tokens in every request" in run.summary
+    assert runner.run({"run": "governor", "packages": "kit", "budget": "2000"}).code == 0

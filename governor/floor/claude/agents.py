@@ -22,7 +22,8 @@ def read_agents(survey: ClaudeSurvey) -> list[Source]:
             if not (name and description) or ":" in name or name.startswith("-"):
                 reader.remark(path, "not counted: the client skips an agent without a plain name and a description")
                 continue
-            item = survey.item("agent", name, path, asleep=is_denied(survey, name))
+            needs = tuple(f"skill:{skill}" for skill in _tool_names(page, "skills"))
+            item = survey.item("agent", name, path, asleep=is_denied(survey, name), needs=needs)
             agents[name] = Source(item, [agent_entry(survey, name, description, page)])
     return [agents[name] for name in sorted(agents)]
 

@@ -42,6 +42,13 @@ def find(root: Path, chosen: str) -> Base | None:
     return Base(branch or ref[:12], _fork_point(root, ref), is_push) if ref.strip("0") else None
 
 
+def deepen(root: Path, commits: int) -> None:
+    """Try to give a shallow clone so many commits of the checked-out branch."""
+    head = commit_of(root, "HEAD")
+    if head and _is_shallow(root) and int(ask_git(root, "rev-list", "--count", head) or 0) < commits:
+        _fetch(root, commits, head)
+
+
 def _require_the_change(root: Path, request: dict[str, Any]) -> None:
     """On `pull_request_target`, the default checkout is the base branch. Checking that would pass every change."""
     head, here = request.get("head", {}).get("sha"), commit_of(root, "HEAD")

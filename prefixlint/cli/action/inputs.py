@@ -26,6 +26,8 @@ class Inputs:
     dry_run: bool
     base: str
     sarif_file: Path
+    packages: list[Path]
+    budget: int | None
 
 
 def read() -> Inputs:
@@ -41,6 +43,8 @@ def read() -> Inputs:
         _choice("governance-dry-run", {"false": False, "true": True}),
         _text("base"),
         workspace / (_text("sarif-file") or _temporary_file("prefixlint.sarif")),
+        [(folder / path).resolve() for line in _text("packages").splitlines() for path in _paths(folder, line.strip())],
+        _number("budget"),
     )
 
 
@@ -54,6 +58,12 @@ def _choice(name: str, choices: dict[str, T]) -> T:
     if chosen not in choices:
         raise UsageError(f"{name}: expected one of {', '.join(choices)}, not {_text(name)!r}")
     return choices[chosen]
+
+
+def _number(name: str) -> int | None:
+    if _text(name) and not (_text(name).isdecimal() and len(_text(name)) <= 15):
+        raise UsageError(f"{name}: expected a whole number, not {_text(name)!r}")
+    return int(_text(name)) if _text(name) else None
 
 
 def _temporary_file(name: str) -> Path:

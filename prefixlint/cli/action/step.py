@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
 
@@ -12,12 +13,18 @@ from prefixlint.checks.run import locate
 from prefixlint.cli import linting
 from prefixlint.cli.action import base, inputs, summary
 from prefixlint.cli.action.credentials import git_credentials
+from prefixlint.cli.action.history import chart_paragraphs
 from prefixlint.core.errors import UsageError
 from prefixlint.core.findings import Report
 from prefixlint.core.formats import github, markdown, sarif
 from prefixlint.core.formats.places import hosted_findings
+from prefixlint.governor.authoring.check import check_packages
+from prefixlint.governor.authoring.packages import repository_of
+from prefixlint.governor.authoring.report import headline
+from prefixlint.governor.floor.measure import open_reader
 from prefixlint.governor.gate.outcome import run_gate
-from prefixlint.governor.settings import find_root, load_settings
+from prefixlint.governor.gate.refs import Base
+from prefixlint.governor.settings import Settings, find_root, load_settings
 
 _NO_BASE = (
     "the base ({label}) is not in this checkout and could not be fetched, so old findings count too and the floor "
@@ -60,7 +67,7 @@ def run() -> int:
     with results.reporting_errors(), git_credentials():
         given = inputs.read()
         found = _base(given, results)
-        for is_wanted, half in ((given.runs_lint, _lint), (given.runs_gate, _gate)):
+        for is_wanted, half in ((given.runs_lint, _lint), (given.runs_gate, _packages if given.packages else _gate)):
             if is_wanted:
                 with results.reporting_errors():
                     half(given, found, results)
@@ -116,7 +123,7 @@ def _own_cache() -> Iterator[None]:
 def _gate(given: inputs.Inputs, found: base.Base | None, results: _Results) -> None:
     results.paragraphs.append("### Startup floor")
     root = find_root(given.folder)
-    settings = load_settings(root)
+    settings = _settings(root, given)
     if found and not found.commit:
         settings = settings._replace(gate="budget")  # with nothing to compare, no growth would ever show
     commit = found.commit[:12] if found and found.commit else None
@@ -124,9 +131,31 @@ def _gate(given: inputs.Inputs, found: base.Base | None, results: _Results) -> N
     report = outcome.report()
     results.add(report, fails=given.fail_on is not None and not outcome.dry_run and report.fails(given.fail_on))
     results.paragraphs += summary.floor_paragraphs(outcome, found.label if found else "")
+    results.paragraphs += chart_paragraphs(root, given.folder)
     results.outputs |= {"floor-tokens": outcome.floor.tokens, "budget": settings.token_budget}
     if commit and outcome.base:
         results.outputs["floor-delta"] = outcome.base.delta
+
+
+def _packages(given: inputs.Inputs, found: base.Base | None, results: _Results) -> None:
+    results.paragraphs.append("### What users load")
+    root = repository_of(given.packages)
+    settings = _settings(root, given)
+    earlier = Base(found.label, found.commit) if found and found.commit else None
+    dry_run = given.dry_run or not settings.enforce
+    reader = open_reader(root, personal=False)
+    check = check_packages(reader, given.packages, settings.token_budget, client=None, base=earlier, dry_run=dry_run)
+    report = check.report()
+    results.add(report, fails=given.fail_on is not None and not dry_run and report.fails(given.fail_on))
+    results.paragraphs += [markdown.text(headline(package)) for package in check.packages]
+    results.outputs |= {"floor-tokens": check.together.tokens, "budget": settings.token_budget}
+    if earlier:
+        results.outputs["floor-delta"] = sum(p.cost.tokens - p.before.tokens for p in check.packages if p.before)
+
+
+def _settings(root: Path, given: inputs.Inputs) -> Settings:
+    settings = load_settings(root)
+    return settings if given.budget is None else settings._replace(token_budget=given.budget)
 
 
 def _output(name: str, value: object) -> str:

@@ -5,16 +5,18 @@ from prefixlint.cli.dispatch import dispatch
 COMMANDS = {
     "floor": "show what loads at startup and what it costs",
     "check": "fail when the floor is over budget or an estimate has drifted",
+    "advise": "show which edits would lower the floor, and by how much",
+    "history": "chart the floor over git history, and name the commits that moved it",
     "drift": "check the token estimates alone",
     "index": "measure MCP servers, hooks and installed plugins into the lock file",
-    "sync": "read transcripts into the ledger and write the usage file to commit",
-    "apply": "put evicted items to sleep",
+    "sync": "read your session logs, and share your usage with the team",
+    "apply": "put large unused items to sleep",
     "sleep": "put an item to sleep by hand",
     "wake": "wake a sleeping item",
     "pin": "keep an item from ever sleeping",
-    "record": "note one use, from a hook payload or an id",
-    "install": "add our hooks to the local client settings",
-    "uninstall": "remove our hooks and wake all that we put to sleep",
+    "record": "record one use, from a hook payload or an id",
+    "install": "add prefixlint's hooks to your local Claude Code settings",
+    "uninstall": "remove those hooks, and wake everything that was put to sleep for you",
 }
 
 

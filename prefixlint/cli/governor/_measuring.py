@@ -14,6 +14,10 @@ def add_scope_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--personal", action="store_true", help="add your local and user-level files to the shared ones"
     )
+    add_start_option(parser)
+
+
+def add_start_option(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--start",
         type=Path,
@@ -30,10 +34,10 @@ def add_overview_options(parser: ArgumentParser) -> None:
     parser.add_argument("--base", metavar="REF", help="show what this branch changes since it left REF")
     parser.add_argument("--all", action="store_true", help="list every item, folder, change and remark")
     parser.add_argument("--model", help="the model whose prices give the monthly cost")
-    parser.add_argument("--requests-per-month", type=_volume, metavar="N", help="the volume for the monthly cost")
+    parser.add_argument("--requests-per-month", type=whole_number, metavar="N", help="the volume for the monthly cost")
 
 
-def _volume(text: str) -> int:
+def whole_number(text: str) -> int:
     if not text.isdecimal() or len(text) > 15:
         raise ArgumentTypeError(f"expected a whole number, not {text!r}")
     return int(text)
@@ -49,7 +53,7 @@ def locate(args: Namespace) -> tuple[Path, Path, Settings]:
 
 
 def with_options(settings: Settings, args: Namespace) -> Settings:
-    chosen = {name: getattr(args, name, None) for name in ("model", "requests_per_month")}
+    chosen = {name: getattr(args, name, None) for name in ("model", "requests_per_month", "token_budget")}
     return settings._replace(**{name: value for name, value in chosen.items() if value is not None})
 
 

@@ -1,4 +1,4 @@
-"""Put evicted items to sleep, from the next session on. Nothing is deleted, and `wake` undoes it."""
+"""Put large unused items to sleep in Claude Code, from the next session on. `wake` undoes it."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -8,11 +8,14 @@ from prefixlint.governor.dormancy.sleep_record import command_for, record_path
 from prefixlint.governor.enforcement import namesakes
 from prefixlint.governor.enforcement.plan import Plan, plan_for_me, plan_for_team
 from prefixlint.governor.enforcement.settings_file import settings_path
+from prefixlint.governor.gate.remedies import still_sent_lines
 from prefixlint.governor.settings import find_root, load_settings
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--team", action="store_true", help="go by the team's usage, and edit .claude/settings.json")
+    parser.add_argument(
+        "--team", action="store_true", help="use the team's usage evidence, and edit .claude/settings.json"
+    )
     parser.add_argument("--governance-dry-run", action="store_true", help="say what would sleep, and change nothing")
 
 
@@ -23,7 +26,7 @@ def run(args: Namespace) -> int:
     if args.team:
         plan = plan_for_team(root, settings)
     else:
-        with progress("Reading transcripts") as update:
+        with progress("Reading session logs") as update:
             plan = plan_for_me(root, settings, scratch=dry_run, progress=update)
     evidence = plan.assessment.evidence
     warn([*plan.warnings, *evidence.notes, *(f"{error.path}: {error.message}" for error in evidence.errors)])
@@ -46,13 +49,20 @@ def _report(plan: Plan, dry_run: bool) -> None:
         say(f"Skipped {item_id}: {why}.")
     warn([] if dry_run else namesakes.after_wake(plan.root, plan.to_wake))
     if spared := len(plan.assessment.dormant) - len(plan.assessment.evicted):
-        say(f"Kept {plural(spared, 'dormant item')} under the tax threshold, as the floor fits the budget.")
+        say(f"Left {plural(spared, 'small dormant item')} awake, because the floor fits the budget without that.")
     if not plan.to_sleep:
         say(f"Nothing to put to sleep. The floor is {plural(plan.floor.tokens, 'token')}.")
         return
     before, after = plan.floor.tokens, plan.floor_after
-    bound = "" if all(item.measured for item in plan.to_sleep) else " at least, as not all of it is indexed"
-    say(f"{'Would save' if dry_run else 'Saves'} {plural(before - after, 'token')}{bound}: {before:,} to {after:,}.")
+    bound = (
+        ""
+        if all(item.measured for item in plan.to_sleep)
+        else " The real saving is larger, because some of these items are not indexed."
+    )
+    saving = f"{plural(before - after, 'token')} in Claude Code: {before:,} to {after:,}"
+    say(f"{'Would save' if dry_run else 'Saves'} {saving}.{bound}")
+    for line in still_sent_lines(plan.floors, {item.id for item in plan.to_sleep}):
+        say(line)
     if dry_run:
         say("Dry run: nothing was changed.")
     elif plan.team:

@@ -1,4 +1,4 @@
-"""Add our hooks to .claude/settings.local.json. They record use, announce a coming sleep, and apply at session end."""
+"""Add hooks to .claude/settings.local.json. They record each use, and tell you which items are due to sleep."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -15,7 +15,7 @@ from prefixlint.governor.settings import find_root, load_settings
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--enforce", action="store_true", help="really put evicted items to sleep at session end")
+    parser.add_argument("--enforce", action="store_true", help="also put those items to sleep when a session ends")
     parser.add_argument(
         "--share",
         action="store_true",
@@ -29,18 +29,18 @@ def run(args: Namespace) -> int:
     if args.share:
         UsageRefs(root).require_remote()
     hooks.install(root, args.enforce, args.share)
-    say(f"Added our hooks to {settings_path(False)}. They name paths on this machine, so keep that file out of git.")
+    say(f"Added hooks to {settings_path(False)}. They contain paths on this machine, so keep that file out of git.")
     if args.enforce:
-        say("When a session ends, evicted items go to sleep. `prefixlint governor uninstall` undoes it all.")
+        say("When a session ends, large unused items go to sleep. `prefixlint governor uninstall` undoes it all.")
     else:
-        say("They record use and put nothing to sleep. `prefixlint governor install --enforce` changes that.")
+        say("They only record uses. To have them put unused items to sleep, install with `--enforce`.")
     if args.share:
         say("Once a day they push your usage to a git ref. To do it now, run `prefixlint governor sync --push`.")
     if tracks_local_settings(root):
         warn([f"git tracks {settings_path(False)}, so the hooks will never edit it."])
     # The first reading of the transcripts can be long, and is better done here than inside a hook.
     try:
-        with progress("Reading transcripts") as update:
+        with progress("Reading session logs") as update:
             plan = plan_for_me(root, settings, progress=update)
     except LedgerFault as fault:
         warn([f"{fault}. Until then no use is recorded and nothing sleeps."])

@@ -3,12 +3,12 @@
 from argparse import ArgumentParser, Namespace
 
 from prefixlint.cli.governor._acting import require_item, say, warn, warn_if_ignored
+from prefixlint.governor.dormancy.inventory import items_of, measure_clients
 from prefixlint.governor.dormancy.sleep_record import command_for, read_record
 from prefixlint.governor.enforcement import namesakes
 from prefixlint.governor.enforcement.checkouts import asleep_for_me
 from prefixlint.governor.enforcement.pins import add_pins
 from prefixlint.governor.enforcement.sleep import wake
-from prefixlint.governor.floor.measure import measure_floor
 from prefixlint.governor.settings import SETTINGS_PATH, find_root, load_settings
 
 
@@ -19,7 +19,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     root = find_root()
     settings = load_settings(root)
-    installed = measure_floor(root, settings, personal=True).items
+    installed = items_of(measure_clients(root, settings, personal=True))
     items = list(dict.fromkeys(require_item(name, installed) for name in args.ids))
     add_pins(root, items)
     warn_if_ignored(root, SETTINGS_PATH)

@@ -1,7 +1,7 @@
 """usage: prefixlint governor record [ID...]
        prefixlint governor record --session [--enforce] [--share]
 
-Note one use of each ID, or of what the hook payload on stdin names.
+Record one use of each ID, or of the item that the hook payload on stdin names.
 It always exits 0, and waits at most a second for a locked ledger.
 
 --session is the hook that `install` adds for a session's start and end. At the start it announces

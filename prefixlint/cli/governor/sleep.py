@@ -6,13 +6,14 @@ from prefixlint.cli.governor._acting import require_item, say
 from prefixlint.core.errors import UsageError
 from prefixlint.core.terminal import plural
 from prefixlint.governor.dormancy.assess import is_pinned
+from prefixlint.governor.dormancy.inventory import measure_clients
 from prefixlint.governor.dormancy.places import ledger_path
 from prefixlint.governor.dormancy.sleep_record import command_for, record_path
 from prefixlint.governor.enforcement import namesakes
 from prefixlint.governor.enforcement.settings_file import require_shareable, settings_path
 from prefixlint.governor.enforcement.sleep import put_to_sleep
 from prefixlint.governor.enforcement.switches import obstacle
-from prefixlint.governor.floor.measure import measure_floor
+from prefixlint.governor.gate.remedies import still_sent_lines
 from prefixlint.governor.settings import SETTINGS_PATH, find_root, load_settings
 from prefixlint.governor.telemetry import Telemetry
 
@@ -28,7 +29,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     root = find_root()
     settings = load_settings(root)
-    floor = measure_floor(root, settings, personal=not args.team)
+    floor, *other_clients = measure_clients(root, settings, personal=not args.team)
     items = dict.fromkeys(require_item(name, floor.items) for name in args.ids)
     for item in items:
         if part := next((name for name in args.ids if name in item.parts), None):
@@ -56,7 +57,9 @@ def run(args: Namespace) -> int:
         say(line)
     if awake:
         saving = plural(floor.tokens - floor.tokens_without(ids), "token")
-        say(f"{'Would save' if dry_run else 'Saves'} {saving}, from the next new session on.")
+        say(f"{'Would save' if dry_run else 'Saves'} {saving} in Claude Code, from the next new session on.")
+    for line in still_sent_lines(other_clients, {item.id for item in items}):
+        say(line)
     if awake and args.team and not dry_run:
         say(f"Commit {settings_path(True)} and {record_path(True)}.")
     return 0

@@ -13,6 +13,7 @@ from prefixlint.core.terminal import plural, progress
 from prefixlint.core.transcripts import config_directory
 from prefixlint.governor.dormancy import redis_store, usage_files
 from prefixlint.governor.dormancy.contribution import Contribution
+from prefixlint.governor.dormancy.inventory import items_of, measure_clients
 from prefixlint.governor.dormancy.ledger import Ledger
 from prefixlint.governor.dormancy.quiet_git import GitFailure
 from prefixlint.governor.dormancy.repository import is_ignored, recent_committers
@@ -20,7 +21,6 @@ from prefixlint.governor.dormancy.team import sync_with_redis
 from prefixlint.governor.dormancy.upkeep import update_ledger
 from prefixlint.governor.dormancy.usage_refs import UsageRefs
 from prefixlint.governor.enforcement import sharing
-from prefixlint.governor.floor.measure import measure_floor
 from prefixlint.governor.settings import SETTINGS_PATH, find_root, load_settings
 
 
@@ -32,11 +32,11 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     root = find_root()
     settings = load_settings(root)
-    floor = measure_floor(root, settings)
-    shared = floor.items
-    warn([f"{error.path} is left out: {error.message}" for error in floor.errors])
+    floors = measure_clients(root, settings, personal=False)
+    shared = items_of(floors)
+    warn(list(dict.fromkeys(f"{error.path} is left out: {error.message}" for f in floors for error in f.errors)))
     # Both, because a personal item can hide a shared one of the same name.
-    items = {item.id: item for item in (*measure_floor(root, settings, personal=True).items, *shared)}
+    items = {item.id: item for item in (*items_of(measure_clients(root, settings, personal=True)), *shared)}
     faults: list[str] = []
     with Ledger(root) as ledger:
         with progress("Reading session logs") as update:

@@ -1,4 +1,4 @@
-"""Remove our hooks, wake all that we put to sleep for you in any worktree, and list the files that remain."""
+"""Remove prefixlint's hooks, wake what it put to sleep for you in any worktree, and list the files that remain."""
 
 import os
 from argparse import ArgumentParser, Namespace
@@ -45,7 +45,7 @@ def run(args: Namespace) -> int:
     log = audit.configured_path(ledger)
     remaining = sorted(path.relative_to(root).as_posix() for path in (root / ".claude-code").rglob("*.json"))
     remaining += filter(os.path.exists, [ledger, f"{ledger}.pending", log, f"{log}.1"])
-    say("These files remain:" if remaining else "No file of ours remains.")
+    say("These files remain:" if remaining else "prefixlint has left no file behind.")
     for name in remaining:
         say(f"  {name}")
     if faults:

@@ -1,4 +1,4 @@
-"""Wake sleeping items and reset their idle time. What the team put to sleep wakes for you alone, unless --team."""
+"""Wake sleeping items and reset their idle time. Without --team, a team's sleep ends for you alone."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ from prefixlint.governor.settings import Settings, find_root, load_settings
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("ids", metavar="ID", nargs="+", help="such as skill:release or plugin:kit@acme")
-    parser.add_argument("--team", action="store_true", help="undo our edit of .claude/settings.json, for everybody")
+    parser.add_argument("--team", action="store_true", help="undo the edit of .claude/settings.json, for everybody")
 
 
 def run(args: Namespace) -> int:

@@ -200,3 +200,9 @@ def test_the_settings_are_read_as_often_for_many_items_as_for_few(repo, me, monk
         return len(scans)
 
     assert scans_for(2) == scans_for(40)
+
+
+@pytest.mark.parametrize(("skills", "sleeps"), [("[deploy, other]", False), ("other, deploy", False), ("other", True)])
+def test_a_skill_that_an_agent_loads_stays_awake(repo, me, idle_skill, skills, sleeps):
+    repo.write({".claude/agents/oncall.md": f"---\nname: oncall\ndescription: Incidents.\nskills: {skills}\n---\n"})
+    assert ("Put skill:deploy to sleep" in me.run("apply").out) is sleeps

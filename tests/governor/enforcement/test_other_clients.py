@@ -126,3 +126,26 @@ def test_a_log_that_cannot_be_read_is_named_and_nothing_sleeps(repo, me):
     result = me.run("sync")
     assert result.code == 1 and "opencode.db: not a readable OpenCode database" in result.err
     assert "a use of it may be in" in me.run("apply").out and not repo.local.exists()
+
+
+@pytest.mark.parametrize(("folder", "standing"), [(".agents", ("dormant", 49)), (".claude", ("active", 0))])
+def test_only_a_client_that_offers_a_skill_shows_that_it_is_idle(repo, folder, standing):
+    repo.write({f"{folder}/skills/lint/SKILL.md": "---\nname: lint\ndescription: Lint.\n---\n"})
+    repo.commit(100)
+    person = repo.person()
+    for days_ago in range(50):
+        codex(person.home, str(repo.root), repo.calendar.ago(days_ago), [])
+    person.run("sync")
+    assert repo.standing("skill:lint", "--client", "opencode") == standing
+
+
+@pytest.mark.parametrize("command", [("sleep", "skill:deploy"), ("apply",), ("apply", "--team")])
+def test_a_sleep_names_the_clients_that_still_send_the_item(repo, me, command):
+    repo.write({".claude/skills/deploy/SKILL.md": "---\nname: deploy\ndescription: Deploy.\n---\n"})
+    repo.configure(tokenBudget=1)
+    me.run("sync")
+    before, said = repo.files(), me.run(*command).out
+    assert "tokens in Claude Code" in said and "Codex" not in said
+    assert "OpenCode still sends skill:deploy" in said and "permission.skill" in said
+    changed = {name for name, content in repo.files().items() if content != before.get(name)}
+    assert all(name.startswith((".claude/settings", ".claude-code/")) for name in changed)

@@ -1,0 +1,1 @@
+"""Advice on how to shrink the floor, worked out from files alone."""

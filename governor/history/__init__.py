@@ -1,0 +1,1 @@
+"""The floor over git history."""
