@@ -93,7 +93,7 @@ class Topics:
             naming = sum(any(folder in self._folders_of(path) for path in paths) for paths in passages)
             return share == 1 and naming >= 3 and naming >= 0.8 * len(passages)
 
-        found: list[str] = sorted(filter(is_about, inside), key=len)
+        found = sorted(filter(is_about, inside), key=len)
         if not named and len(same := self._by_words.get(frozenset(words), [])) == 1:
             found = list(filter(self._is_main_of_its_name, same))
         folder, home = found[-1] if found else "", _home_of(document.path)
@@ -123,7 +123,7 @@ class Topics:
 
     def _mentions(self, document: Document, text: str) -> list[str]:
         """Return the project's files and folders that the text names. A path may leave out its first folders."""
-        found = []
+        found: list[str] = []
         for name, slash in _PATH.findall(text):
             name = name.rstrip(".")
             if not (slash or "/" in name or "." in name[1:]):
