@@ -1,7 +1,6 @@
 import json
 import os
 import re
-import runpy
 import shutil
 import subprocess
 import sys
@@ -11,7 +10,9 @@ from datetime import date
 import pytest
 import yaml
 
+from prefixlint.cli import guarded
 from prefixlint.cli.action import launch
+from prefixlint.cli.action.step import run as run_step
 
 SETTINGS = ".claude-code/governance.json"
 AGENT = "---\nname: infra\ndescription: " + "alpha beta " * 500 + "\n---\n"
@@ -99,9 +100,7 @@ class Runner:
         return done.returncode, done.stdout
 
     def _in_process(self):
-        with pytest.raises(SystemExit) as stop:
-            runpy.run_module("prefixlint.cli.action", run_name="__main__")
-        return stop.value.code, self.project.capsys.readouterr().out
+        return guarded(run_step), self.project.capsys.readouterr().out
 
 
 @pytest.fixture
