@@ -3,7 +3,6 @@
 import os
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
 import msgspec
 
@@ -11,7 +10,6 @@ from prefixlint.core import providers
 from prefixlint.core.errors import UsageError
 from prefixlint.core.files import replace_file
 from prefixlint.core.findings import FileError, Finding
-from prefixlint.core.git import ask_git
 
 from .. import packages
 from ..cache import code_version, digest, directory
@@ -23,16 +21,6 @@ class BaseResult(msgspec.Struct):
     key: bytes
     findings: list[Finding]
     errors: list[FileError]
-
-
-def merge_base(root: Path, ref: str) -> str:
-    """The commit at which this work left `ref`, so that later work on `ref` is not held against it."""
-    commit = ask_git(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
-    if not commit:
-        raise UsageError(f"--base: git knows no commit {ref!r} here; in a shallow clone, fetch it first")
-    # While a merge is being committed, the files already hold the other side's work.
-    asked = ("merge-base", commit.strip(), "HEAD")
-    return (ask_git(root, *asked, "MERGE_HEAD") or ask_git(root, *asked) or commit).strip()
 
 
 def result_at(

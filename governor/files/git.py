@@ -19,11 +19,6 @@ def ignored_paths(root: Path) -> frozenset[str]:
     return frozenset(name.rstrip("/") for name in listing.split("\0")) - {"", "."}
 
 
-def commit_of(root: Path, ref: str, kind: str = "commit") -> str | None:
-    found = ask_git(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{{kind}}}")
-    return found and found.strip()
-
-
 class _Blob(NamedTuple):
     entry: Entry
     name: str

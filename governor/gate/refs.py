@@ -4,10 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from prefixlint.core.errors import UsageError
-from prefixlint.core.git import ask_git
-
-from ..files.git import commit_of
+from prefixlint.core.git import commit_of, fork_point, merging_commits
 
 _CI_VARIABLES = ("CI", "GITHUB_ACTIONS", "GITLAB_CI", "JENKINS_URL", "TEAMCITY_VERSION", "TF_BUILD")
 
@@ -20,17 +17,12 @@ class Base(NamedTuple):
 
 
 def named_base(root: Path, ref: str) -> Base:
-    """Return the commit at which this branch left `ref`, so that later work on `ref` is not held against it."""
-    commit = commit_of(root, ref)
-    if commit is None:
-        raise UsageError(f"--base: git knows no commit {ref!r} here; in a shallow clone, fetch it first")
-    # With more than two commits, git finds the fork point of the first and of a merge of the others.
-    return Base(ref, (ask_git(root, "merge-base", commit, "HEAD", *_merging(root)) or commit).strip())
+    return Base(ref, fork_point(root, ref))
 
 
 def local_base(root: Path) -> Base:
     """Return what the next commit starts from. What a merge brings in is no growth of this branch."""
-    if merging := _merging(root):
+    if merging := merging_commits(root):
         return Base("the merge", commit_of(root, "AUTO_MERGE", "tree") or merging[0])
     return Base("HEAD", commit_of(root, "HEAD"))
 
@@ -47,9 +39,3 @@ def implicit_base(root: Path) -> Base | None:
         or (is_default_branch and os.environ.get("CI_COMMIT_BEFORE_SHA"))
     )
     return named_base(root, ref) if ref and commit_of(root, ref) else None
-
-
-def _merging(root: Path) -> list[str]:
-    """Git runs its pre-merge-commit hook before it writes MERGE_HEAD, and names the other side in a variable."""
-    named = (name.removeprefix("GITHEAD_") for name in os.environ if name.startswith("GITHEAD_"))
-    return list(dict.fromkeys(filter(None, (commit_of(root, ref) for ref in ("MERGE_HEAD", *named)))))

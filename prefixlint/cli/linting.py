@@ -13,7 +13,7 @@ from prefixlint.checks.baseline import Baselines
 from prefixlint.checks.settings import MinConfidence, Settings
 from prefixlint.core import providers
 from prefixlint.core.findings import CONFIDENCES, SEVERITIES, FileError, Finding, Report, Step
-from prefixlint.core.git import ask_git
+from prefixlint.core.git import commit_of, fork_point
 from prefixlint.core.terminal import plural, progress
 
 _COUNTED = {
@@ -79,7 +79,7 @@ class Job:
     def compared(self, ref: str) -> Comparison:
         from prefixlint.checks.base import commit, findings, lines
 
-        fork = commit.merge_base(self.root, ref)
+        fork = fork_point(self.root, ref)
         old = snapshots.committed(self.root, fork)
         # The base goes first, so that the cache ends up holding today's files.
         with progress("Checking the base") as update:
@@ -103,8 +103,7 @@ class Job:
         return Comparison(new, replace(whole, findings=[shown.get(_key(found), found) for found in whole.findings]))
 
     def _last_commit(self) -> snapshots.Snapshot | None:
-        has_one = ask_git(self.root, "rev-parse", "--verify", "--quiet", "HEAD")
-        return snapshots.committed(self.root, "HEAD") if has_one else None
+        return snapshots.committed(self.root, "HEAD") if commit_of(self.root, "HEAD") else None
 
     def without_accepted(self, report: Report) -> Report:
         return Baselines(self.project).apply(report) if self.use_baseline else report

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from prefixlint.core.errors import UsageError
-from prefixlint.core.git import ask_git
-from prefixlint.governor.files.git import commit_of
+from prefixlint.core.git import ask_git, commit_of
 
 _DEPTHS = (50, 1_000)
 _FETCH_SECONDS = 120

@@ -10,8 +10,8 @@ from prefixlint.core import tokens
 from prefixlint.core.errors import UsageError
 from prefixlint.core.findings import Report
 from prefixlint.core.formats import json
+from prefixlint.core.git import commit_of
 from prefixlint.core.terminal import console, progress
-from prefixlint.governor.files.git import commit_of
 from prefixlint.governor.floor.clients import CLIENTS
 from prefixlint.governor.floor.measure import DEFAULT_CLIENT
 from prefixlint.governor.history import chart
