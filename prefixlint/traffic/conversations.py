@@ -115,7 +115,9 @@ def _kinship(old: _Seen, new: _Seen) -> tuple[int, ...] | None:
     edited = old.messages[-1] in replayed and shared >= 2 and 2 * shared >= min(len(old.messages), len(replayed))
     if not (appended or last_turn_changed or (slid and (same_prefix or shared >= 2)) or edited):
         return None
-    return (shared, appended, same_prefix, old.number)
+    # An evaluation sends the same turns to several models or agents, so the nearest prefix settles a tie.
+    in_common = len(set(old.prefix).intersection(new.prefix))
+    return (shared, appended, same_prefix, was.model == now.model, in_common, old.number)
 
 
 def _similar(old: Request, new: Request) -> bool:

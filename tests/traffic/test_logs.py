@@ -188,3 +188,9 @@ def test_fingerprints_of_the_first_release_open_whole_and_match_today_s(project,
     system = [{"type": "text", "text": "Cite the handbook. " * 600 + "10:00", "cache_control": {"type": "ephemeral"}}]
     body = {"model": "claude-sonnet-4-5", "system": system, "messages": [{"role": "user", "content": "hi"}]}
     assert prefixlint.fingerprint(body, key="k") == stored[0]
+
+
+def test_the_same_turns_sent_to_two_models_are_two_conversations(log, bodies):
+    models = ("claude-opus-5", "claude-sonnet-5")
+    requests = [bodies.anthropic(f"At 10:0{n}", talk("a", n), model=model) for n in range(3) for model in models]
+    assert log(requests).failing == ["volatile-time"]

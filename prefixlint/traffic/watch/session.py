@@ -3,10 +3,11 @@
 import json
 import os
 import threading
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import NamedTuple, TextIO
 
 from prefixlint.core.errors import UsageError
@@ -17,6 +18,9 @@ from prefixlint.traffic.request import NotARequest, Request
 from prefixlint.traffic.watch.program import run_program
 from prefixlint.traffic.watch.proxy import Call, Proxy
 from prefixlint.traffic.watch.upstreams import choose_upstreams
+
+_PAUSE_SECONDS = 0.1
+_LARGEST_BACKLOG = 128 * 2**20
 
 
 class Watched(NamedTuple):
@@ -73,7 +77,7 @@ class _Recorder:
         self._providers, self._file = providers, file
 
     def work(self) -> None:
-        for call in iter(self.calls.get, None):
+        for call in self._in_pauses():
             try:
                 self._record(call)
             except (NotARequest, RecursionError):
@@ -84,6 +88,21 @@ class _Recorder:
                     self._file, file = None, self._file
                     if file:
                         file.close()
+
+    def _in_pauses(self) -> Iterator[Call]:
+        """Hold calls back while more keep coming: reading one takes the interpreter away from the proxy's threads."""
+        backlog: list[Call] = []
+        size = 0
+        while True:
+            with suppress(Empty):
+                if (call := self.calls.get(timeout=_PAUSE_SECONDS if backlog else None)) is None:
+                    break
+                backlog.append(call)
+                if (size := size + len(call.body) + len(call.reply)) < _LARGEST_BACKLOG:
+                    continue
+            yield from backlog
+            backlog, size = [], 0
+        yield from backlog
 
     def _record(self, call: Call) -> None:
         status, reply = call.status or 599, decoded(call.reply, call.encoding)  # with no reply, nothing was stored
