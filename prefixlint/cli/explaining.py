@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from prefixlint.cli.output import add_report_options, finish
+from prefixlint.cli.templates import request_templates
 from prefixlint.core.findings import Report
 from prefixlint.core.terminal import console, printable
 from prefixlint.traffic.source_lines import Sources
@@ -25,7 +26,7 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def sources_of(root: Path, logs: Iterable[Path]) -> Sources:
-    return Sources(root, frozenset(Path(os.path.realpath(log)) for log in logs))
+    return Sources(root, request_templates, frozenset(Path(os.path.realpath(log)) for log in logs))
 
 
 def may_quote(args: Namespace) -> bool:

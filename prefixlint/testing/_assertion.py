@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from prefixlint.cli.templates import request_templates
 from prefixlint.core import providers
 from prefixlint.core.root import working_root
 from prefixlint.testing._builders import build
@@ -110,7 +111,7 @@ def _explain(conversations: list[list[Request]]) -> str:
             group.first = _strict(group.first)
         result.groups = {key: group for key, group in result.groups.items() if group.first.cause.severity != "note"}
         if result.groups:
-            return findings_text(result, Sources(root))
+            return findings_text(result, Sources(root, request_templates))
     return ""
 
 

@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from prefixlint.cli.templates import request_templates
 from prefixlint.core import providers
 from prefixlint.testing._clocks import clock_reading
 from prefixlint.traffic import causes
@@ -40,7 +41,7 @@ class Suite:
     def __init__(self, root: Path) -> None:
         self.requests = self.pairs = 0
         self._providers = providers.load(root)
-        self._sources = Sources(root)
+        self._sources = Sources(root, request_templates)
         self._sites: dict[tuple[str, int], list[_Opening]] = {}
         self._readings: set[str] = set()
 
@@ -77,7 +78,8 @@ class Suite:
         return self._explain(misses)
 
     def _review(self, requests: list[Request]) -> Review:
-        return review(requests, self._providers, consecutive=False, minimums=False)
+        # The test's fixtures are still in place, and a download would end up in its cassette.
+        return review(requests, self._providers, consecutive=False, minimums=False, tokenize=False)
 
     def _between(self, new: _Opening, *, keep: bool = True) -> list[Miss]:
         known = self._sites.setdefault((new.call.path, new.call.line), [])

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from prefixlint.core.findings import SEVERITIES, Finding, Report, Step
+from prefixlint.core.findings import SEVERITIES, Finding, Report
 from prefixlint.core.terminal import plural
 from prefixlint.traffic.request import TIERS
 from prefixlint.traffic.review import Group, Review
@@ -90,6 +90,5 @@ def _finding(group: Group, record: dict[str, Any], source: SourceLine | None, id
         message += f". The provider reports {record['provider_reason']}"
     if miss.remark:
         message += f". {miss.remark[0].upper()}{miss.remark[1:]}"
-    path, line, column = source[:3] if source else (miss.later.path, miss.later.line, 1)
-    trace = (Step(path, line, source.why),) if source else ()
+    path, line, column, trace = source or (miss.later.path, miss.later.line, 1, ())
     return Finding(miss.cause.rule, miss.cause.severity, message, miss.cause.help, path, line, column, trace, identity)

@@ -63,9 +63,16 @@ class Review:
         return [group.first for group in self.groups.values() if group.first.cause.severity != "note"]
 
 
-def review(requests: Iterable[Request], providers: Providers, *, consecutive: bool, minimums: bool = True) -> Review:
+def review(
+    requests: Iterable[Request],
+    providers: Providers,
+    *,
+    consecutive: bool,
+    minimums: bool = True,
+    tokenize: bool = True,
+) -> Review:
     """With `consecutive`, each request follows the one before it; otherwise conversations may be interleaved."""
-    reviewer = _Reviewer(Context(providers, Meter(providers), minimums), consecutive)
+    reviewer = _Reviewer(Context(providers, Meter(providers, tokenize=tokenize), minimums), consecutive)
     for request in requests:
         reviewer.add(request)
     return reviewer.finish()

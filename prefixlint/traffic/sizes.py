@@ -17,7 +17,9 @@ _REMEMBERED_BLOCKS = 100_000
 class Meter:
     """Counts in `cl100k_base`. Tokenizing is slow, so after the first megabytes it scales by what it has counted."""
 
-    def __init__(self, providers: Providers) -> None:
+    def __init__(self, providers: Providers, *, tokenize: bool = True) -> None:
+        """Without `tokenize` it estimates, and never loads the vocabulary, which may need a download."""
+        self._tokenize = tokenize
         self._schedule = cache(lambda name: providers.model(name).schedule())
         self._counts: dict[str, int] = {}
         self._density: dict[tuple[str, str], float] = {}
@@ -30,7 +32,7 @@ class Meter:
     def _count(self, block: Block) -> int:
         if (known := self._counts.get(block.digest)) is not None:
             return known
-        if block.text is None or not 0 < block.size <= LONGEST_TEXT:
+        if block.text is None or not self._tokenize or not 0 < block.size <= LONGEST_TEXT:
             return block.size // _BYTES_PER_TOKEN
         kind = (block.role, block.kind) if block.tier == "messages" else (block.tier, block.where)
         if kind in self._density and (self._budget <= 0 or len(self._counts) >= _REMEMBERED_BLOCKS):
@@ -51,7 +53,7 @@ class Meter:
         room = minimum - _FRAMING_TOKENS * len(blocks) - _TOOL_PROMPT_TOKENS * any(b.tier == "tools" for b in blocks)
         if size < room:  # no token is shorter than a byte
             return True
-        countable = all(block.text is not None for block in blocks) and tokens.available()
+        countable = self._tokenize and all(block.text is not None for block in blocks) and tokens.available()
         return countable and self.total(blocks) * model.token_ratio[1] < room
 
     def extra_cost(self, request: Request, lost: int) -> float | None:

@@ -1,15 +1,17 @@
-"""Find the line of the project that holds the text around a change."""
+"""Find the line of the project that makes a change: by the lint's templates, or else by the text around it."""
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
+from prefixlint.core.findings import Step
 from prefixlint.traffic.misses import Miss
+from prefixlint.traffic.templates import Template, changed_part
 
 _CODE = frozenset(
     [".py", ".ts", ".tsx", ".mts", ".js", ".jsx", ".mjs", ".cjs", ".go", ".rs", ".rb", ".java", ".kt", ".cs", ".php"]
@@ -50,15 +52,34 @@ class SourceLine(NamedTuple):
     path: str
     line: int
     column: int
-    why: str = "this line holds the text or name that goes with the change"
+    trace: tuple[Step, ...]
 
 
 class Sources:
-    def __init__(self, root: Path, logs: frozenset[Path] = frozenset()) -> None:
-        self.root, self._logs = root, logs
+    def __init__(
+        self, root: Path, templates: Callable[[Path], list[Template]], logs: frozenset[Path] = frozenset()
+    ) -> None:
+        """`templates` runs the lint on a project. It is called once at most, and only for a miss that fails."""
+        self.root, self._read_templates, self._logs = root, templates, logs
 
     def locate(self, miss: Miss) -> SourceLine | None:
         """None where nothing matches, or several places match equally well."""
+        by_text = self._by_text(miss)
+        is_in_a_block = miss.change.old is not None and any(block.where == miss.where for block in miss.later.blocks)
+        part = changed_part(miss, self._templates) if is_in_a_block and miss.cause.severity != "note" else None
+        if part is None or (by_text and part.rate == "unknown" and by_text.path == part.path):
+            return by_text
+        column = by_text.column if by_text and by_text[:2] == (part.path, part.line) else 1
+        here = Step(part.path, part.line, "this part of the request changed")
+        origin = [step for step in part.trace[:1] if (step.path, step.line) != (part.path, part.line)]
+        return SourceLine(part.path, part.line, column, (*origin, here))
+
+    @cached_property
+    def _templates(self) -> list[Template]:
+        has_code = any(os.path.splitext(path)[1] in _CODE for path in self._files)
+        return self._read_templates(self.root) if has_code else []
+
+    def _by_text(self, miss: Miss) -> SourceLine | None:
         change = miss.change
         if change.in_text and miss.cause.rule != "history-rewrite":
             for text in (change.old, change.new):
@@ -106,7 +127,8 @@ class Sources:
             return None
         path, offset = best[0]
         text = self._files[path]
-        return SourceLine(path, text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset))
+        step = Step(path, text.count("\n", 0, offset) + 1, "this line holds the text or name that goes with the change")
+        return SourceLine(path, step.line, offset - text.rfind("\n", 0, offset), (step,))
 
     @cached_property
     def _files(self) -> dict[str, str]:

@@ -1,4 +1,7 @@
+import msgspec
 import pytest
+
+from prefixlint.traffic.templates import Template
 
 TURNS = ["q1", "a1", "q2"]
 
@@ -45,3 +48,26 @@ def test_ignored_linked_and_ambiguous_files_give_no_source_line(project, diff, b
     assert diff(*pair).json["findings"][0]["path"] == "a.py"
     project.write({"b.py": line})
     assert diff(*pair).json["findings"][0]["path"] == "1.json"
+
+
+def part(rate, line, label="", path="prompt.py", **more):
+    return {"tier": "system", "rate": rate, "path": path, "line": line, "label": label, **more}
+
+
+CLOCK = part("request", 4, trace=[{"path": "clock.py", "line": 9, "message": "the clock is read here"}])
+PARTS = [part("fixed", 1, "Answer briefly, cite the…"), part("turn", 2), part("fixed", 3, "Shift notes:"), CLOCK]
+PARTS += [part("user", 5), part("fixed", 6, "Thank you."), part("request", 7)]
+
+
+@pytest.mark.parametrize(
+    ("parts", "place"),
+    [(PARTS, [("clock.py", 9), ("prompt.py", 4)]), ([part("fixed", 1, "You review code."), CLOCK], [])],
+)
+def test_the_template_of_the_same_request_gives_the_part_and_its_origin(
+    project, diff, bodies, monkeypatch, parts, place
+):
+    templates = msgspec.convert([{"path": "prompt.py", "line": 1, "parts": parts}], list[Template])
+    monkeypatch.setattr("prefixlint.cli.explaining.request_templates", lambda root: templates)
+    project.write({"prompt.py": "pass"})
+    pair = [bodies.anthropic(f"todo Shift\nnotes: 10:0{n} Ann Thank you. 9:00", TURNS) for n in (1, 2)]
+    assert [(step["path"], step["line"]) for step in diff(*pair).json["findings"][0]["trace"]] == place

@@ -14,7 +14,7 @@ import pytest
 
 from prefixlint.core.errors import UsageError
 from prefixlint.traffic.watch.proxy import Proxy
-from prefixlint.traffic.watch.upstreams import Upstream, choose_upstreams
+from prefixlint.traffic.watch.upstreams import Upstream, choose_upstreams, refuse_hidden_gateways
 
 WATCH = [sys.executable, "-m", "prefixlint", "watch"]
 PROGRAM = """
@@ -85,6 +85,15 @@ def test_which_upstreams_are_chosen():
     assert chosen == [Upstream("OPENAI_API_BASE", "http://localhost:1/a")]
     with pytest.raises(UsageError, match=r"^OPENAI_BASE_URL is not an http or https URL$"):
         choose_upstreams({"OPENAI_BASE_URL": "user:password@gateway"})
+
+
+def test_a_gateway_in_a_dotenv_file_is_never_swapped_for_the_provider(project):
+    project.write({".env": "# ANTHROPIC_BASE_URL=http://localhost:1\nOPENAI_BASE_URL=https://api.openai.com/v1\n"})
+    refuse_hidden_gateways(choose_upstreams({}), project.root / "app")
+    project.write({".env": 'export OPENAI_API_BASE="http://localhost:1"\n'})
+    refuse_hidden_gateways(choose_upstreams({"OPENAI_API_BASE": "http://localhost:1"}), project.root)
+    with pytest.raises(UsageError, match="sets OPENAI_API_BASE: export"):
+        refuse_hidden_gateways(choose_upstreams({}), project.root / "app")
 
 
 @pytest.fixture

@@ -24,6 +24,8 @@ _MOST_BYTES = 256 * 2**20
 
 def request_body(url: str, content: Any) -> Json | None:
     """The body of a model call, with the model's name if only the URL has it. None for any other request."""
+    if isinstance(content, bytes) and not content[:100].lstrip().startswith((b"{", b"\x1f\x8b", b"\xef\xbb\xbf")):
+        return None  # an upload, which may be large
     path = _split(url)[1]
     body = as_object(decoded(content))
     if _OTHER_ENDPOINT.search(path) or not is_body(body):

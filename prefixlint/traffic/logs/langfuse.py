@@ -10,9 +10,10 @@ _OTHER_TYPES = ("SPAN", "EVENT", "AGENT", "TOOL", "CHAIN", "RETRIEVER", "EVALUAT
 def observations(entry: Json) -> list[Exchange] | None:
     if isinstance(entry.get("observations"), list):
         return [_generation(each) for each in objects(entry["observations"]) if each.get("type") == "GENERATION"]
-    if entry.get("type") == "GENERATION":
-        return [_generation(entry)]
-    return [] if entry.get("type") in _OTHER_TYPES else None
+    if entry.get("type") in _OTHER_TYPES:
+        return []
+    is_generation = entry.get("type") == "GENERATION" or "usageDetails" in entry or "usage_details" in entry
+    return [_generation(entry)] if is_generation else None
 
 
 def from_span(attributes: Json, time: float | None) -> Exchange:

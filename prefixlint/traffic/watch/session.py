@@ -17,7 +17,7 @@ from prefixlint.traffic.logs.requests import read_request
 from prefixlint.traffic.request import NotARequest, Request
 from prefixlint.traffic.watch.program import run_program
 from prefixlint.traffic.watch.proxy import Call, Proxy
-from prefixlint.traffic.watch.upstreams import choose_upstreams
+from prefixlint.traffic.watch.upstreams import choose_upstreams, refuse_hidden_gateways
 
 _PAUSE_SECONDS = 0.1
 _LARGEST_BACKLOG = 128 * 2**20
@@ -32,6 +32,7 @@ class Watched(NamedTuple):
 
 def watch(command: list[str], providers: Providers, save: Path | None) -> Watched:
     upstreams = choose_upstreams(os.environ)
+    refuse_hidden_gateways(upstreams, Path.cwd())
     with ExitStack() as stack:
         recorder = _Recorder(providers, stack.enter_context(_private_file(save)) if save else None)
         proxies = [stack.enter_context(Proxy(upstream, recorder.calls.put)) for upstream in upstreams]

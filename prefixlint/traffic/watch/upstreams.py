@@ -1,6 +1,9 @@
 """Which base-URL variables to point at the proxy, and where each of them led."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -13,6 +16,7 @@ _PROVIDERS: list[tuple[str | None, tuple[str, ...]]] = [
     ("https://generativelanguage.googleapis.com", ("GOOGLE_GEMINI_BASE_URL", "GEMINI_API_BASE")),
     (None, ("AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE", "OPENROUTER_API_BASE", "OPENROUTER_BASE_URL")),
 ]
+_DOTENV_LINE = re.compile(r"""^\s*(?:export\s+)?(\w+)\s*=[ \t]*["']?([^\s"'#]+)""", re.MULTILINE)
 
 
 class Upstream(NamedTuple):
@@ -56,3 +60,20 @@ def choose_upstreams(environment: Mapping[str, str]) -> list[Upstream]:
         if not is_valid:  # the value may hold a password, so it is not shown
             raise UsageError(f"{upstream.variable} is not an http or https URL")
     return upstreams
+
+
+def refuse_hidden_gateways(upstreams: list[Upstream], folder: Path) -> None:
+    """A `.env` loader leaves our variable in place, so a call meant for its gateway would go to the provider."""
+    for upstream in (upstream for upstream in upstreams if upstream.is_default):
+        names = next(variables for _, variables in _PROVIDERS if upstream.variable in variables)
+        for file, name, value in _dotenv_settings(folder):
+            if name in names and not value.startswith(upstream.origin):
+                raise UsageError(f"{file} sets {name}: export the URL that the program should use, and run this again")
+
+
+def _dotenv_settings(folder: Path) -> Iterator[tuple[Path, str, str]]:
+    for parent in (folder, *folder.parents):
+        for file in (parent / name for name in (".env", ".env.local", ".env.development", ".env.test")):
+            with suppress(OSError):
+                text = file.read_text("utf-8-sig", "replace") if file.is_file() else ""
+                yield from ((file, name, value) for name, value in _DOTENV_LINE.findall(text))
