@@ -1,75 +1,146 @@
-"""What the rules ask about the sinks of a group of files in one language."""
+"""Finds the requests in a group of files, one function at a time, and gives the rules what they ask about each."""
 
-from collections.abc import Callable, Iterator
+import gc
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from prefixlint.core.providers import Providers
 
-from .flow.frames import Frame
-from .flow.project import File
-from .flow.walk import Walk
-from .prompts import catalogues, hoisting, hooks, markers, modelled, preambles, seeds
-from .prompts.exposures import HARMLESS, Exposure, exposures_in
-from .prompts.layout import Prompt
+from .evaluate.frames import Frame
+from .evaluate.values import Taint
+from .evaluate.walk import FOR_ROUTES, Walk
+from .history import converters
+from .index.project import File, Project, Routine
+from .ir.nodes import NONE
+from .models import Models
+from .rates.flows import flow_of
+from .rates.parts import RatedPart, rated_parts
+from .rates.positions import PlacedFlow, placed_flows
+from .rates.sources import semantics
+from .requests import declarations, hoisting, hooks, library_sinks, mcp_tools, preambles, project_sinks, seeds
+from .requests.layout import RequestTemplate
+from .requests.parts import parts_of
+from .requests.routes import library_request
+from .requests.system_messages import carriers_of
+
+_OBJECTS_WORTH_COLLECTING = 1_500_000
 
 
 @dataclass
 class Analysis:
-    walk: Walk
-    files: list[File]
+    """One function."""
+
+    frame: Frame
+    topics: set[str]
+    """What a text search suggests that it holds."""
+    providers: Providers
+    calls: list[library_sinks.ModelledCall] = field(default_factory=list)
+    prompts: list[RequestTemplate] = field(default_factory=list)
+
+    @property
+    def walk(self) -> Walk:
+        return self.frame.walk
+
+    @property
+    def requests(self) -> list[RequestTemplate]:
+        return [prompt for prompt in self.prompts if prompt.is_request]
+
+    @cached_property
+    def rated(self) -> list[tuple[RequestTemplate, list[RatedPart]]]:
+        return [(prompt, rated_parts(prompt)) for prompt in self.prompts]
+
+    @cached_property
+    def flows(self) -> list[PlacedFlow]:
+        found = [flow for prompt, parts in self.rated for flow in placed_flows(prompt, parts, self.providers)]
+        for prompt in self.prompts:
+            keys = parts_of(self.walk, prompt.cache_key)
+            found += (
+                PlacedFlow(flow_of(key.atom, key.trail), prompt, "cache key")
+                for key in keys
+                if isinstance(key.atom, Taint)
+            )
+        return found
+
+    def in_prefix(self, *kinds: str) -> list[PlacedFlow]:
+        """The flows of these kinds that may lose cache."""
+        return [each for each in self.flows if each.kind in kinds and not each.is_harmless and each.tier != "cache key"]
+
+    def in_cache_key(self, kind: str) -> list[PlacedFlow]:
+        return [each for each in self.flows if each.kind == kind and each.tier == "cache key"]
+
+
+@dataclass
+class Analyser:
+    project: Project
+    models: Models
     providers: Providers
     provider: str = ""
     """The user's setting, for sinks that do not name their own."""
-    calls: list[modelled.ModelledCall] = field(default_factory=list)
-    prompts: list[Prompt] = field(default_factory=list)
+    unmatched: list[tuple[File, int]] = field(default_factory=list)
+    """The `prefixlint: stable` comments that stand above nothing, each with its line."""
 
-    def frames(self, *topics: str, where: Callable[[File, int], bool] = lambda file, unit: True) -> Iterator[Frame]:
-        """An open frame for each function that a text search found for one of the topics."""
-        project = self.walk.project
-        for file in self.files:
-            wanted = (
-                topic
-                for topic in topics
-                if topic in file.seeds
-                if topic != seeds.TEMPLATES or project.mentioning(modelled.CHAT_TEMPLATE, file)
+    def analyses(self, files: list[File]) -> Iterator[Analysis]:
+        """Each must be used up before the next is asked for, as its walk may then be dropped."""
+        resolver = Walk(self.project, self.models, semantics())
+        walk = Walk(self.project, self.models, semantics(), resolver)
+        for file in files:
+            declared = (
+                list(declarations.declarations_in(self.project, file)) if seeds.DECLARATIONS in file.seeds else []
             )
-            for unit in sorted({unit for topic in wanted for unit in file.seeds[topic]}):
-                for routine in project.routines(file, unit) if where(file, unit) else ():
-                    self.walk.begin()
-                    yield self.walk.open(routine)
+            self.unmatched += [(file, each.line) for each in declared if each.routine is None]
+            topics = self._topics(resolver, file)
+            topics |= {each.routine: topics.get(each.routine, set()) for each in declared if each.routine}
+            for routine, found in topics.items():
+                if walk.cuts:  # a result that a budget cut short is never used again
+                    walk = Walk(self.project, self.models, semantics(), resolver)
+                    if gc.get_count()[0] > _OBJECTS_WORTH_COLLECTING:
+                        gc.collect(0)
+                walk.begin(routine)
+                analysis = Analysis(walk.open(routine), found, self.providers)
+                stable = (each.node for each in declared if each.routine is routine)
+                analysis.prompts += [declarations.prompt_of(analysis.frame, node) for node in stable]
+                self._find_prompts(analysis)
+                yield analysis
+                self.project.cuts.update(walk.cuts)
 
-    def find_prompts(self) -> None:
-        for frame in self.frames(seeds.SINKS, seeds.TEMPLATES):
-            decorations = list(modelled.decorations(frame))
+    def _topics(self, resolver: Walk, file: File) -> dict[Routine, set[str]]:
+        found: dict[Routine, set[str]] = {}
+        for unit, topic in sorted((unit, topic) for topic, units in file.seeds.items() for unit in units):
+            if topic == seeds.TEMPLATES and not self.project.mentioning(library_sinks.CHAT_TEMPLATE, file):
+                continue
+            if topic == seeds.CONVERTERS and not converters.may_invent(resolver, file, unit):
+                continue
+            for routine in self.project.routines(file, unit):
+                found.setdefault(routine, set()).add(topic)
+        return found
+
+    def _find_prompts(self, analysis: Analysis) -> None:
+        frame, topics, prompts = analysis.frame, analysis.topics, analysis.prompts
+        if seeds.SINKS in topics or seeds.TEMPLATES in topics:
+            decorations = list(library_sinks.decorations(frame))
             candidates = (index for index in frame.routine.calls if index not in frame.routine.function.decorators)
-            calls = list(filter(None, (modelled.modelled_call(frame, index) for index in candidates)))
-            found = {call.index: prompt for call in calls if (prompt := modelled.prompt_of_call(call))}
-            self.calls += [*decorations, *calls]
-            self.prompts += [*filter(None, map(modelled.prompt_of_decoration, decorations)), *found.values()]
-            self.prompts += hooks.prompts_in(frame)
+            calls = list(filter(None, (library_sinks.modelled_call(frame, index) for index in candidates)))
+            found = {
+                call.index: prompt for call in calls if (prompt := library_sinks.prompt_of_call(call, self.providers))
+            }
+            analysis.calls += [*decorations, *calls]
+            prompts += [*filter(None, map(library_sinks.prompt_of_decoration, decorations)), *found.values()]
+            prompts += hooks.prompts_in(frame)
             if not any(not call.sink.tool for call in decorations):
-                own = list(markers.prompts_in(frame, set(found)))
-                self.prompts += [*own, *filter(None, map(hoisting.hoisted, own))]
-        for frame in self.frames(seeds.PREAMBLES):
-            self.prompts += preambles.prompts_in(frame)
-        for frame in self.frames(seeds.CATALOGUES):
-            self.prompts += catalogues.prompts_in(frame)
-        for prompt in self.prompts:
+                own = list(project_sinks.prompts_in(frame, set(found)))
+                prompts += [*own, *filter(None, map(hoisting.hoisted, own))]
+        for topic, finder in _FINDERS.items():
+            prompts += finder(frame) if topic in topics else ()
+        for prompt in prompts:
             prompt.provider = prompt.provider or (self.provider if prompt.is_request else "")
+            if prompt.message != NONE and not prompt.doubt and any(block.content.wording for block in prompt.blocks):
+                frame.walk.grant(FOR_ROUTES)
+                prompt.sent_at = library_request(frame.walk, frame.routine, carriers_of(frame, prompt.message))
 
-    @cached_property
-    def flows_into_prompts(self) -> list[Exposure]:
-        return [exposure for prompt in self.prompts for exposure in exposures_in(prompt, self.providers)]
 
-    @cached_property
-    def exposures(self) -> list[Exposure]:
-        return [exposure for exposure in self.flows_into_prompts if exposure.doubt != HARMLESS]
-
-    def exposed(self, *kinds: str) -> list[Exposure]:
-        """Sources of these kinds in a cached prefix."""
-        return [exposure for exposure in self.exposures if exposure.kind in kinds and exposure.tier != "cache key"]
-
-    @property
-    def requests(self) -> list[Prompt]:
-        return [prompt for prompt in self.prompts if prompt.is_request]
+_FINDERS = {
+    seeds.PREAMBLES: preambles.prompts_in,
+    seeds.CATALOGUES: mcp_tools.prompts_in,
+    seeds.CONVERTERS: converters.prompts_in,
+}

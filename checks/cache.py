@@ -12,6 +12,8 @@ import msgspec
 from prefixlint import __version__
 from prefixlint.core.findings import Finding
 
+from .summaries import TemplateSummary
+
 DIRECTORY_VARIABLE = "PREFIXLINT_CACHE_DIR"
 
 
@@ -27,6 +29,7 @@ class FileIndex(msgspec.Struct, array_like=True, gc=False):
     error: str = ""
     skipped: str = ""
     unread_line: int = 0
+    references: bytes = b""
 
 
 class Ruling(msgspec.Struct, array_like=True, frozen=True, gc=False):
@@ -38,7 +41,7 @@ class Ruling(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """The place of a request that is wholly in view, and in which the flow costs nothing."""
 
 
-class Candidate(msgspec.Struct, array_like=True, frozen=True):
+class Proposal(msgspec.Struct, array_like=True, frozen=True):
     """A finding, unless a sink that knows more overrules it."""
 
     finding: Finding
@@ -61,8 +64,11 @@ class FileUse(msgspec.Struct, array_like=True, gc=False):
 class Survey(msgspec.Struct, array_like=True):
     """What one group of files' sinks gave, and all that this depended on."""
 
-    candidates: list[Candidate]
+    proposals: list[Proposal]
     rulings: list[Ruling]
+    templates: list[TemplateSummary]
+    matched: list[str]
+    """The user's own sinks that a call was seen to match."""
     sinks: dict[str, int]
     cuts: dict[str, int]
     uses: dict[str, FileUse]
@@ -71,7 +77,7 @@ class Survey(msgspec.Struct, array_like=True):
     words: list[bytes]
     """The words of which it asked which files hold them."""
     effort: int = 0
-    """How many results its walk held at the end."""
+    """How many units it read."""
 
 
 Units = dict[str, dict[bytes, bytes]]

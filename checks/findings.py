@@ -1,4 +1,4 @@
-"""Turns alarms into findings, with lines in place of offsets."""
+"""Turns candidates into findings, with lines in place of offsets."""
 
 import re
 from collections.abc import Iterator
@@ -7,16 +7,18 @@ from dataclasses import dataclass
 from prefixlint.core.findings import Finding
 from prefixlint.core.findings import Step as Line
 
-from .cache import Candidate, Ruling, Survey
-from .flow.ir import NONE
-from .flow.project import Project
-from .flow.trails import Place, Step
+from .cache import Proposal, Ruling, Survey
+from .confidence import confidence_of, reported_as, weight_of
+from .index.project import Project
+from .index.trails import Doubt, Place, Step
+from .ir.nodes import NONE
 from .merging import once_per_cause
-from .prompts.exposures import Exposure
-from .prompts.layout import NAMED, WRITTEN
+from .rates.positions import PlacedFlow
+from .requests.layout import NAMED, WRITTEN
 from .rules import RULES
-from .rules.rule import Alarm
+from .rules.rule import Candidate
 from .settings import Settings
+from .summarising import model_of
 from .suppressions import Suppressions
 
 
@@ -27,27 +29,29 @@ class Collected:
     suppressed: int
 
 
-def candidate_of(rule: str, alarm: Alarm, settings: Settings) -> Candidate:
-    finding, exposure = _finding(rule, alarm, settings), alarm.exposure
-    is_fixable = alarm.is_fixable and finding.severity != "note"
-    if exposure is None or (exposure.doubt and exposure.prompt.settles):
-        return Candidate(finding, is_fixable)
-    steps = [] if exposure.doubt or exposure.prompt.marked else exposure.flow.trail.steps()
+def proposal_of(rule: str, candidate: Candidate, settings: Settings) -> Proposal:
+    finding, placed = _finding(rule, candidate, settings), candidate.placed
+    is_fixable = candidate.is_fixable and finding.severity != "note"
+    is_note = finding.confidence == "low"
+    if placed is None or placed.prompt.is_declared_stable or (is_note and placed.prompt.settles):
+        return Proposal(finding, is_fixable)
+    steps = [] if is_note or placed.prompt.marked else placed.flow.steps
     passes = tuple(dict.fromkeys(_name_of(step.place) for step in steps))
-    return Candidate(finding, is_fixable, _cause(exposure), exposure.prompt.rank, passes)
+    return Proposal(finding, is_fixable, _cause(placed), placed.prompt.rank, passes)
 
 
-def ruling_of(exposure: Exposure) -> Ruling:
-    prompt = exposure.prompt
-    if exposure.is_uncertain:
-        return Ruling(_cause(exposure), NAMED)
-    rank = prompt.rank if exposure.tier != "messages" else min(prompt.rank, WRITTEN)
-    return Ruling(_cause(exposure), rank, _name_of(prompt.settles.place) if exposure.doubt and prompt.settles else "")
+def ruling_of(placed: PlacedFlow) -> Ruling:
+    """A doubt about the way to one sink says nothing of other ways to other sinks."""
+    prompt, is_settled = placed.prompt, placed.is_settled_by_position
+    if not is_settled and confidence_of(doubt.kind for doubt in placed.doubts) == "low":
+        return Ruling(_cause(placed), NAMED)
+    rank = prompt.rank if placed.tier != "messages" else min(prompt.rank, WRITTEN)
+    return Ruling(_cause(placed), rank, _name_of(prompt.settles.place) if is_settled and prompt.settles else "")
 
 
-def _cause(exposure: Exposure) -> str:
-    entry = exposure.flow.trail.entry
-    return f"{exposure.kind} {_name_of(exposure.flow.taint.step.place)} {entry and _name_of(entry.place)}"
+def _cause(placed: PlacedFlow) -> str:
+    entry = placed.flow.entry
+    return f"{placed.kind} {_name_of(placed.flow.source.step.place)} {entry and _name_of(entry.place)}"
 
 
 def _name_of(place: Place) -> str:
@@ -55,24 +59,24 @@ def _name_of(place: Place) -> str:
     return f"{place.file.path}:{place.file.unit_at(place.unit_start)}:{place.at}"
 
 
-def _upheld(surveys: list[Survey]) -> Iterator[Candidate]:
+def _upheld(surveys: list[Survey]) -> Iterator[Proposal]:
     """The sink that knows most about a flow has the last word on it."""
     ranks: dict[str, int] = {}
     settled = set()
     for ruling in (ruling for survey in surveys for ruling in survey.rulings):
         ranks[ruling.cause] = max(ranks.get(ruling.cause, NAMED), ruling.rank)
         settled.add((ruling.cause, ruling.settles))
-    for candidate in (candidate for survey in surveys for candidate in survey.candidates):
-        is_settled = any((candidate.cause, place) in settled for place in candidate.passes)
-        if candidate.rank >= ranks.get(candidate.cause, NAMED) and not is_settled:
-            yield candidate
+    for proposal in (proposal for survey in surveys for proposal in survey.proposals):
+        is_settled = any((proposal.cause, place) in settled for place in proposal.passes)
+        if proposal.rank >= ranks.get(proposal.cause, NAMED) and not is_settled:
+            yield proposal
 
 
 def collect(surveys: list[Survey], project: Project, suppressions: Suppressions) -> Collected:
     by_cause: dict[tuple[str, int, str], list[Finding]] = {}
     fixable, hidden = set(), set()
-    for candidate in _upheld(surveys):
-        finding = candidate.finding
+    for proposal in _upheld(surveys):
+        finding = proposal.finding
         cause = (finding.path, finding.line, finding.rule)
         ends = [(finding.path, finding.line), *((step.path, step.line) for step in finding.trace[:-1] or finding.trace)]
         lines = [(file, line) for path, line in ends if (file := project.files.get(path) or project.text_file(path))]
@@ -80,37 +84,52 @@ def collect(surveys: list[Survey], project: Project, suppressions: Suppressions)
             hidden.add(cause)
             continue
         by_cause.setdefault(cause, []).append(finding)
-        if candidate.is_fixable:
+        if proposal.is_fixable:
             fixable.add(finding)
     findings = once_per_cause(by_cause[cause] for cause in sorted(by_cause))
     return Collected(findings, list(fixable), len(hidden - by_cause.keys()))
 
 
-def _finding(rule: str, alarm: Alarm, settings: Settings) -> Finding:
-    place = alarm.at.place
+def _finding(rule: str, candidate: Candidate, settings: Settings) -> Finding:
+    place, placed = candidate.at.place, candidate.placed
     line, column = place.file.position(place)
-    severity = (
-        alarm.severity
-        if alarm.severity == "note" and rule != "missing-breakpoint"
-        else settings.severity.get(rule, alarm.severity)
-    )
-    remedy = alarm.help or RULES[rule].help
+    is_advice = candidate.severity == "note" and rule != "missing-breakpoint"
+    severity = candidate.severity if is_advice else settings.severity.get(rule, candidate.severity)
+    doubts = {doubt.kind: doubt for doubt in reversed(candidate.doubts)}
+    confidence = confidence_of(doubts)
     return Finding(
-        rule, severity, alarm.message, remedy, place.file.path, line, column, _trace(alarm), _identity(place, line)
+        rule,
+        reported_as(severity, confidence),
+        candidate.message,
+        candidate.help or RULES[rule].help,
+        place.file.path,
+        line,
+        column,
+        _trace(candidate),
+        _identity(place, line),
+        confidence=confidence,
+        evidence=tuple(_worded(doubts[kind]) for kind in sorted(doubts, key=lambda kind: -weight_of([kind]))),
+        tokens_at_risk=placed.tokens_at_risk if placed else None,
+        model=model_of(placed.prompt) if placed else None,
     )
 
 
-def _trace(alarm: Alarm) -> tuple[Line, ...]:
+def _worded(doubt: Doubt) -> str:
+    file = doubt.place.file
+    return doubt.text.replace("{at}", f"{file.path}:{file.position(doubt.place)[0]}")
+
+
+def _trace(candidate: Candidate) -> tuple[Line, ...]:
     """Each line once, under what first happens on it."""
     lines: dict[tuple[str, int], Line] = {}
-    for step in alarm.trace[:-1]:
-        if step.note or step is alarm.at:
+    for step in candidate.trace[:-1]:
+        if step.note or step is candidate.at:
             line = _line(step)
             if (line.path, line.line) not in lines or (
-                step is alarm.at and step.note and len(lines) > 1 and next(iter(lines)) != (line.path, line.line)
+                step is candidate.at and step.note and len(lines) > 1 and next(iter(lines)) != (line.path, line.line)
             ):
                 lines[line.path, line.line] = line
-    last = _line(alarm.trace[-1])
+    last = _line(candidate.trace[-1])
     if len(lines) > 1 and next(iter(lines)) != (last.path, last.line):
         lines.pop((last.path, last.line), None)
     return (*lines.values(), last)

@@ -7,13 +7,13 @@ import msgspec
 
 from .cache import FileIndex, digest
 from .discovery import Discovery
-from .flow.ir import NONE, Unit
-from .flow.project import File, surroundings
 from .frontends import Unreadable, frontend
 from .frontends.limits import MAX_BUNDLE_BYTES, MAX_FILE_BYTES, refuse_large
+from .index.project import File, surroundings
+from .ir.nodes import NONE, Unit
 from .models import Models
 from .models.schema import ModelFile
-from .prompts.seeds import Seeder
+from .requests.seeds import Seeder
 
 _WORD_BYTES = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) == "_" else 32 for byte in range(256))
 
@@ -36,6 +36,15 @@ def normalised(data: bytes, language: str) -> bytes:
         return frontend(language).decode(data).encode()
     except (SyntaxError, UnicodeError, LookupError) as error:
         raise Unreadable(f"cannot be decoded: {error}") from None
+
+
+def _without_comments(source: bytes, comments: list[tuple[int, int]]) -> bytes:
+    """Comments become spaces, apart from our own directives."""
+    code = bytearray(source)
+    for start, end in comments:
+        if source.find(b"prefixlint", start, end) < 0:
+            code[start:end] = b" " * (end - start)
+    return bytes(code)
 
 
 def unit_key(file: File, unit: Unit) -> bytes:
@@ -67,12 +76,20 @@ class Indexer:
             return FileIndex(digest(data), error=str(error))
         except RecursionError:
             return FileIndex(digest(data), error="blocks are nested too deeply")
-        words = set(source.translate(_WORD_BYTES).split())
+        code, references = _without_comments(source, outline.comments), msgspec.msgpack.encode(outline.references)
+        outline.references, outline.comments = {}, []  # the outline is what every reader of the file depends on
+        words = set(code.translate(_WORD_BYTES).split())
         joined = b" %b " % b" ".join(sorted(words))
         if language not in self._seeders:
             self._seeders[language] = Seeder(Models.of(language, self.own_models), language)
-        seeds = self._seeders[language].seeds(File(path, language, lambda: source, lambda: outline, joined), words)
+        seeds = self._seeders[language].seeds(File(path, language, lambda: code, lambda: outline, joined), words)
         sums = [crc32(source[surroundings(unit)], unit.end - unit.start) for unit in outline.units]
         return FileIndex(
-            digest(data), msgspec.msgpack.encode(outline), joined, seeds, sums, unread_line=outline.unread_line
+            digest(data),
+            msgspec.msgpack.encode(outline),
+            joined,
+            seeds,
+            sums,
+            unread_line=outline.unread_line,
+            references=references,
         )

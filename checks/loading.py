@@ -11,14 +11,15 @@ import msgspec
 from .cache import FileIndex, Units, digest
 from .discovery import Discovery
 from .exchange import Exchange
-from .flow.ir import Function, Outline, Unit
-from .flow.project import File, Project
-from .flow.reading import Reading
 from .frontends import Resolver, Unreadable, frontend
 from .frontends.limits import MAX_FILE_BYTES, refuse_prompt_file
+from .index.project import File, Project
+from .index.reading import Reading
 from .indexing import normalised, read_bytes, unit_key
+from .ir.nodes import Function, Outline, Unit
 
 _decode_outline = msgspec.msgpack.Decoder(Outline).decode
+_decode_references = msgspec.msgpack.Decoder(dict[str, list[int]]).decode
 _decode_functions = msgspec.msgpack.Decoder(list[Function]).decode
 
 
@@ -76,7 +77,16 @@ class Loader:
             if not index.error and not index.skipped:
                 load_source = partial(self._source, path, language, index.digest)
                 load_outline = partial(_decode_outline, index.outline)
-                yield File(path, language, load_source, load_outline, index.words, index.seeds, reading)
+                yield File(
+                    path,
+                    language,
+                    load_source,
+                    load_outline,
+                    index.words,
+                    index.seeds,
+                    reading,
+                    partial(_decode_references, index.references),
+                )
 
     def _source(self, path: str, language: str, expected: bytes) -> bytes:
         data = read_bytes(self.discovery, path)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import chain, takewhile
 
-from prefixlint.core.findings import SEVERITIES, Finding
+from prefixlint.core.findings import CONFIDENCES, SEVERITIES, Finding
 from prefixlint.core.findings import Step as Line
 
 _BY_FUNCTION = ("volatile-state", "conditional-prefix", "dynamic-tools", "identity-in-prefix")
@@ -24,6 +24,7 @@ def _merged(findings: list[Finding]) -> Finding:
         findings,
         key=lambda finding: (
             SEVERITIES.index(finding.severity),
+            CONFIDENCES.index(finding.confidence or "high"),
             len(finding.trace),
             finding.column,
             repr(finding.trace),

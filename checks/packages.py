@@ -131,6 +131,8 @@ def _merge(outcome: Outcome, folder: str, inner: Outcome) -> None:
     report.errors += [FileError(f"{folder}{error.path}", error.message) for error in inner.report.errors]
     stats = inner.report.stats | {"partly_read": [f"{folder}{at}" for at in inner.report.stats["partly_read"]]}
     report.stats = _sum(report.stats, stats)
+    outer_requests = outcome.requests
+    outcome.requests = lambda: [*outer_requests(), *(request.seen_from(folder) for request in inner.requests())]
     outcome.fixable += [moved(finding, out_of=folder) for finding in inner.fixable]
 
 

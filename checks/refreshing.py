@@ -12,8 +12,8 @@ from prefixlint.core.parallel import shared_out
 from .cache import Cache, Contents, FileIndex, digest
 from .discovery import Discovery
 from .exchange import temporary_exchange
-from .flow.project import Project
 from .frontends import Unreadable, frontend
+from .index.project import Project
 from .indexing import Indexer, read_bytes
 from .loading import Loader
 from .settings import Settings
@@ -24,7 +24,7 @@ Progress = Callable[[int, int], None]
 _FILES_PER_BATCH = 16
 _FILES_WORTH_SHARING = 40
 _FILES_PER_SURVEY = 16
-_EFFORT_PER_SEED = 300
+_EFFORT_PER_SEED = 10
 
 
 def refreshed(

@@ -3,6 +3,7 @@
 import gc
 import os
 from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,17 +11,21 @@ from prefixlint.core.errors import UsageError
 from prefixlint.core.findings import FileError, Finding, Report
 from prefixlint.core.root import find_root, working_root
 
+from . import listing
 from . import settings as settings_file
 from .cache import Contents
+from .declared import UNMATCHED, UNMATCHED_PAGE, unmatched_settings
 from .discovery import Discovery, discover
 from .findings import collect
+from .models import Models
 from .refreshing import Progress, refreshed
 from .rules import IDS, RULES
 from .settings import Settings
 from .snapshots import work_tree
+from .summaries import TemplateSummary
 from .suppressions import UNUSED, UNUSED_PAGE, Suppressions
 
-KNOWN_IDS = (*IDS, UNUSED)
+KNOWN_IDS = (*IDS, UNUSED, UNMATCHED)
 
 
 @dataclass
@@ -49,6 +54,8 @@ class Outcome:
     fixable: list[Finding] = field(default_factory=list)
     paths: list[str] = field(default_factory=list)
     """Every source file that was read."""
+    requests: Callable[[], list[listing.Request]] = list
+    """The request templates. Their lines are worked out only when they are asked for."""
 
 
 def scope_of(names: list[str]) -> Scope:
@@ -95,21 +102,39 @@ def _check(scope: Scope, discovery: Discovery, use_cache: bool, progress: Progre
     collected = collect(list(contents.surveys.values()), project, suppressions)
     files = [file for file in project.files.values() if scope.holds(file.path)]
     ran = set(filter(settings.enables, IDS))
-    unused = suppressions.unused(
+    unused: Iterable[Finding] = suppressions.unused(
         [] if UNUSED in settings.ignore else files, IDS, ran, settings.severity.get(UNUSED, "note")
     )
+    matched = {name for survey in contents.surveys.values() for name in survey.matched}
+    home = next((name for name in settings_file.FILE_NAMES if discovery.snapshot.has_file(name)), "")
+    unused = [*unused, *unmatched_settings(settings, home, matched, project.files.values())]
     findings = sorted(
         filter(scope.touches, [*collected.findings, *unused]), key=lambda found: (found.path, found.line, found.rule)
     )
     errors |= {error.path: error.message for error in discovery.errors}
     named = [FileError(path, cause) for path, cause in sorted(errors.items()) if scope.holds(path)]
-    stats = {"files": len(files), "suppressed": collected.suppressed, **_stats(scope, discovery, contents)}
-    rules = {rule.id: rule.explanation for rule in RULES.values()} | {UNUSED: UNUSED_PAGE}
+    stats: dict[str, object] = {
+        "files": len(files),
+        "suppressed": collected.suppressed,
+        **_stats(scope, discovery, contents),
+    }
+    found = (template for survey in contents.surveys.values() for template in survey.templates)
+    templates = [template for template in listing.distinct(found) if _is_in_scope(template, scope)]
+    stats["requests"] = listing.coverage(templates)
+    stats["unrecognised"] = [] if templates else listing.llm_libraries(files, Models.of("any"))
+    rules = {rule.id: rule.explanation for rule in RULES.values()} | {UNUSED: UNUSED_PAGE, UNMATCHED: UNMATCHED_PAGE}
     return Outcome(
         Report(scope.root, findings, named, stats, rules=rules),
         list(filter(scope.touches, collected.fixable)),
         list(project.files),
+        lambda: [listing.resolved(template, project) for template in templates],
     )
+
+
+def _is_in_scope(template: TemplateSummary, scope: Scope) -> bool:
+    """A named file also brings the requests that its text goes into."""
+    paths = (template.spot.path, *(part.spot.path for part in template.parts))
+    return not template.spot.path.startswith(scope.packages) and any(map(scope.names, paths))
 
 
 def _stats(scope: Scope, discovery: Discovery, contents: Contents) -> dict[str, object]:

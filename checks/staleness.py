@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import msgspec
 
 from .cache import Contents, FileIndex, FileUse, Survey
-from .flow.ir import Outline
-from .flow.project import File
+from .index.project import File
+from .ir.nodes import Outline
 from .loading import Loader
 
 

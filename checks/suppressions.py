@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from prefixlint.core.errors import unknown_name
 from prefixlint.core.findings import Finding, RuleHelp, Severity
 
-from .flow.project import File
+from .index.project import File
 
 UNUSED = "unused-ignore"
 UNUSED_PAGE = RuleHelp(

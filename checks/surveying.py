@@ -3,23 +3,27 @@
 import gc
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from prefixlint.core.errors import DEBUG_VARIABLE, UsageError
 from prefixlint.core.providers import Providers
 
-from .analysis import Analysis
-from .cache import FileUse, Survey, Units
-from .findings import candidate_of, ruling_of
-from .flow.walk import MAX_NESTING, Walk
+from .analysis import Analyser, Analysis
+from .cache import FileUse, Proposal, Ruling, Survey, Units
+from .confidence import weight_of
+from .declared import unmatched_comment
+from .evaluate.walk import MAX_NESTING
+from .findings import proposal_of, ruling_of
 from .frontends.limits import deep_stack
 from .loading import Loader
 from .models import Models
+from .models.schema import listed
 from .rules import RULES, options
-from .rules.rule import Alarm
+from .rules.rule import Candidate
 from .settings import Settings
+from .summarising import summary_of
 
 _FRAMES_PER_EVALUATION = 25
 _OBJECTS_WORTH_COLLECTING = 700_000
@@ -29,17 +33,6 @@ class Surveyed(NamedTuple):
     survey: Survey
     units: Units
     errors: dict[str, str]
-
-
-def _on_roomy_stack(survey: Callable[[list[str]], Survey], paths: list[str]) -> Survey:
-    """CPython maps and unmaps a small block each time that a deep recursion crosses into it, which is all the time.
-
-    This frame claims to be huge, so it gets a block with as much room again, in which the walk's frames then fit.
-    """
-    return survey(paths)
-
-
-_on_roomy_stack.__code__ = _on_roomy_stack.__code__.replace(co_stacksize=2**18)
 
 
 @dataclass
@@ -52,11 +45,11 @@ class Surveyor:
     def __call__(self, paths: list[str]) -> Surveyed:
         gc.disable()  # a walk frees nothing until it ends
         try:
-            survey = _on_roomy_stack(self._survey, paths)
+            survey = self._survey(paths)
         except Exception as error:  # a fault of ours in one folder must not cost the findings of the others
             if isinstance(error, OSError | UsageError) or os.environ.get(DEBUG_VARIABLE):
                 raise
-            survey = Survey([], [], {}, {}, {}, {}, [])
+            survey = Survey([], [], [], [], {}, {}, {}, {}, [])
             cause = f"not checked, because of a fault in prefixlint ({error!r}); please report it"
             self.loader.errors |= dict.fromkeys(paths, cause)
         if gc.get_count()[0] > _OBJECTS_WORTH_COLLECTING:
@@ -71,21 +64,32 @@ class Surveyor:
             self._models[language] = Models.of(language, self.settings.own_models)
         project.start_afresh()
         files = [project.files[path] for path in paths]
-        analysis = Analysis(Walk(project, self._models[language]), files, self.providers, self.settings.provider)
-        analysis.find_prompts()
-        candidates = [candidate_of(rule, alarm, self.settings) for rule, alarm in self._alarms(analysis)]
-        rulings = list(dict.fromkeys(map(ruling_of, analysis.flows_into_prompts)))
+        analyser = Analyser(project, self._models[language], self.providers, self.settings.provider)
+        rulings: list[Ruling] = []
+        proposals, templates, matched = [], [], set()
+        for analysis in analyser.analyses(files):
+            proposals += [
+                proposal_of(rule, candidate, self.settings) for rule, candidate in _distinct(self._candidates(analysis))
+            ]
+            rulings += map(ruling_of, analysis.flows)
+            templates += [summary_of(prompt, parts) for prompt, parts in analysis.rated]
+            matched |= {
+                name for call in analysis.calls for name in (*listed(call.sink.call), *listed(call.sink.decorator))
+            }
+        proposals += [Proposal(unmatched_comment(file.path, line), False) for file, line in analyser.unmatched]
         reading = project.reading
         opened = {*paths, *reading.opened, *reading.whole, *reading.units, *loader.import_settings}
         return Survey(
-            list(dict.fromkeys(candidates)),
-            rulings,
-            dict(Counter(prompt.frame.routine.file.path for prompt in analysis.prompts)),
-            dict(project.cuts),
+            list(dict.fromkeys(proposals)),
+            list(dict.fromkeys(rulings)),
+            templates,
+            sorted(matched) if self.settings.sinks else [],
+            dict(Counter(template.spot.path for template in templates)),
+            {budget: count for budget, count in project.cuts.items() if count},
             {path: self._use_of(path) for path in opened if path in loader.sources},
             {path: loader.text_digests[path] for path in opened if path in loader.text_digests},
             [word.encode() for word in reading.words],
-            len(analysis.walk.memos),
+            sum(map(len, reading.units.values())),
         )
 
     def _use_of(self, path: str) -> FileUse:
@@ -93,8 +97,18 @@ class Surveyor:
         sought = [word.encode() for word in reading.sought.get(path, ())]
         return FileUse(path in reading.whole, list(reading.units.get(path, ())), sought)
 
-    def _alarms(self, analysis: Analysis) -> Iterator[tuple[str, Alarm]]:
+    def _candidates(self, analysis: Analysis) -> Iterator[tuple[str, Candidate]]:
         for rule in RULES.values():
             if self.settings.enables(rule.id):
-                yield from ((rule.id, alarm) for alarm in rule.check(analysis))
+                yield from ((rule.id, candidate) for candidate in rule.check(analysis))
         yield from (found for found in options.check(analysis) if self.settings.enables(found[0]))
+
+
+def _distinct(candidates: Iterator[tuple[str, Candidate]]) -> Iterable[tuple[str, Candidate]]:
+    """The surest way from each source to each place, for each sink."""
+    ranked = sorted(candidates, key=lambda found: weight_of(doubt.kind for doubt in found[1].doubts))
+    best: dict[object, tuple[str, Candidate]] = {}
+    for rule, each in ranked:
+        ends = (each.at.place, each.trace[0].place, each.trace[-1].place)
+        best.setdefault((rule, each.severity, each.message, *ends), (rule, each))
+    return best.values()

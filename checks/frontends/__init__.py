@@ -5,7 +5,7 @@ from functools import cache
 from importlib import import_module
 from typing import Protocol, cast
 
-from ..flow.ir import Function, Outline, Unit
+from ..ir.nodes import Function, Outline, Unit
 
 LANGUAGE_OF_SUFFIX = {
     ".py": "python",

@@ -7,8 +7,8 @@ from jinja2 import Environment, TemplateSyntaxError, nodes
 from jinja2.ext import Extension
 from jinja2.parser import Parser
 
-from ..flow.builder import Builder
-from ..flow.ir import NONE, SPREAD_KEYS, Function
+from ..ir.builder import Builder
+from ..ir.nodes import NONE, SPREAD_KEYS, Function
 from .limits import MAX_TREE_DEPTH
 
 _TEXT = "<text>"

@@ -85,6 +85,8 @@ class Models:
         self.sinks: Table[Sink] = Table((sink.call, sink) for sink in sinks)
         self.decorators: Table[Sink] = Table((sink.decorator, sink) for sink in sinks)
         self.messages: Table[Message] = Table((message.call, message) for file in files for message in file.messages)
+        self.replies = Table((file.replies, True) for file in files)
+        self.entry_points = Table((file.entry_points, True) for file in files)
         self.hooks = {event: hook for file in files for hook in file.hooks for event in listed(hook.event)}
         self.takes_options = any(file.takes_options for file in files)
         self.prints_addresses = any(file.prints_addresses for file in files)
@@ -97,6 +99,9 @@ class Models:
             for entry in file.sanitizers
         )
         self._behaviours = Table((names, kind) for file in files for kind, names in file.behaviours.items())
+        self._behaving: dict[str, list[str]] = {}
+        for pattern, kind in self._behaviours.patterns:
+            self._behaving.setdefault(kind, []).append(pattern.rpartition(".")[2])
         self._types = {name: kind for file in files for kind, names in file.types.items() for name in names}
         self._said: dict[str, dict[str, bool]] = {topic: {} for topic in self.vocabulary}
         self._named: dict[tuple[str, str], str | None] = {}
@@ -125,6 +130,10 @@ class Models:
         if not (found := self._behaviours.matches(name)):
             return None
         return next((kind for pattern, kind in found if as_method or pattern != f"*.{name.rpartition('.')[2]}"), None)
+
+    def names_behaving(self, *kinds: str) -> list[str]:
+        """The last names of the functions and methods that have one of these behaviours."""
+        return [name for kind in kinds for name in self._behaving.get(kind, ())]
 
     def type_kind(self, name: str) -> str | None:
         return self._types.get(name)

@@ -21,14 +21,14 @@ sinks:
 
 hooks:
   - {event: [prepareStep, prepareCall], system: [instructions, system], tools: [tools, activeTools],
-     messages: messages}
+     messages: messages, model: model}
 
-sanitizers:
-  - call: ["*.generateText", "*.streamText", "*.generateObject", "*.streamObject"]
+replies: ["*.generateText", "*.streamText", "*.generateObject", "*.streamObject"]
 
 sources:
   - {kind: random, call: ["ai.generateId", "@ai-sdk/provider-utils.generateId"]}
-  - {kind: order, about: an MCP server lists its tools in no promised order, call: "*reateMCPClient().tools"}
+  - {kind: order, about: an MCP server lists its tools in no promised order, is_mcp_listing: true,
+     call: "*reateMCPClient().tools"}
 
 behaviours:
   same: ["ai.convertToModelMessages", "ai.convertToCoreMessages", "ai.jsonSchema"]

@@ -9,6 +9,7 @@ sinks:
     tool: [output_format, output_config.format]
     messages: messages
     model: model
+    settings: [output_config.effort, thinking.type, thinking.budget_tokens]
   - call: "*.messages.batches.create"
     within: requests.*.params
     provider: anthropic
@@ -21,5 +22,4 @@ sinks:
   - decorator: ["*.beta_tool", "*.beta_async_tool"]
     tool: [name, description, input_schema]
 
-sanitizers:  # a reply is new text, whatever the prompt held
-  - call: ["*.messages.create", "*.messages.stream", "*.messages.parse"]
+replies: ["*.messages.create", "*.messages.stream", "*.messages.parse"]

@@ -17,5 +17,4 @@ sinks:
     tools: tools
     messages: messages
 
-sanitizers:
-  - call: ["*.converse", "*.converse_stream", "*.invoke_model"]
+replies: ["*.converse", "*.converse_stream", "*.invoke_model"]

@@ -9,5 +9,4 @@ sinks:
 
   - {call: "*.chats.create", system: config.systemInstruction, tools: config.tools}
   - {call: ["*.getGenerativeModel", "*.startChat"], system: systemInstruction, tools: tools}
-sanitizers:
-  - call: ["*.generateContent", "*.generateContentStream"]
+replies: ["*.generateContent", "*.generateContentStream"]

@@ -23,5 +23,4 @@ sinks:
     messages: input
     model: model
 
-sanitizers:
-  - call: ["*.generate_content", "*.generate_content_stream"]
+replies: ["*.generate_content", "*.generate_content_stream"]

@@ -29,7 +29,7 @@ sources:
   - {kind: order, about: these callbacks finish in no fixed order, call: completionOrder}
 
 sanitizers:
-  - call: ["console.*", "Error", "Symbol"]
+  - call: ["console.*", "Error", "Symbol", "process.cwd", "*os.platform", "*os.homedir", "*os.arch", "*os.release"]
   - call: ["*.toJSONSchema", "*.zodToJsonSchema", "zod-to-json-schema", "*.toJsonSchema", "*.asSchema", "zod*"]
     clears: [json]
 

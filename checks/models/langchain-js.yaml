@@ -21,11 +21,11 @@ sinks:
 hooks:
   - {event: wrapModelCall, answers_by: calling, system: [systemPrompt, systemMessage], tools: tools, messages: messages}
 
-sanitizers:
-  - call: ["*llm.invoke", "*model.invoke", "*Model.invoke", "*chain.invoke", "@langchain/*.invoke"]
+replies: ["*llm.invoke", "*model.invoke", "*Model.invoke", "*chain.invoke", "@langchain/*.invoke"]
 
 sources:
-  - {kind: order, about: an MCP server lists its tools in no promised order, call: "*MultiServerMCPClient().getTools"}
+  - {kind: order, about: an MCP server lists its tools in no promised order, is_mcp_listing: true,
+     call: "*MultiServerMCPClient().getTools"}
 
 behaviours:
   format_template: ["*PromptTemplate.fromTemplate", "*PromptTemplate.fromMessages"]

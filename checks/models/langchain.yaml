@@ -13,6 +13,7 @@ sinks:
     system: [system_message, system_prompt]
     tools: tools
     messages: messages
+    model: model
   - {decorator: "*.dynamic_prompt"}
   - {call: "*.bind_tools", tools: [tools, 0]}
   - {call: "*.with_structured_output", tool: [schema, 0]}
@@ -27,8 +28,7 @@ sinks:
   - call: "langchain*.ModelRouterMiddleware"
     advice: {rule: model-switch, message: "this middleware can change the model between turns"}
 
-sanitizers:
-  - call: ["*llm.invoke", "*llm.ainvoke", "*model.invoke", "*model.ainvoke", "*chain.invoke", "*chain.ainvoke",
+replies: ["*llm.invoke", "*llm.ainvoke", "*model.invoke", "*model.ainvoke", "*chain.invoke", "*chain.ainvoke",
            "langchain*.invoke", "langchain*.ainvoke"]
 
 behaviours:

@@ -16,5 +16,4 @@ sinks:
     model: [model, 1]
     cache_key: prompt_cache_key
 
-sanitizers:
-  - call: ["litellm.completion", "litellm.acompletion", "litellm.responses", "litellm.aresponses"]
+replies: ["litellm.completion", "litellm.acompletion", "litellm.responses", "litellm.aresponses"]

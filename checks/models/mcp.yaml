@@ -1,13 +1,16 @@
 sources:
   - kind: order
     about: an MCP server lists its tools in no promised order
+    is_mcp_listing: true
     call: ["*.load_mcp_tools", "*.loadMcpTools", "*MultiServerMCPClient().get_tools", "*.mcp_server_tools"]
   - kind: order
     about: an MCP server lists its tools in no promised order
+    is_mcp_listing: true
     call: ["*.list_tools", "*.listTools", "*.list_tools_sync"]
     unless_owner: (?!\w*mcp)(\w+_)?(registry|executor|catalog(ue)?|store|manager|service|(tool)?box|toolkit|tools)|self|this|\?
   - kind: order
     about: an MCP server lists its tools in no promised order
+    is_mcp_listing: true
     command: tools/list$
     anywhere: true
     call: ["*.request", "*._request", "*.send_request", "*._send_request", "*.rpc", "*._rpc"]

@@ -13,5 +13,4 @@ sinks:
     system: instructions
     tools: tools
 
-sanitizers:
-  - call: ["*.chat.complete", "*.chat.complete_async"]
+replies: ["*.chat.complete", "*.chat.complete_async"]

@@ -11,5 +11,4 @@ sinks:
     messages: [prompt, 1]
     model: [model, 0]
 
-sanitizers:
-  - call: ["ollama.chat", "ollama.generate", "ollama.*.chat", "ollama.*.generate"]
+replies: ["ollama.chat", "ollama.generate", "ollama.*.chat", "ollama.*.generate"]

@@ -8,11 +8,12 @@ sinks:
     slots: context
     messages: messages
     model: model
+    settings: reasoning_effort
     # OpenRouter routes by `session_id`, and vLLM keeps a cache for each salt.
     cache_key: [prompt_cache_key, user, extra_body.prompt_cache_key, extra_body.session_id, extra_body.cache_salt]
     unless: {prompt_cache_key: [user]}
   - call: ["*.responses.create", "*.responses.parse", "*.responses.stream", "*.responses.compact",
-           "*.responses.with_raw_response.*"]
+           "*.responses.with_raw_response.*", "*.responses.with_streaming_response.*", "*.response.create"]
     requires: [input, instructions]
     provider: openai
     is_request: true
@@ -21,7 +22,7 @@ sinks:
     tool: [text.format, text_format]
     messages: input
     model: model
+    settings: reasoning.effort
     cache_key: [prompt_cache_key, extra_body.prompt_cache_key]
 
-sanitizers:
-  - call: ["*.completions.create", "*.completions.parse", "*.responses.create", "*.responses.parse"]
+replies: ["*.completions.create", "*.completions.parse", "*.responses.create", "*.responses.parse"]

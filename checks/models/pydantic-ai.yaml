@@ -5,6 +5,8 @@ sinks:
     tools: [tools, toolsets]
     tool: output_type
     messages: history_processors
+    cache_key: model_settings.openai_prompt_cache_key
+  - {call: "pydantic_ai*.Capability", system: instructions, tools: [tools, toolsets]}
   - {call: "pydantic_ai*.ProcessHistory", messages: [processor, 0]}
   - decorator: "*.instructions"
     unless: {on_change=append: ["*"]}

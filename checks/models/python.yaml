@@ -57,11 +57,15 @@ sources:
   - kind: order
     about: the file system lists these in no fixed order
     call: os.walk
-    unless_beside: \.sort\(|\[:]\s*=\s*(\[[^]]*)?sorted\(  # the walk follows the order that its list of folders is put in
+    unless_beside: \.sort\(|\[:]=sorted\(  # the walk follows the order that its list of folders is put in
   - kind: order
     about: this gives a set, which has no fixed order
     call: ["jinja2.meta.find_undeclared_variables", "networkx.descendants", "networkx.ancestors",
            "zoneinfo.available_timezones"]
+  - kind: order
+    about: a query with no ORDER BY gives its rows in no fixed order
+    command: (?is)(?!.*\b(order\s+by|limit\s+1\b|count\(|match\b))\s*select\b.*\bfrom\b
+    call: ["*.execute", "*.fetch", "*.fetch_all", "*.execute_fetchall"]
   - {kind: order, about: a Redis set has no fixed order, call: ["*.smembers", "*.sinter", "*.sunion", "*.sdiff"]}
   - {kind: state, about: the machine's load is read here, call: ["psutil.cpu_percent", "*.getloadavg"]}
   - kind: order
@@ -80,8 +84,12 @@ sources:
   - {kind: message, call: ["input", "*.chat_input", "prompt_toolkit.prompt", "prompt_toolkit.*.prompt", "*.prompt_async"]}
 
 sanitizers:
-  - call: ["os.getenv", "os.environ.get", "os.getlogin", "getpass.getuser", "type", "print", "*.getLogger"]
+  - call: ["os.getenv", "os.environ.get", "os.getlogin", "getpass.getuser", "type", "print", "*.getLogger",
+           "os.getcwd", "os.uname", "os.cpu_count", "pathlib.Path.cwd", "pathlib.Path.home", "platform.*",
+           "socket.gethostname", "shutil.which", "importlib*.version"]
   - {call: ["*.schema", "*.json_schema", "*.get_type_hints", "inspect.*"], clears: [json]}
+
+entry_points: ["*.post", "*.get", "*.put", "*.route", "*.api_route", "*.websocket", "*.api_view"]
 
 types:
   number: [int, float, bool]
@@ -94,7 +102,7 @@ types:
   class: [type, Type]
 
 behaviours:
-  same: ["*.strip", "*.lstrip", "*.rstrip", "*.lower", "*.upper", "*.title", "*.capitalize", "*.encode", "*.decode",
+  same: ["*.fetchall", "*.strip", "*.lstrip", "*.rstrip", "*.lower", "*.upper", "*.title", "*.capitalize", "*.encode", "*.decode",
          "*.removeprefix", "*.removesuffix", "*.expandtabs", "*.ljust", "*.rjust", "*.center", "*.zfill", "*.copy",
          "*.translate", "*.read", "*.getvalue", "*.resolve", "*.expanduser", "*.absolute", "*.as_posix",
          "copy.copy", "copy.deepcopy", "textwrap.dedent", "textwrap.indent", "textwrap.fill", "textwrap.shorten",
@@ -178,6 +186,5 @@ vocabulary:
   # Calls whose mapping has its keys in no fixed order.
   from_outside: |
     (?!(items|values|keys|copy|deepcopy|pop|setdefault|isoformat|str|repr|to_thread|cast|getattr|next|dict|asdict)$)
-    (?!\w*(config|settings?|options?)$)
     (?!(format|replace|strip|encode|decode|split)$)
     (?!\w*(schema|model|dump|_dict|parse|repair|serializ|convert|normaliz|sanitiz|validate)|from_)\w+

@@ -37,13 +37,14 @@ class Source(_Entry):
     """The name under which that argument may be given."""
     seeded_by: str = ""
     unless_beside: str = ""
-    """A regular expression for code in the same function that makes it stable."""
+    """A regular expression for a call (`name(`) or a keyword (`name=`) in the same function that makes it stable."""
     unless_owner: str = ""
     """A regular expression for the snake_case name of an object whose method of this name is something else."""
     command: str = ""
     """A regular expression that the words of the positional arguments start with."""
     per_process: bool = False
     """It stays the same for as long as the process runs."""
+    is_mcp_listing: bool = False
     anywhere: bool = False
     """It applies even to a method that the project defines."""
 
@@ -108,6 +109,8 @@ class Sink(_Entry):
     boundary: str = ""
     """The library's constant after which the entries of the system text are meant to vary."""
     model: Arguments = []
+    settings: Arguments = []
+    """Arguments besides the model whose change loses the cache, such as the reasoning effort."""
     cache_key: Arguments = []
     slots: str = ""
     """The argument that fills template slots in the messages."""
@@ -142,6 +145,7 @@ class Hook(_Entry):
     tools: Patterns = []
     tool: Patterns = []
     """What describes one tool."""
+    model: Patterns = []
     messages: str = ""
     """The key of the history that is sent."""
 
@@ -158,6 +162,10 @@ class ModelFile(_Entry):
     sources: list[Source] = []
     sinks: list[Sink] = []
     sanitizers: list[Sanitizer] = []
+    replies: Patterns = []
+    """Calls that give a model's answer, which is new text whatever the prompt held."""
+    entry_points: Patterns = []
+    """Decorators of functions that run for each request, such as a web handler's."""
     messages: list[Message] = []
     hooks: list[Hook] = []
     prints_addresses: bool = False

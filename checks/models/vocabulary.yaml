@@ -2,7 +2,7 @@
 sources:
   - kind: identity
     name: |
-      (current_|active_|end_)?(user|session|chat|tenant|customer|conversation|sender|visitor)[_.](id|uuid)
+      (current_|active_|end_|resolved_|authenticated_|caller_|requesting_)?(user|session|chat|tenant|customer|conversation|sender|visitor|peer)[_.](id|uuid)
       | (thread|channel|request|message)_id
       | (current_)?(user|customer|tenant|sender)[_.](name|email|nickname) | username | session_key
   - {kind: user, name: "(current_|request_|auth_)?(user|tenant|customer)|request\\.user"}
@@ -10,7 +10,7 @@ sources:
   - kind: message
     name: |
       (user|current|last|latest|new|incoming|human)_(message|msg|input|query|question|text|prompt|request)
-      | message | question | query | utterance
+      | message | question | query | utterance | event\.prompt
   - {kind: state, name: "(current_|open_|pending_)?(todos|todo_list|todo_items)|agent_scratchpad|(retrieved|relevant|recalled)_memories"}
   - kind: state
     name: |
@@ -162,7 +162,7 @@ vocabulary:
   puts_summary: (apply|replace|set|insert|inject)_(\w+_)?summary
   compacted: \w*(compacted|summari[sz]ed)\w*
   history: |
-    (\w+_)?(messages|msgs|history|histories|conversations?|turns|transcript)(_list|_for_\w+)? | contents | chat_log
+    (\w+_)?(messages|msgs|history|histories|conversations?|turns|transcript)(_list|_pairs|_for_\w+)? | contents | chat_log
   # Keys and fields whose value a model reads.
   message_body: content|text|output|parts|reasoning(_content)?|thinking(_blocks)?|images|image_url
   message_table: (\w+_)?(messages?|history|turns?)
@@ -218,7 +218,7 @@ vocabulary:
   tooling: \w*(tool|function|skill|capabilit|action|plugin|registry)\w*
   tool_text: name|description|input_schema|parameters|schema|inputs|args_schema|function|tool_spec|function_declarations
   not_sent: metadata|meta|headers|extra_headers|additional_kwargs|timestamp|\w+_at|(message_|uu)?id|execute|handler|func|cache_control
-  setting: (\w+_)?(config|cfg|settings|options|opts|args|kwargs|params|model|client|llm|provider|endpoint|api_key|stream|tool_choice)
+  setting: (\w+_)?(config|cfg|settings?|options?|opts|args|kwargs|params|model|client|llm|provider|endpoint|api_key|stream|tool_choice)
   # Classes whose objects are made when the program starts.
   loaded_once: (?!\w*(request|run|call|turn|generat))\w*(config|settings)
   # The one user whom a process is set up to serve.
@@ -259,6 +259,20 @@ vocabulary:
   marker: cache_control|cache_point|prompt_cache_breakpoint
   # Arguments of a request that turn caching on without a marker in the prompt.
   enables_caching: cache_control|cache_control_injection_points
+  # The parameter through which a graph's nodes share their state, and the words that show a file to hold such nodes.
+  graph_state: state
+  # Methods of a tool's class that the model calls.
+  runs_tool: _?a?(run|execute|call|invoke|forward|handle)(_async)?
+  # Decorators that make a function a tool.
+  marks_tool: (\w+_)?tool(_plain)?
+  # Functions that load or set up what they write, and do not run for each turn.
+  sets_up: (\w+_)?((re)?load|restore|resume|setup|set_up|init|initiali[sz]e|connect|start|reset|clear|configure|from)(_\w+)?
+  # Objects that hold data outside the program.
+  stores_data: (\w+_)?(store|db|database|repo|repository|redis|api|service)
+  # Modules of LLM libraries, with `_` for each separator.
+  llm_library: |
+    (openai|anthropic|litellm|any_llm|langchain|langgraph|google_(genai|generativeai|adk)|pydantic_ai|mistralai|ollama
+    |crewai|llama_index|smolagents|agent_framework|ai_sdk|aws_sdk_client_bedrock)(_\w+)? | ai
   # Arguments that show a call or a mapping to be a request.
   request_field: model|model_id|tools|system|max_tokens|temperature|tool_choice|messages|inference_config
   # What a request may hold besides.

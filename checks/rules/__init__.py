@@ -13,6 +13,7 @@ IDS = (
     "conditional-prefix",
     "dynamic-tools",
     "volatile-state",
+    "unproven-part",
     "history-rewrite",
     "model-switch",
     "short-prefix",

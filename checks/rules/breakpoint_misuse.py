@@ -2,64 +2,90 @@ from collections.abc import Iterator
 from math import inf
 
 from ..analysis import Analysis
-from ..prompts import seeds
-from ..prompts.exposures import OPT_IN_PROVIDERS, may_hide_markers
-from ..prompts.layout import Block, Prompt
-from ..prompts.lingering import lingering_markings
-from ..prompts.marking import unbounded_markings
-from .rule import Alarm, Rule
+from ..evaluate.values import Taint
+from ..evidence import Evidence
+from ..history.accumulation import accumulating_markings
+from ..history.breakpoint_counts import too_many_markings
+from ..history.marking_loops import unbounded_markings
+from ..history.passing import is_left_out
+from ..requests import seeds
+from ..requests.breakpoints import OPT_IN_PROVIDERS, may_hide_markers
+from ..requests.layout import Block, RequestTemplate
+from ..requests.parts import parts_of
+from .rule import Candidate, Rule
 
 
-def check(analysis: Analysis) -> Iterator[Alarm]:
+def check(analysis: Analysis) -> Iterator[Candidate]:
     limit = analysis.providers.max_breakpoints
-    for frame in analysis.frames(seeds.MARKERS):
+    frame = analysis.frame
+    if seeds.MARKERS in analysis.topics:
         for steps in unbounded_markings(frame, limit):
             message = f"a loop sets a breakpoint with no test of position, and a request with over {limit} is refused"
-            yield Alarm("error", message, steps[-2], steps, "mark only the last element")
-        for steps in lingering_markings(frame):
+            yield Candidate("error", message, steps[-2], steps, "mark only the last element")
+        for steps in accumulating_markings(frame):
             message = f"each turn leaves one more breakpoint in the history, and a request with over {limit} is refused"
-            yield Alarm("error", message, steps[0], steps, "mark a copy for each request, or remove the old ones")
+            yield Candidate("error", message, steps[0], steps, "mark a copy for each request, or remove the old ones")
+        is_counted = any(len(prompt.marked) > limit for prompt in analysis.requests)
+        if not is_counted and (steps := too_many_markings(frame, limit)):
+            message = f"this function can set {len(steps)} breakpoints, and a request with over {limit} is refused"
+            doubt = steps[-1].doubting(
+                Evidence.PARTIAL_TEMPLATE, "the breakpoints up to {at} were counted, not laid out"
+            )
+            yield Candidate(
+                "error",
+                message,
+                steps[-1],
+                steps,
+                f"keep the {limit} that end the longest stable parts",
+                doubts=[doubt],
+            )
     for prompt in analysis.requests:
-        if prompt.provider in OPT_IN_PROVIDERS or len(prompt.marked) > 1:
+        is_rationed = all(block.marker.is_rationed for block in prompt.blocks if block.marker)
+        if prompt.provider in OPT_IN_PROVIDERS or (len(prompt.marked) > 1 and is_rationed):
             yield from _in_request(prompt, limit)
 
 
-def _in_request(prompt: Prompt, limit: int) -> Iterator[Alarm]:
+def _in_request(prompt: RequestTemplate, limit: int) -> Iterator[Candidate]:
     marked = [prompt.blocks[index] for index in prompt.marked]
     certain = [block for block in marked if block.marker and block.marker.is_certain and not block.item.is_optional]
     count = sum(block.item.repeats for block in certain if block.item.repeats != inf) + prompt.marks_last_block
     if count > limit:
         message = f"this request has {count:.0f} breakpoints, and one with over {limit} is refused"
-        yield _alarm(prompt, certain[-1], message, f"keep the {limit} that end the longest stable parts")
+        yield _candidate(prompt, certain[-1], message, f"keep the {limit} that end the longest stable parts")
     lifetimes = [block.marker and block.marker.ttl for block in certain]
     if "5m" in lifetimes and "1h" in lifetimes[lifetimes.index("5m") :]:
         late = certain[lifetimes.index("1h", lifetimes.index("5m"))]
-        yield _alarm(
+        yield _candidate(
             prompt, late, "a 1h breakpoint follows a 5m one, so the request is refused", "put every 1h breakpoint first"
         )
     for block in certain:
-        if block.type in ("thinking", "redacted_thinking") or (block.type == "text" and block.rendering.size == 0):
-            yield _alarm(
+        if block.type in ("thinking", "redacted_thinking") or (block.type == "text" and block.content.size == 0):
+            yield _candidate(
                 prompt, block, "a thinking block or empty text cannot hold a breakpoint", "mark the block before it"
             )
         elif block.is_misplaced_marker and prompt.provider == "anthropic":
-            yield _alarm(
+            yield _candidate(
                 prompt,
                 block,
                 "a breakpoint on the message itself cannot be sent",
                 "put it on the message's last content block",
             )
-    if len(marked) == 1 and marked == certain and _is_never_read(prompt, marked[0]):
-        message = "the only breakpoint ends a question that differs each time, so it is written and never read"
-        alarm = _alarm(prompt, marked[0], message, "move it to the end of the part that requests share")
-        alarm.severity = "warning"
-        yield alarm
+    is_sole = (
+        marked == certain
+        and len(marked if not prompt.has_turns else [each for each in marked if each.tier == "messages"]) == 1
+    )
+    if is_sole and _is_never_read(prompt, marked[-1]):
+        message = "the last breakpoint ends text that is never sent again, so it is written and never read"
+        candidate = _candidate(prompt, marked[-1], message, "move it to the end of the part that requests share")
+        candidate.severity = "warning"
+        yield candidate
 
 
-def _is_never_read(prompt: Prompt, block: Block) -> bool:
-    differs = any(flow.taint.kind in ("message", "time", "random") and flow.is_proven for flow in block.rendering.flows)
+def _is_never_read(prompt: RequestTemplate, block: Block) -> bool:
+    sources = (part.atom for part in parts_of(prompt.frame.walk, block.content.value))
+    differs = any(isinstance(atom, Taint) and atom.kind in ("message", "time", "random") for atom in sources)
     return (
-        not (prompt.has_turns or prompt.loops)
+        (is_left_out(prompt, block) if prompt.has_turns else not prompt.loops)
         and differs
         and block is prompt.blocks[-1]
         and block.tier == "messages"
@@ -67,9 +93,9 @@ def _is_never_read(prompt: Prompt, block: Block) -> bool:
     )
 
 
-def _alarm(prompt: Prompt, block: Block, message: str, remedy: str) -> Alarm:
+def _candidate(prompt: RequestTemplate, block: Block, message: str, remedy: str) -> Candidate:
     at = ((block.marker and block.marker.step) or prompt.step).flagged(0, "the breakpoint is set here")
-    return Alarm("error", message, at, [at, prompt.step.flagged(0, "and the request is sent here")], remedy)
+    return Candidate("error", message, at, [at, prompt.step.flagged(0, "and the request is sent here")], remedy)
 
 
 RULE = Rule(

@@ -1,13 +1,12 @@
 from collections.abc import Iterator
 
 from ..analysis import Analysis
-from ..prompts.exposures import request_conditions
-from .rule import Alarm, Rule, alarm_of
+from .rule import Candidate, Rule, candidate_of, conditions_in
 
 
-def check(analysis: Analysis) -> Iterator[Alarm]:
-    for exposure, subject in request_conditions(analysis.exposed("condition"), "system"):
-        yield alarm_of(exposure, "warning", f"{subject} decides what the system prompt says")
+def check(analysis: Analysis) -> Iterator[Candidate]:
+    for placed, subject in conditions_in(analysis, "system"):
+        yield candidate_of(placed, "warning", f"{subject} decides what the system prompt says")
 
 
 RULE = Rule(

@@ -1,16 +1,20 @@
 from collections.abc import Iterator
 
 from ..analysis import Analysis
-from ..prompts.exposures import request_conditions
-from .rule import Alarm, Rule, alarm_of, fetched_per_turn
+from .rule import Candidate, Rule, candidate_of, conditions_in
 
 
-def check(analysis: Analysis) -> Iterator[Alarm]:
-    for exposure, subject in request_conditions(analysis.exposed("condition"), "tools"):
-        yield alarm_of(exposure, "warning", f"{subject} decides which tools are sent")
-    for exposure in fetched_per_turn(analysis):
-        if exposure.tier == "tools":
-            yield alarm_of(exposure, "warning", "the user's message decides which tools are sent")
+def check(analysis: Analysis) -> Iterator[Candidate]:
+    for placed, subject in conditions_in(analysis, "tools"):
+        yield candidate_of(placed, "warning", f"{subject} decides which tools are sent")
+    # Where the walk saw the very condition that picks them, that is the finding.
+    explained = {
+        id(placed.prompt) for placed, _ in conditions_in(analysis, "tools") if placed.flow.root.kind == "message"
+    }
+    for placed in analysis.in_prefix("retrieved"):
+        is_of_turns = placed.flow.root.kind != "turn" or placed.prompt.is_turn_of(placed.flow.root)
+        if placed.tier == "tools" and is_of_turns and id(placed.prompt) not in explained:
+            yield candidate_of(placed, "warning", "what happens in a turn decides which tools are sent")
 
 
 RULE = Rule(

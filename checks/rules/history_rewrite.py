@@ -4,55 +4,73 @@ from functools import partial
 from itertools import pairwise
 
 from ..analysis import Analysis
-from ..flow import callers
-from ..flow.frames import Frame
-from ..flow.ir import NONE
-from ..flow.parameters import argument, declaration
-from ..flow.project import Routine
-from ..flow.syntax import guards, is_in_handler, last_name, taker, words_in
-from ..flow.values import NOTHING, constants
-from ..prompts import seeds
-from ..prompts.clues import removes_messages
-from ..prompts.counting import count_limit, has_slack, is_same_count
-from ..prompts.destinations import Stop, is_kept_on_loading, route_to_request, sends_uncached
-from ..prompts.edits import edits_in
-from ..prompts.exposures import UNCACHED
-from ..prompts.occasions import is_in_compaction, is_in_rehearsal, is_under_command
-from ..prompts.queries import queries_in
-from ..prompts.windows import Window, is_cut_again, windows_in
-from .rule import Alarm, Rule
+from ..evaluate import callers
+from ..evaluate.frames import Frame
+from ..evaluate.parameters import argument, declaration
+from ..evaluate.uses import Stop, is_kept_on_loading
+from ..evaluate.values import NOTHING, constants
+from ..evaluate.walk import FOR_ROUTES
+from ..evidence import Evidence
+from ..history.counting import count_limit, has_slack, is_same_count
+from ..history.edits import edits_in
+from ..history.passing import repeated_system_messages
+from ..history.queries import queries_in
+from ..history.windows import Window, is_cut_again, windows_in
+from ..index.project import Routine
+from ..index.syntax import guards, is_in_handler, last_name, taker, words_in
+from ..index.trails import Doubt, Step
+from ..ir.nodes import NONE
+from ..rates.frequency import is_in_compaction, is_in_rehearsal, is_under_command
+from ..requests import seeds
+from ..requests.breakpoints import UNCACHED
+from ..requests.context import removes_messages
+from ..requests.library_sinks import modelled_call
+from ..requests.routes import route_to_request, sends_uncached
+from .rule import Candidate, Rule
 
 _MOST_CALLERS_UP = 2
 
 
-def check(analysis: Analysis) -> Iterator[Alarm]:
-    for frame in analysis.frames(seeds.WINDOWS):
-        routine = frame.routine
-        for window in (*windows_in(frame), *edits_in(frame), *queries_in(frame)):
-            route, is_on_loading = _route(frame, window)
-            if not route or _is_compacted_once(frame, window, route) or _is_given_no_limit(analysis, window, route):
-                continue
-            what = (
-                "all but the last few messages are edited" if window.is_edit else "the history is cut to a fixed count"
-            )
-            at = routine.step(routine.nodes[window.index], f"{what} here")
-            carried = [stop for stop in route[:-1] if stop.node.op in ("bind", "call", "param")]
-            trace = [at, *(stop.routine.step(stop.node, "is carried here") for stop in carried)]
-            trace.append(route[-1].routine.step(route[-1].node, "and is replayed in a request here"))
-            message = f"{what}, so the old messages change on each turn"
-            is_rare = is_on_loading or _is_one_off(frame, window) or _has_rare_caller(frame, window, route)
-            if sends_uncached(frame.walk, route[-1].routine):
-                yield Alarm("note", f"{message} ({UNCACHED})", at, trace)
-            elif is_rare or _asks_for_summary(frame, route[-1]):
-                yield Alarm("note", f"{message} (this code may run only once in many turns)", at, trace)
-            elif _is_hidden(analysis, frame, window, route):
-                yield Alarm("note", f"{message} (a later cut may keep less, and is reported itself)", at, trace)
-            elif _waits_for_overflow(analysis, [Stop(routine, window.index), *route[:-1]]) or _is_called_on_overflow(
-                analysis, routine, route, _MOST_CALLERS_UP
-            ):
-                yield Alarm("note", f"{message} (once the history no longer fits)", at, trace)
-            else:
-                yield Alarm("warning", message, at, trace)
+def check(analysis: Analysis) -> Iterator[Candidate]:
+    frame, routine = analysis.frame, analysis.frame.routine
+    for steps in repeated_system_messages(frame) if seeds.SINKS in analysis.topics else ():
+        message = "each turn puts one more system message ahead of the stored history, so every old message moves"
+        yield Candidate("warning", message, steps[1], steps, "store the history without the system message")
+    for window in (
+        (*windows_in(frame), *edits_in(frame), *queries_in(frame)) if seeds.WINDOWS in analysis.topics else ()
+    ):
+        frame.walk.grant(FOR_ROUTES)
+        route, is_on_loading = _route(frame, window)
+        if not route or _is_compacted_once(frame, window, route) or _is_given_no_limit(analysis, window, route):
+            continue
+        what = "all but the last few messages are edited" if window.is_edit else "the history is cut to a fixed count"
+        at = routine.step(routine.nodes[window.index], f"{what} here")
+        carried = [stop for stop in route[:-1] if stop.node.op in ("bind", "call", "param")]
+        trace = [at, *(stop.routine.step(stop.node, "is carried here") for stop in carried)]
+        trace.append(route[-1].routine.step(route[-1].node, "and is replayed in a request here"))
+        doubts = list(_doubts(analysis, window, route, at, is_on_loading=is_on_loading))
+        yield Candidate("warning", f"{what}, so the old messages change on each turn", at, trace, doubts=doubts)
+
+
+def _doubts(analysis: Analysis, window: Window, route: list[Stop], at: Step, *, is_on_loading: bool) -> Iterator[Doubt]:
+    frame, routine, sent = analysis.frame, analysis.frame.routine, route[-1].routine.step(route[-1].node)
+    if not any(modelled_call(frame.walk.aside(route[-1].routine), call) for call in route[-1].routine.calls):
+        yield sent.doubting(Evidence.PARTIAL_TEMPLATE, "the messages at {at} were not followed to a library's call")
+    if sends_uncached(frame.walk, route[-1].routine):
+        yield sent.doubting(Evidence.NOT_CACHED, UNCACHED)
+    elif (
+        is_on_loading
+        or _is_one_off(frame, window)
+        or _has_rare_caller(frame, window, route)
+        or _asks_for_summary(frame, route[-1])
+    ):
+        yield at.doubting(Evidence.RARE_PATH, "the code at {at} may run only once in many turns")
+    elif _is_hidden(analysis, frame, window, route):
+        yield at.doubting(Evidence.MAY_NOT_ARRIVE, "a cut after the one at {at} may keep less, and is reported itself")
+    elif _waits_for_overflow(analysis, [Stop(routine, window.index), *route[:-1]]) or _is_called_on_overflow(
+        analysis, routine, route, _MOST_CALLERS_UP
+    ):
+        yield at.doubting(Evidence.RARE_PATH, "the code at {at} runs only when the history no longer fits")
 
 
 def _route(frame: Frame, window: Window) -> tuple[list[Stop], bool]:

@@ -1,18 +1,18 @@
 from collections.abc import Iterator
 
 from ..analysis import Analysis
-from ..flow.named import OF_TURN
-from .rule import Alarm, Rule, alarm_of
+from ..rates.hints import OF_TURN
+from .rule import Candidate, Rule, candidate_of
 
 
-def check(analysis: Analysis) -> Iterator[Alarm]:
-    for exposure in analysis.exposed("identity", "user"):
-        if exposure.flow.taint.cause == OF_TURN:
-            yield alarm_of(exposure, "warning", "a message's id changes {tier} on each turn")
+def check(analysis: Analysis) -> Iterator[Candidate]:
+    for placed in analysis.in_prefix("identity", "user"):
+        if placed.flow.source.cause == OF_TURN:
+            yield candidate_of(placed, "warning", "a message's id changes {tier} on each turn")
         else:
-            yield alarm_of(exposure, "warning", "an identity in {tier} gives each user or session a cache of its own")
-    for exposure in analysis.exposed("profile"):
-        yield alarm_of(exposure, "note", "data about the user in {tier} splits the cache between users")
+            yield candidate_of(placed, "warning", "an identity in {tier} gives each user or session a cache of its own")
+    for placed in analysis.in_prefix("profile"):
+        yield candidate_of(placed, "note", "data about the user in {tier} splits the cache between users")
 
 
 RULE = Rule(

@@ -2,15 +2,15 @@ from collections.abc import Iterator
 from math import inf
 
 from ..analysis import Analysis
-from ..prompts.exposures import OPT_IN_PROVIDERS
-from ..prompts.layout import Block
-from .rule import Alarm, Rule
+from ..requests.breakpoints import OPT_IN_PROVIDERS
+from ..requests.layout import Block
+from .rule import Candidate, Rule
 
 _MERGED_TYPES = ("tool_use", "tool_result")
 """A run of these is one position."""
 
 
-def check(analysis: Analysis) -> Iterator[Alarm]:
+def check(analysis: Analysis) -> Iterator[Candidate]:
     lookback = analysis.providers.lookback
     for prompt in analysis.requests:
         histories = [index for index, block in enumerate(prompt.blocks) if block.is_history]
@@ -26,7 +26,7 @@ def check(analysis: Analysis) -> Iterator[Alarm]:
             marker = prompt.blocks[end].marker
             at = ((marker and marker.step) or prompt.step).flagged(0, "the next breakpoint is here")
             message = f"each turn adds {positions} blocks before its breakpoint, which looks back only {lookback}"
-            yield Alarm("warning", message, at, [at, prompt.step.flagged(0, "and the request is sent here")])
+            yield Candidate("warning", message, at, [at, prompt.step.flagged(0, "and the request is sent here")])
 
 
 def _positions(blocks: list[Block]) -> int:

@@ -1,16 +1,17 @@
 from collections.abc import Iterator
 
 from ..analysis import Analysis
-from ..prompts.exposures import caches_nothing, is_too_short
-from .rule import Alarm, Rule
+from ..rates.positions import is_too_short
+from ..requests.breakpoints import caches_nothing
+from .rule import Candidate, Rule
 
 
-def check(analysis: Analysis) -> Iterator[Alarm]:
+def check(analysis: Analysis) -> Iterator[Candidate]:
     for prompt in analysis.requests:
-        size = sum(block.rendering.size for block in prompt.blocks if block.tier != "messages" or block.is_history)
+        size = sum(block.content.size for block in prompt.blocks if block.tier != "messages" or block.is_history)
         if caches_nothing(prompt) and not is_too_short(size, analysis.providers):
             at = prompt.step.flagged(0, "the request is sent here")
-            yield Alarm("note", "this provider caches only up to a breakpoint, and the request has none", at, [at])
+            yield Candidate("note", "this provider caches only up to a breakpoint, and the request has none", at, [at])
 
 
 RULE = Rule(

@@ -2,18 +2,21 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from ..analysis import Analysis
-from ..flow import sequences
-from ..flow.render import decided_by
-from ..flow.syntax import guards
-from ..flow.values import Choice, Const, Seq, atoms, constant_text, has, shapes
-from ..prompts.exposures import caches_nothing
-from ..prompts.layout import MODELLED, Prompt
-from .rule import Alarm, Rule
+from ..evaluate import sequences
+from ..evaluate.values import Choice, Seq, Unknown, atoms, constant_text, has, shapes
+from ..index.syntax import guards
+from ..rates.conditions import decided_by
+from ..rates.doubts import doubts_about
+from ..requests.breakpoints import caches_nothing
+from ..requests.layout import MODELLED, RequestTemplate
+from .rule import Candidate, Rule
 
 
-def check(analysis: Analysis) -> Iterator[Alarm]:
+def check(analysis: Analysis) -> Iterator[Candidate]:
     requests = [prompt for prompt in analysis.requests if prompt.rank == MODELLED and not caches_nothing(prompt)]
-    for prompt in requests:
+    for prompt in analysis.prompts:
+        if prompt.rank != MODELLED or caches_nothing(prompt):
+            continue
         if prompt.is_conversation or any(block.is_history for block in prompt.blocks):
             yield from _picked_per_turn(analysis, prompt)
     for earlier, later in pairwise(requests):
@@ -24,24 +27,24 @@ def check(analysis: Analysis) -> Iterator[Alarm]:
                     earlier.step.flagged(0, f"the conversation runs on {models[0]}"),
                     later.step.flagged(0, f"and goes on with {models[1]} here"),
                 ]
-                yield Alarm(
+                yield Candidate(
                     "warning", "one conversation is sent to two models, which share no cache", later.step, trace
                 )
 
 
-def _picked_per_turn(analysis: Analysis, prompt: Prompt) -> Iterator[Alarm]:
-    for choice in atoms(prompt.read_model(), Choice):
+def _picked_per_turn(analysis: Analysis, prompt: RequestTemplate) -> Iterator[Candidate]:
+    for choice in atoms(prompt.read_model() + prompt.read_settings(), Choice):
         first, second = ({getattr(atom, "value", atom) for atom, _ in shapes(side)} for side in choice.sides)
-        for flow in decided_by(choice) if first != second and all(has(side, Const) for side in choice.sides) else ():
-            cause = flow.taint.cause
-            if flow.is_proven and (cause.kind in ("message", "state", "random") or prompt.is_turn_of(cause)):
-                trace = [*flow.trail.steps(), prompt.step.flagged(0, "and picks the model of this request")]
-                yield Alarm(
-                    "warning", "the model can change between turns, and models share no cache", choice.step, trace
-                )
+        is_known = all(shapes(side) and not has(side, Unknown) for side in choice.sides)
+        for flow in decided_by(choice).flows if first != second and is_known else ():
+            if flow.root.kind in ("message", "state", "random") or prompt.is_turn_of(flow.root):
+                trace = [*flow.steps, prompt.step.flagged(0, "and picks the model of this request")]
+                message = "the model or its settings can change between turns, which loses the cache"
+                doubts = doubts_about(flow, "model", prompt)
+                yield Candidate("warning", message, choice.step, trace, doubts=doubts)
 
 
-def _continues(analysis: Analysis, earlier: Prompt, later: Prompt) -> bool:
+def _continues(analysis: Analysis, earlier: RequestTemplate, later: RequestTemplate) -> bool:
     """The later request replays the earlier one's messages, and is neither its alternative nor its fallback."""
     routine = earlier.frame.routine
     around = [[guard for _, guard in guards(routine, routine.nodes[prompt.node])] for prompt in (earlier, later)]

@@ -3,23 +3,24 @@
 from collections.abc import Iterator
 
 from ..analysis import Analysis
-from ..flow import clocks, parameters
-from ..flow.frames import Ref
-from ..flow.syntax import last_name
-from ..flow.values import Const, Func, Taint, atoms, constant_text, constants, has
+from ..evaluate import parameters
+from ..evaluate.frames import Ref
+from ..evaluate.values import Const, Func, Taint, atoms, constant_text, constants, has
+from ..index.syntax import last_name
 from ..models.schema import Option
-from ..prompts.modelled import ModelledCall
-from .rule import Alarm
+from ..requests.library_sinks import ModelledCall
+from ..stdlib import clocks
+from .rule import Candidate
 
 
-def check(analysis: Analysis) -> Iterator[tuple[str, Alarm]]:
+def check(analysis: Analysis) -> Iterator[tuple[str, Candidate]]:
     for call in analysis.calls:
         for option in (*call.sink.options, *filter(None, [call.sink.advice])):
-            if not any(map(call.gives, option.unless)) and (alarm := _alarm(call, option)):
-                yield option.rule, alarm
+            if not any(map(call.gives, option.unless)) and (candidate := _candidate(call, option)):
+                yield option.rule, candidate
 
 
-def _alarm(call: ModelledCall, option: Option) -> Alarm | None:
+def _candidate(call: ModelledCall, option: Option) -> Candidate | None:
     walk, routine = call.frame.walk, call.frame.routine
     at, severity, message = call.arguments.step.flagged(0, "it is set up here"), option.severity, option.message
     if option.argument:
@@ -49,4 +50,4 @@ def _alarm(call: ModelledCall, option: Option) -> Alarm | None:
             return None
         if shown is None or shown[0].kind == "date":
             severity, message = "note", message.replace("the clock", "the date")
-    return Alarm(severity, message, at, [at])
+    return Candidate(severity, message, at, [at])

@@ -1,23 +1,37 @@
 """What a rule is, and what it raises."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from textwrap import dedent
 
 from prefixlint.core.findings import RuleHelp, Severity
 
 from ..analysis import Analysis
-from ..flow.ir import CONSTRUCTOR
-from ..flow.trails import ITERATED, JOINED, ONCE, SERIALISED, STORED, Step
-from ..prompts.doubts import is_session_id
-from ..prompts.exposures import Exposure
+from ..index.trails import ENTRY, ITERATED, JOINED, KEY, ONCE, SERIALISED, STORED, Doubt, Step, first_with
+from ..ir.nodes import CONSTRUCTOR
+from ..rates.doubts import held_as_session
+from ..rates.positions import PlacedFlow
+from ..requests.layout import MODELLED
 
 TIER_NAMES = {"tools": "the tool definitions", "system": "the system prompt", "messages": "a replayed message"}
 
 
+_SUBJECTS = {
+    **dict.fromkeys(("user", "profile", "identity"), "who the user is"),
+    "input": "a parameter of the request",
+    "message": "the user's message",
+    "reply": "what the model answered",
+    "history": "the history",
+    "turn": "the turn",
+    **dict.fromkeys(("state", "retrieved"), "changing state"),
+    "time": "the clock",
+    "random": "a random value",
+}
+
+
 @dataclass
-class Alarm:
-    """A finding before its places become lines."""
+class Candidate:
+    """A finding before its evidence is weighed and its places become lines."""
 
     severity: Severity
     message: str
@@ -27,7 +41,8 @@ class Alarm:
     help: str = ""
     """In place of the rule's own."""
     is_fixable: bool = False
-    exposure: Exposure | None = None
+    doubts: list[Doubt] = field(default_factory=list)
+    placed: PlacedFlow | None = None
 
 
 @dataclass(frozen=True)
@@ -40,7 +55,7 @@ class Rule:
     bad: str
     """An example that raises this rule; `good` is the same code, mended. Both run as tests."""
     good: str
-    check: Callable[[Analysis], Iterable[Alarm]]
+    check: Callable[[Analysis], Iterable[Candidate]]
 
     @property
     def explanation(self) -> RuleHelp:
@@ -50,40 +65,63 @@ class Rule:
         return RuleHelp(self.summary, "\n\n".join(parts))
 
 
-def is_once(exposure: Exposure) -> bool:
+def is_once(placed: PlacedFlow) -> bool:
     """Whether the value is made once for the process or the conversation, not for each request."""
-    prompt = exposure.prompt
+    prompt, flags = placed.prompt, placed.flow.trail.flags
     routine = prompt.frame.routine
     runs_once = routine.function.kind == "statement" or routine.name == CONSTRUCTOR
     is_set_up = runs_once and not prompt.loops and not prompt.has_callback
-    trail = exposure.flow.trail
-    is_kept_id = bool(trail.flags & STORED) and is_session_id(prompt.frame.walk.models, trail.steps())
-    return bool(trail.flags & ONCE) or is_set_up or prompt.per_session or is_kept_id
+    is_kept_id = bool(flags & STORED) and held_as_session(prompt.frame.walk.models, placed.flow) is not None
+    return bool(flags & ONCE) or is_set_up or prompt.per_session or is_kept_id
 
 
-def fetched_per_turn(analysis: Analysis) -> list[Exposure]:
-    """Where the walk saw the very condition that picks it, that is the finding."""
-    explained = {id(each.prompt) for each in analysis.exposed("condition") if each.flow.taint.cause.kind == "message"}
-    return [each for each in analysis.exposed("retrieved") if not is_once(each) and id(each.prompt) not in explained]
+def conditions_in(analysis: Analysis, tier: str) -> Iterator[tuple[PlacedFlow, str]]:
+    """The conditions that differ between requests, each with what it tests."""
+    for placed in analysis.in_prefix("condition"):
+        root, prompt = placed.flow.root, placed.prompt
+        if placed.tier != tier or root.kind not in _SUBJECTS or (root.kind == "turn" and not prompt.is_turn_of(root)):
+            continue
+        is_own_call = root.cause is None or (prompt.is_request and prompt.rank == MODELLED)
+        if root.kind != "input" or (
+            is_own_call and not placed.flow.trail.flags & STORED and _is_tested_directly(placed)
+        ):
+            yield placed, _SUBJECTS[root.kind]
 
 
-def alarm_of(exposure: Exposure, severity: Severity, message: str, *, at_iteration: bool = False) -> Alarm:
+def _is_tested_directly(placed: PlacedFlow) -> bool:
+    """Nearly everything in a web service is looked up by some parameter of its request."""
+    return sum(bool(step.flags & KEY) for step in placed.flow.steps) == 1
+
+
+def candidate_of(placed: PlacedFlow, severity: Severity, message: str, *, at_iteration: bool = False) -> Candidate:
     """`{tier}` in the message stands for the part of the prompt."""
-    trail, tier = exposure.flow.trail, TIER_NAMES.get(exposure.tier, "the prompt cache key")
-    steps = trail.steps()
-    iteration = next((step for step in steps if step.flags & ITERATED), None) if at_iteration else None
-    joined = next((step for step in steps if step.flags & JOINED), None)
-    is_converted = exposure.tier == "messages" and not exposure.prompt.blocks
-    has_no_wording = exposure.kind in ("random", "retrieved") and not (trail.entry or joined)
-    invented = steps[0] if is_converted or (exposure.tier == "tools" and has_no_wording) else None
-    is_in_same_function = joined and trail.entry and joined.place[:2] == trail.entry.place[:2]
-    entry = next(step for step in steps if step in (joined, trail.entry)) if is_in_same_function else trail.entry
-    serialised = next((step for step in steps if step.flags & SERIALISED), None)
-    at = iteration or invented or entry or joined or serialised or next(step for step in reversed(steps) if step.note)
-    trace = [*steps, exposure.prompt.step.flagged(0, f"and reaches {tier} here")]
+    tier = TIER_NAMES.get(placed.tier, "the prompt cache key")
+    at = _place_to_mend(placed, at_iteration)
     message = message.replace("{tier}", tier)
-    if exposure.prompt.is_hoisted:
+    if placed.prompt.is_hoisted:
         message += ", as an adapter moves every system message to the front"
-    if exposure.doubt:
-        return Alarm("note", f"{message} ({exposure.doubt})", at, trace, exposure=exposure)
-    return Alarm(severity, message, at, trace, exposure=exposure)
+    trace = [*trace_of(placed.flow.steps, at), placed.prompt.step.flagged(0, f"and reaches {tier} here")]
+    return Candidate(severity, message, at, trace, doubts=list(placed.doubts), placed=placed)
+
+
+def trace_of(steps: list[Step], at: Step) -> list[Step]:
+    """A value goes into one text after another, and only the first of those is worth a line."""
+    entry = first_with(steps, ENTRY)
+    for step in (at, entry):
+        if step and not step.note and step.flags & (ENTRY | JOINED):
+            step.note = "goes into the prompt here"
+    return steps
+
+
+def _place_to_mend(placed: PlacedFlow, at_iteration: bool) -> Step:
+    flow = placed.flow
+    steps, entry, joined = flow.text_steps, flow.entry, first_with(flow.text_steps, JOINED)
+    if at_iteration and (iteration := first_with(steps, ITERATED)):
+        return iteration
+    has_no_wording = flow.kind in ("random", "retrieved") and not (entry or joined)
+    if placed.prompt.rebuilds_history or (placed.tier == "tools" and has_no_wording):
+        return steps[0]
+    if joined and entry and joined.place[:2] == entry.place[:2]:
+        return next(step for step in steps if step in (joined, entry))
+    noted = (step for step in reversed(flow.steps) if step.note)
+    return entry or joined or first_with(steps, SERIALISED) or next(noted, placed.prompt.step)

@@ -2,16 +2,16 @@ from collections.abc import Iterator
 from math import ceil
 
 from ..analysis import Analysis
-from ..flow.values import constants
-from ..prompts.exposures import OPT_IN_PROVIDERS, may_hide_markers
-from .rule import Alarm, Rule
+from ..evaluate.values import constants
+from ..requests.breakpoints import OPT_IN_PROVIDERS, may_hide_markers
+from .rule import Candidate, Rule
 
 _FEWEST_BYTES_PER_TOKEN = 3
 """For `cl100k_base`; prose has over four."""
 _TOOL_PREAMBLE_TOKENS = 500
 
 
-def check(analysis: Analysis) -> Iterator[Alarm]:
+def check(analysis: Analysis) -> Iterator[Candidate]:
     for prompt in analysis.requests:
         if prompt.provider not in OPT_IN_PROVIDERS or not prompt.marked or prompt.has_unread_arguments:
             continue
@@ -20,7 +20,7 @@ def check(analysis: Analysis) -> Iterator[Alarm]:
             continue
         prefix = prompt.blocks[: prompt.marked[-1] + 1]
         size = sum(
-            block.rendering.size * block.item.repeats for block in prefix if block.item.repeats and block.rendering.size
+            block.content.size * block.item.repeats for block in prefix if block.item.repeats and block.content.size
         )
         models = [analysis.providers.model(str(name)) for name in constants(prompt.read_model()) or ["claude"]]
         minimum = min(model.minimum_tokens or analysis.providers.lowest_minimum("anthropic") for model in models)
@@ -32,7 +32,7 @@ def check(analysis: Analysis) -> Iterator[Alarm]:
             message = (
                 f"the marked prefix has at most {ceil(tokens):,} tokens, and the model caches none under {minimum:,}"
             )
-            yield Alarm("warning", message, at, [at, prompt.step.flagged(0, "and the request is sent here")])
+            yield Candidate("warning", message, at, [at, prompt.step.flagged(0, "and the request is sent here")])
 
 
 RULE = Rule(

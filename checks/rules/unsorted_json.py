@@ -1,16 +1,16 @@
 from collections.abc import Iterator
 
 from ..analysis import Analysis
-from .rule import Alarm, Rule, alarm_of
+from .rule import Candidate, Rule, candidate_of
 
 
-def check(analysis: Analysis) -> Iterator[Alarm]:
-    for exposure in analysis.exposed("json"):
-        if exposure.tier != "messages":  # replayed tool arguments must keep the order that the model wrote
+def check(analysis: Analysis) -> Iterator[Candidate]:
+    for placed in analysis.in_prefix("json"):
+        if placed.tier != "messages":  # replayed tool arguments must keep the order that the model wrote
             message = "a mapping from outside is serialised into {tier} with its keys in whatever order they came"
-            alarm = alarm_of(exposure, "warning", message, at_iteration=True)
-            alarm.is_fixable = True
-            yield alarm
+            candidate = candidate_of(placed, "warning", message, at_iteration=True)
+            candidate.is_fixable = True
+            yield candidate
 
 
 RULE = Rule(

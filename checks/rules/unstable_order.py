@@ -1,16 +1,16 @@
 from collections.abc import Iterator
 
 from ..analysis import Analysis
-from .rule import Alarm, Rule, alarm_of
+from .rule import Candidate, Rule, candidate_of
 
 
-def check(analysis: Analysis) -> Iterator[Alarm]:
-    for exposure in analysis.exposed("order", "key-order"):
-        alarm = alarm_of(
-            exposure, "warning", "items reach {tier} in an order that can differ between runs", at_iteration=True
+def check(analysis: Analysis) -> Iterator[Candidate]:
+    for placed in analysis.in_prefix("order", "key-order"):
+        candidate = candidate_of(
+            placed, "warning", "items reach {tier} in an order that can differ between runs", at_iteration=True
         )
-        alarm.is_fixable = True
-        yield alarm
+        candidate.is_fixable = True
+        yield candidate
 
 
 RULE = Rule(

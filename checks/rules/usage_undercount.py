@@ -3,17 +3,17 @@ from collections.abc import Iterator
 from posixpath import dirname
 
 from ..analysis import Analysis
-from ..flow.frames import Frame
-from ..flow.ir import IN_PLACE, NONE, Node
-from ..flow.project import Routine
-from ..flow.syntax import constant, keyword, last_name, spelling
-from ..flow.values import Unknown, atoms
-from ..prompts import seeds
-from ..prompts.layout import MARKER_WORDS
-from .rule import Alarm, Rule
+from ..evaluate.frames import Frame
+from ..evaluate.values import Unknown, atoms
+from ..index.project import Routine
+from ..index.syntax import constant, keyword, last_name, spelling
+from ..ir.nodes import CALLS, IN_PLACE, NONE, Node
+from ..requests import seeds
+from ..requests.layout import MARKER_WORDS
+from .rule import Candidate, Rule
 
-_READS_CACHE_COUNTERS = re.compile(rb"cache_?(read|creation|write)", re.I)
-_SENDS = re.compile(rb"messages\.(create|stream|parse)\(|\.converse(_stream)?\(")
+_READS_CACHE_COUNTERS = re.compile(rb"(?i)cache_?(read|creation|write)")
+_SENDS = ("messages.create", "messages.stream", "messages.parse", ".converse", ".converse_stream")
 _INPUT_COUNT = ("input_tokens", "inputTokens")
 _WHOLE_PROMPT = ("prompt_tokens", "promptTokens", *_INPUT_COUNT)
 _INCLUSIVE_LIBRARIES = {"openai", "agents", "litellm", "pydantic_ai"}
@@ -21,25 +21,26 @@ _EXCLUSIVE_REPLY = re.compile(r"messages\.(create|stream|parse)\(\)|converse(_st
 """Replies whose input count leaves out cached tokens. OpenAI's field of the same name includes them."""
 
 
-def check(analysis: Analysis) -> Iterator[Alarm]:
-    for frame in analysis.frames(seeds.USAGE, where=lambda file, unit: not _READS_CACHE_COUNTERS.search(file.source)):
-        routine = frame.routine
-        if not _may_cache(frame):
-            continue
-        for index, node in enumerate(routine.nodes):
-            usage = _read_from(routine, node)
-            if usage != NONE and _is_added_up(routine, index) and _is_exclusive(frame, usage):
-                at = routine.step(node, "this leaves out the tokens that were written to or read from the cache")
-                yield Alarm("warning", "the uncached input count is added up as if it were the whole prompt", at, [at])
+def check(analysis: Analysis) -> Iterator[Candidate]:
+    frame, routine = analysis.frame, analysis.frame.routine
+    if seeds.USAGE not in analysis.topics or routine.file.mentions_any(_READS_CACHE_COUNTERS) or not _may_cache(frame):
+        return
+    for index, node in enumerate(routine.nodes):
+        usage = _read_from(routine, node)
+        if usage != NONE and _is_added_up(routine, index) and _is_exclusive(frame, usage):
+            at = routine.step(node, "this leaves out the tokens that were written to or read from the cache")
+            yield Candidate("warning", "the uncached input count is added up as if it were the whole prompt", at, [at])
 
 
 def _may_cache(frame: Frame) -> bool:
     """A file that sends its own requests is one provider's adapter, and another's breakpoints do not reach it."""
     file = frame.routine.file
     marking = {other.path for word in MARKER_WORDS for other in frame.walk.project.mentioning(word, file)}
-    if not _SENDS.search(file.source):
-        return bool(marking)
     project = frame.walk.project
+    units = (unit for name in _SENDS for unit in file.units_referring(CALLS, name.rpartition(".")[2]))
+    routines = (routine for unit in units for routine in project.routines(file, unit))
+    if not any(spelling(routine, call).endswith(_SENDS) for routine in routines for call in routine.calls):
+        return bool(marking)
     modules = {name for module, member in file.outline.imports.values() for name in (module, f"{module}.{member}")}
     imported = {found.path for name in modules if (found := project.module(file, name))}
     return any(dirname(path) == dirname(file.path) or path in imported for path in marking)
@@ -79,14 +80,14 @@ def _is_reported(routine: Routine, user: Node, count: int) -> bool:
 
 
 def _is_exclusive(frame: Frame, usage: int) -> bool:
-    if spelling(frame.routine, usage).endswith(".message.usage") and b"message_start" in frame.routine.text:
+    if spelling(frame.routine, usage).endswith(".message.usage") and "message_start" in frame.routine.words:
         return True  # the first event of Anthropic's stream
-    if b".converse_stream(" in frame.routine.text:
+    if "converse_stream" in frame.routine.words:
         return True
     libraries = {module.partition(".")[0] for module, _ in frame.routine.file.outline.imports.values()}
     if "anthropic" in libraries and libraries.isdisjoint(_INCLUSIVE_LIBRARIES):
         return True
-    return any(_EXCLUSIVE_REPLY.search(atom.name) for atom in atoms(frame.walk.near(frame.routine)[usage], Unknown))
+    return any(_EXCLUSIVE_REPLY.search(atom.name) for atom in atoms(frame[usage], Unknown))
 
 
 RULE = Rule(

@@ -1,26 +1,25 @@
 from collections.abc import Iterator
 
 from ..analysis import Analysis
-from ..flow.trails import ONCE, STORED
-from ..prompts.converters import regenerated
-from .rule import Alarm, Rule, alarm_of, is_once
+from ..index.trails import ONCE, STORED
+from .rule import Candidate, Rule, candidate_of, is_once
 
 _KEPT = STORED | ONCE
 
 
-def check(analysis: Analysis) -> Iterator[Alarm]:
-    for exposure in (*analysis.exposed("random"), *regenerated(analysis, "random")):
-        if is_once(exposure):
-            yield alarm_of(exposure, "warning", "a value that is new in each run makes {tier} differ between runs")
+def check(analysis: Analysis) -> Iterator[Candidate]:
+    for placed in analysis.in_prefix("random"):
+        if is_once(placed):
+            yield candidate_of(placed, "warning", "a value that is new in each run makes {tier} differ between runs")
         else:
-            yield alarm_of(exposure, "error", "a fresh value changes {tier} each time that it is built")
-    for exposure in analysis.exposures:
+            yield candidate_of(placed, "error", "a fresh value changes {tier} each time that it is built")
+    for placed in analysis.in_cache_key("random"):
         # An id that is kept for the session or the process is just what a cache key should be.
-        if exposure.tier == "cache key" and exposure.kind == "random" and not exposure.flow.trail.flags & _KEPT:
-            alarm = alarm_of(exposure, "error", "a fresh prompt cache key sends each request to an empty cache")
-            alarm.help = "use a key that requests with the same prefix share, such as the session's id"
-            if not exposure.prompt.is_made_before_loop(exposure.flow):
-                yield alarm
+        if not placed.flow.trail.flags & _KEPT:
+            candidate = candidate_of(placed, "error", "a fresh prompt cache key sends each request to an empty cache")
+            candidate.help = "use a key that requests with the same prefix share, such as the session's id"
+            if not placed.prompt.is_made_before_loop(placed.flow.source.step):
+                yield candidate
 
 
 RULE = Rule(

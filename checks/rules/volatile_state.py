@@ -1,18 +1,28 @@
 from collections.abc import Iterator
 
 from ..analysis import Analysis
-from .rule import Alarm, Rule, alarm_of, fetched_per_turn
+from ..rates.positions import PlacedFlow
+from .rule import Candidate, Rule, candidate_of
 
 
-def check(analysis: Analysis) -> Iterator[Alarm]:
-    for exposure in analysis.exposed("state"):
-        yield alarm_of(exposure, "warning", "state that changes between turns is rendered into {tier}")
-    for exposure in fetched_per_turn(analysis):
-        if exposure.tier != "tools" and exposure.prompt.replays_earlier_turns:
-            yield alarm_of(exposure, "warning", "what is fetched or measured for each turn is rendered into {tier}")
-    for exposure in analysis.exposed("turn"):
-        if exposure.prompt.is_turn_of(exposure.flow.taint):
-            yield alarm_of(exposure, "error", "a turn counter changes {tier} on every turn")
+def check(analysis: Analysis) -> Iterator[Candidate]:
+    for placed in analysis.in_prefix("state"):
+        yield candidate_of(placed, "warning", "state that changes between turns is rendered into {tier}")
+    for placed in analysis.in_prefix("message", "reply", "retrieved"):
+        is_fetched = placed.kind == "retrieved"
+        what = "what is fetched or measured for each turn" if is_fetched else "text from the newest turn"
+        if (placed.tier != "tools" or not is_fetched) and _may_have_turns(placed):
+            yield candidate_of(placed, "warning", what + " is rendered into {tier}")
+    for placed in analysis.in_prefix("turn"):
+        if placed.prompt.is_turn_of(placed.flow.source):
+            yield candidate_of(placed, "error", "a turn counter changes {tier} on every turn")
+
+
+def _may_have_turns(placed: PlacedFlow) -> bool:
+    """A one-shot call is given its question and its data in the system text too often for that to be worth a note."""
+    if placed.flow.root.kind == "turn":
+        return placed.prompt.is_turn_of(placed.flow.root)
+    return placed.prompt.is_declared_stable or not placed.prompt.is_one_shot
 
 
 RULE = Rule(

@@ -1,23 +1,22 @@
 from collections.abc import Iterator
 
 from ..analysis import Analysis
-from ..prompts.converters import regenerated
-from .rule import Alarm, Rule, alarm_of, is_once
+from .rule import Candidate, Rule, candidate_of, is_once
 
 
-def check(analysis: Analysis) -> Iterator[Alarm]:
-    for exposure in (*analysis.exposed("time"), *regenerated(analysis, "time")):
-        if is_once(exposure):
-            yield alarm_of(
-                exposure, "warning", "a clock that is read once at the start makes {tier} differ from run to run"
+def check(analysis: Analysis) -> Iterator[Candidate]:
+    for placed in analysis.in_prefix("time"):
+        if is_once(placed):
+            yield candidate_of(
+                placed, "warning", "a clock that is read once at the start makes {tier} differ from run to run"
             )
         else:
-            yield alarm_of(exposure, "error", "the clock changes {tier} each time that it is built")
-    for exposure in analysis.exposures:
-        if exposure.tier == "cache key" and exposure.kind == "time" and not is_once(exposure):
-            yield alarm_of(exposure, "error", "the clock gives each request its own prompt cache key")
-    for exposure in analysis.exposed("date"):
-        yield alarm_of(exposure, "note", "the date changes {tier} once a day")
+            yield candidate_of(placed, "error", "the clock changes {tier} each time that it is built")
+    for placed in analysis.in_cache_key("time"):
+        if not is_once(placed):
+            yield candidate_of(placed, "error", "the clock gives each request its own prompt cache key")
+    for placed in analysis.in_prefix("date"):
+        yield candidate_of(placed, "note", "the date changes {tier} once a day")
 
 
 RULE = Rule(

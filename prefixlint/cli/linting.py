@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from prefixlint.checks import packages, snapshots
 from prefixlint.checks import run as lint
@@ -25,6 +25,7 @@ _COUNTED = {
     "in_base": "The base already had {finding}, not shown.",
     "stale_baseline": "The baseline still holds {finding} now gone; run --write-baseline to update it.",
 }
+_VERDICTS = {"stable": "proved stable", "changing": "with parts that change", "unknown": "with unknown parts"}
 
 
 class Comparison(NamedTuple):
@@ -154,7 +155,7 @@ def _failing(report: Report) -> int:
 
 def _summary(report: Report) -> Iterator[str]:
     stats = report.stats
-    yield f"Checked {plural(stats['files'], 'file')} with {plural(stats['sinks'], 'prompt sink')}."
+    yield f"Checked {plural(stats['files'], 'file')}."
     for key, sentence in _COUNTED.items():
         if stats.get(key):
             yield sentence.format(**{noun: plural(stats[key], noun) for noun in ("file", "note", "finding")})
@@ -162,8 +163,18 @@ def _summary(report: Report) -> Iterator[str]:
         yield f"Skipped {', '.join(f'{reason} ({count:,})' for reason, count in stats['skipped'].items())}."
     if partly := stats["partly_read"]:
         yield f"Read {plural(len(partly), 'file')} in part, for syntax that we lack (first: {partly[0]})."
-    if stats["cut"]:
-        yield f"Limits cut {plural(sum(stats['cut'].values()), 'walk')} short."
+    yield coverage(stats)
+
+
+def coverage(stats: dict[str, Any]) -> str:
+    """How much of the project's prompts the lint understood."""
+    counts = stats["requests"]
+    if not counts["total"]:
+        libraries = ", ".join(sorted(set(stats["unrecognised"]))[:3])
+        advice = f", though the code imports {libraries}. Declare your own call under `sinks` in the settings"
+        return f"No model request was recognised{advice if libraries else ''}."
+    kinds = (f"{counts[name]:,} {words}" for name, words in _VERDICTS.items() if counts[name])
+    return f"{plural(counts['total'], 'request')}: {', '.join(kinds)}; see `prefixlint prompts`."
 
 
 def most_important_first(report: Report) -> Report:

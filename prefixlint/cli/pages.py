@@ -1,5 +1,6 @@
 """Every rule's page, from the one text that also feeds SARIF help and the docs."""
 
+from prefixlint.checks.declared import UNMATCHED, UNMATCHED_PAGE
 from prefixlint.checks.rules import RULES as LINT_RULES
 from prefixlint.checks.suppressions import UNUSED, UNUSED_PAGE
 from prefixlint.core.findings import RuleHelp
@@ -20,6 +21,7 @@ def _with_live_page(rule: str, page: RuleHelp) -> RuleHelp:
 GROUPS: dict[str, dict[str, RuleHelp]] = {
     "prefixlint check": {
         **{rule.id: _with_live_page(rule.id, rule.explanation) for rule in LINT_RULES.values()},
+        UNMATCHED: UNMATCHED_PAGE,
         UNUSED: UNUSED_PAGE,
         UNREADABLE: UNREADABLE_PAGE,
     },

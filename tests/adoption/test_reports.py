@@ -185,7 +185,12 @@ def test_progress_shows_on_a_terminal_only(project, clock, monkeypatch):
 def rated(project, clock, monkeypatch):
     """Three findings, as the engine would rate them."""
     ratings = {
-        "a.py": {"confidence": "medium", "tokens_at_risk": 9000, "evidence": ("`render` was matched by name only",)},
+        "a.py": {
+            "confidence": "medium",
+            "tokens_at_risk": 9000,
+            "model": None,
+            "evidence": ("`render` was matched by name only",),
+        },
         "b.py": {"confidence": "high", "tokens_at_risk": 10, "model": "a-model-without-a-price"},
         "c.py": {"confidence": "high", "tokens_at_risk": 2000, "model": "mine"},
     }

@@ -5,7 +5,7 @@ import sys
 import tempfile
 
 import pytest
-from prefixlint.checks.analysis import Analysis
+from prefixlint.checks.analysis import Analyser
 from prefixlint.checks.surveying import Surveyor
 
 from tests.conftest import CLOCK
@@ -109,29 +109,29 @@ def test_a_finding_moves_with_lines_that_are_added_to_an_unread_function(project
 
 def test_a_fault_of_ours_in_one_folder_is_named_and_the_rest_is_checked(project, monkeypatch):
     project.write({"good/bot.py": CLOCK, "odd/bot.py": CLOCK})
-    find_prompts = Analysis.find_prompts
+    analyses = Analyser.analyses
 
-    def failing(self):
-        if self.files[0].path == "odd/bot.py":
+    def failing(self, files):
+        if files[0].path == "odd/bot.py":
             raise KeyError("surprise")
-        find_prompts(self)
+        return analyses(self, files)
 
     with monkeypatch.context() as patch:
         patch.delenv("PREFIXLINT_DEBUG")
-        patch.setattr(Analysis, "find_prompts", failing)
+        patch.setattr(Analyser, "analyses", failing)
         report = project.run("check", "--format", "json").json
     assert paths_of(report) == ["good/bot.py"]
     assert [(error["path"], "surprise" in error["message"]) for error in report["errors"]] == [("odd/bot.py", True)]
     assert paths_of(project.run("check", "--format", "json").json) == ["good/bot.py", "odd/bot.py"]
 
 
-def test_a_request_of_very_many_blocks_is_cut_and_its_start_is_checked(project):
+def test_a_request_of_very_many_blocks_is_checked_whole(project):
     turns = '{"role": "user", "content": "Go on."}, ' * 200
     system = '{"role": "system", "content": f"It is {time.time()}."}'
     call = f"client.chat.completions.create(messages=[{system}, {turns}])"
     project.write({"app.py": f"import time\ndef reply(client):\n    {call}\n"})
     report = project.run("check", "--format", "json").json
-    assert (report["stats"]["cut"], [each["rule"] for each in report["findings"]]) == ({"blocks": 1}, ["volatile-time"])
+    assert (report["stats"]["cut"], [each["rule"] for each in report["findings"]]) == ({}, ["volatile-time"])
 
 
 @pytest.mark.parametrize(

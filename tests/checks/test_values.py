@@ -1,7 +1,8 @@
 """Values stay small, however often a walk makes the same source anew."""
 
-from prefixlint.checks.flow.trails import UNPROVEN, Place, Step
-from prefixlint.checks.flow.values import Taint, one, union
+from prefixlint.checks.evaluate.values import Taint, one, union
+from prefixlint.checks.evidence import Evidence
+from prefixlint.checks.index.trails import Place, Step
 
 
 def test_a_large_union_keeps_one_taint_for_each_source_and_way():
@@ -10,6 +11,6 @@ def test_a_large_union_keeps_one_taint_for_each_source_and_way():
     others = [
         one(Taint("order", there)),
         one(Taint("key-order", here)),
-        one(Taint("order", here), here.flagged(UNPROVEN)),
+        one(Taint("order", here), here.doubted(Evidence.FALLBACK, "")),
     ]
     assert union(copies + others) == sum([copies[0], *others], ())

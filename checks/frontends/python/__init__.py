@@ -3,7 +3,7 @@
 from importlib import import_module
 from importlib.util import decode_source as decode
 
-from ...flow.ir import Function, Outline, Unit
+from ...ir.nodes import Function, Outline, Unit
 from .. import Unreadable
 from .modules import resolver
 

@@ -5,8 +5,8 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ...flow.builder import Builder
-from ...flow.ir import NONE, SPREAD, Function, Parameter
+from ...ir.builder import Builder
+from ...ir.nodes import AWAIT, AWAITED, NONE, SPREAD, Function, Parameter
 from .light_libcst import cst
 from .parsing import Cursor
 
@@ -252,7 +252,12 @@ class Expressions:
         return value
 
     def _Await(self, node: cst.Await) -> int:
-        return self.lower(node.expression)
+        value = self.lower(node.expression)
+        if isinstance(node.expression, cst.Call) and self.out.nodes[value].op == "call":
+            self.out.nodes[value].value = AWAITED
+        else:
+            self.out.add("operator", self._at(value), AWAIT, (value,))
+        return value
 
     def _Yield(self, node: cst.Yield) -> int:
         at = self.cursor.take("yield")
@@ -285,7 +290,7 @@ class Expressions:
             variables = tuple(name for name in self.out.variables if name.isidentifier())
             return self.out.add("record", at, None, tuple(self.out.read(name, at) for name in variables), variables)
         call = self.out.add("call", at, None, (self.out.method_behind(callee), *values), tuple(names))
-        self.out.effect_by_name(call)
+        self.out.effect_of_kept(call)
         if isinstance(node.func, cst.Name):
             self.out.after_closure(node.func.value, call)
         return call

@@ -3,13 +3,30 @@
 import re
 
 import tree_sitter_python
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node, Parser, Query
 
-from ...flow.ir import NONE, ClassOutline, Outline, Unit
+from ...ir.nodes import NONE, ClassOutline, Outline, Unit
 from .. import Unreadable
 from ..limits import MAX_BRACKETS, bracket_depth, refuse_deep_tree
+from ..references import Syntax, add_references
 
-_PARSER = Parser(Language(tree_sitter_python.language()))
+_LANGUAGE = Language(tree_sitter_python.language())
+_PARSER = Parser(_LANGUAGE)
+_REFERENCES = Query(
+    _LANGUAGE,
+    """
+    (call function: [(identifier) @call (attribute attribute: (_) @call)])
+    (decorator [(identifier) @call (attribute attribute: (_) @call)])
+    (assignment left: [(attribute) @write (subscript) @write (pattern_list (attribute) @write)])
+    (augmented_assignment left: [(attribute) (subscript)] @write)
+    (global_statement (identifier) @write)
+    (call function: (attribute object: (_) @write attribute: (_) @method)
+        (#any-of? @method "append" "appendleft" "extend" "insert" "add" "update" "setdefault"))
+    (comment) @comment
+    (expression_statement (string) @comment)
+    """,
+)
+_SYNTAX = Syntax("attribute", "attribute", {"subscript": "value"})
 _STRINGS_AND_COMMENTS = re.compile(
     rb"""#[^\n]*|'''.*?'''|\"\"\".*?\"\"\"|'(?:\\.|[^\\'\n])*+'|"(?:\\.|[^\\"\n])*+\"""", re.S
 )
@@ -26,6 +43,7 @@ def outline_of(source: bytes) -> Outline:
     refuse_deep_tree(root)
     outline = Outline()
     _add_block(outline, root, NONE)
+    add_references(outline, root, _REFERENCES, _SYNTAX)
     if root.has_error or _may_be_misindented(root, outline, source):
         # The grammar lags behind the language, so LibCST has the last word.
         from .parsing import parse

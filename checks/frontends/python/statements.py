@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...flow.ir import IN_PLACE, NONE, RECEIVERS, Function, Unit
+from ...ir.nodes import IN_PLACE, NONE, RECEIVERS, Function, Unit
 from .expressions import SYMBOLS, Expressions
 from .light_libcst import cst, get_full_name_for_node, unprintable
 from .parsing import parse

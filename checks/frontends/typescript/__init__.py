@@ -4,7 +4,7 @@ import re
 from importlib import import_module
 from io import BytesIO, TextIOWrapper
 
-from ...flow.ir import Function, Outline, Unit
+from ...ir.nodes import Function, Outline, Unit
 from .modules import resolver
 
 __all__ = ["decode", "generated_kind", "is_text_despite_nul", "lower", "outline", "resolver"]

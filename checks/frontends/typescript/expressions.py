@@ -4,7 +4,7 @@ from functools import partial
 
 from tree_sitter import Node
 
-from ...flow.ir import AWAITED, CONSTRUCTOR, IN_PLACE, NONE, OR_DEFAULT, RECEIVER, SPREAD
+from ...ir.nodes import AWAITED, CONSTRUCTOR, IN_PLACE, NONE, OR_DEFAULT, RECEIVER, SPREAD
 from .functions import Functions
 from .shapes import (
     MEMBERS,
@@ -161,7 +161,7 @@ class Expressions(Functions):
         at = self.at(node)
         is_awaited = node.parent is not None and node.parent.type in ("await_expression", "yield_expression")
         call = self.out.add("call", at, AWAITED if is_awaited else None, (target, *values), names)
-        self.out.effect_by_name(call)
+        self.out.effect_of_kept(call)
         if callee and callee.type == "identifier":
             self.out.after_closure(text_of(callee), call)
         return call

@@ -2,7 +2,7 @@
 
 from tree_sitter import Node
 
-from ...flow.ir import NONE, RECEIVER, Function, Parameter
+from ...ir.nodes import NONE, RECEIVER, Function, Parameter
 from .compiled import awaiting_generator
 from .patterns import Patterns
 from .shapes import FIELDS, FUNCTIONS, bare, field, has_word, member_name, names_in, parts, text_of

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from tree_sitter import Node
 
-from ...flow.ir import NONE, SPREAD
+from ...ir.nodes import NONE, SPREAD
 from .expressions import Expressions, symbol_of
 from .functions import parameters_of, split_parameter
 from .shapes import FUNCTIONS, arguments_of, bare, field, has_word, member_name, names_in, parts, text_of

@@ -1,12 +1,14 @@
 """Where a file's definitions, imports and exports are, in ES modules and in CommonJS."""
 
 import re
+from functools import cache
 
-from tree_sitter import Node
+from tree_sitter import Language, Node, Query
 
-from ...flow.ir import DEFAULT_EXPORT, WHOLE_EXPORT, ClassOutline, Outline, Unit
+from ...ir.nodes import DEFAULT_EXPORT, WHOLE_EXPORT, ClassOutline, Outline, Unit
+from ..references import Syntax, add_references
 from . import compiled
-from .parsing import checked, parse
+from .parsing import checked, parse_tree
 from .shapes import (
     CLASSES,
     DECLARATIONS,
@@ -36,16 +38,36 @@ _INERT = frozenset(
 _NAMESPACES = ("internal_module", "module")
 _STAR_HELPER = re.compile(r"(?:.*\.)?__(?:exportStar|export|reExport)")
 _RETURNED = re.compile(r"(?:return|=>)\s*([\w$]+)(?:\.([\w$]+))?\s*(?:[;},]|\Z)")
+_CALLEE = "[(identifier) @call (member_expression property: (_) @call)]"
+_REFERENCES = f"""
+    (call_expression function: {_CALLEE})
+    (call_expression function: (parenthesized_expression (sequence_expression {_CALLEE})))
+    (new_expression constructor: {_CALLEE})
+    (assignment_expression left: (_) @write)
+    (augmented_assignment_expression left: (_) @write)
+    (update_expression argument: (_) @write)
+    (call_expression function: (member_expression object: (_) @write property: (_) @method)
+        (#any-of? @method "push" "unshift" "add" "set"))
+    (comment) @comment
+"""
+_SYNTAX = Syntax("member_expression", "property", {"subscript_expression": "object"})
 _DOTTED = re.compile(r"[\w$.]+")
 
 
 def outline_of(path: str, source: bytes) -> Outline:
-    root = parse(path, source)
+    tree = parse_tree(path, source)
+    root = tree.root_node
     outline = Outline(hoists_functions=True, unread_line=checked(root, source))
     pending = parts(root)[::-1]
     while pending:
         pending += _add_statement(outline, pending.pop())[::-1]
+    add_references(outline, root, _references(tree.language), _SYNTAX)
     return outline
+
+
+@cache
+def _references(language: Language) -> Query:
+    return Query(language, _REFERENCES)
 
 
 def _add_statement(outline: Outline, statement: Node) -> list[Node]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node, Parser, Tree
 
 from .. import Unreadable
 from ..limits import refuse_deep_tree
@@ -39,15 +39,19 @@ def _parser(grammar: str) -> Parser:
 
 
 def parse(path: str, source: bytes) -> Node:
+    return parse_tree(path, source).root_node
+
+
+def parse_tree(path: str, source: bytes) -> Tree:
     grammar = "tsx" if path.endswith(".tsx") else "typescript" if path.endswith("ts") else "javascript"
-    root = _parser(grammar).parse(source).root_node
-    if root.has_error:
+    tree = _parser(grammar).parse(source)
+    if tree.root_node.has_error:
         # JavaScript with Flow's annotations mostly reads as TypeScript.
         mended = _GAPS.sub(lambda gap: (b"_" if gap["type"] else b" ") * len(gap[0]), source)
-        retried = _parser("tsx" if grammar == "javascript" else grammar).parse(mended).root_node
-        if grammar != "javascript" or not retried.has_error:
+        retried = _parser("tsx" if grammar == "javascript" else grammar).parse(mended)
+        if grammar != "javascript" or not retried.root_node.has_error:
             return retried
-    return root
+    return tree
 
 
 def checked(root: Node, source: bytes) -> int:

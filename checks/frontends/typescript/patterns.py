@@ -2,7 +2,7 @@
 
 from tree_sitter import Node
 
-from ...flow.ir import NONE, OR_DEFAULT
+from ...ir.nodes import NONE, OR_DEFAULT
 from .scopes import Lowering
 from .shapes import MEMBERS, bare, exported_name, field, key_of, member_name, parts, text_of
 

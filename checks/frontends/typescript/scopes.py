@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
-from ...flow.builder import Builder
-from ...flow.ir import NONE, Constant, Function
+from ...ir.builder import Builder
+from ...ir.nodes import NONE, Constant, Function
 from .shapes import parts
 
 _CONTINUATION = re.compile(rb"[\x80-\xbf]")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from ...flow.ir import CONSTRUCTOR, DEFAULT_EXPORT, TO_TEXT, WHOLE_EXPORT
+from ...ir.nodes import CONSTRUCTOR, DEFAULT_EXPORT, TO_TEXT, WHOLE_EXPORT
 
 FUNCTIONS = frozenset(
     {"function_declaration", "generator_function_declaration", "function_expression", "generator_function"}

@@ -4,23 +4,11 @@ import re
 
 from tree_sitter import Node
 
-from ...flow.ir import NONE, Function, Unit
+from ...ir.nodes import NONE, Function, Unit
 from .expressions import symbol_of
 from .loops import Loops
 from .parsing import parse
-from .shapes import (
-    CLASSES,
-    FUNCTIONS,
-    arguments_of,
-    bare,
-    field,
-    key_of,
-    member_name,
-    names_in,
-    naming,
-    parts,
-    text_of,
-)
+from .shapes import CLASSES, FUNCTIONS, arguments_of, bare, field, key_of, member_name, names_in, naming, parts, text_of
 
 _CLASS_AROUND = b"class _{"
 _HOISTED = ("function_declaration", "generator_function_declaration")

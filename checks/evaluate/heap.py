@@ -1,0 +1,265 @@
+"""Attributes and module variables that outlive a call: what any part of the project may have written there."""
+
+from itertools import chain
+
+from ..evidence import Evidence
+from ..index.project import Class, File, Routine
+from ..index.syntax import stores_of, unwrap
+from ..index.trails import FACTORY, ONCE, STORED, WRITTEN, Step, Trail
+from ..ir.nodes import CONSTRUCTOR, WRITES_ATTRIBUTE, WRITES_OWN, WRITES_VARIABLE, Node
+from . import callers, classes, growth, members, parameters, scopes
+from .frames import Frame
+from .values import (
+    NOTHING,
+    UNKNOWN,
+    Atom,
+    Const,
+    EnumMember,
+    Func,
+    Instance,
+    Rec,
+    Seq,
+    Unknown,
+    Value,
+    gap,
+    has,
+    one,
+    ready,
+    union,
+    via,
+)
+from .walk import Walk, remembered, resolved
+
+INITIALISERS = (CONSTRUCTOR, "__post_init__", "model_post_init")
+
+
+@resolved(NOTHING)
+def any_instance(walk: Walk, cls: Class) -> Value:
+    return one(Instance(cls))
+
+
+def attribute(walk: Walk, cls: Class, key: str, is_exact: bool) -> Value:
+    """The attribute of an object that the walk did not see being given it."""
+    declared = _declared(walk, cls, key, is_exact)
+    if has(declared, Func) or (is_exact and declared):
+        return declared
+    is_known = (_attribute.__wrapped__, cls, key, is_exact) in walk.memos  # type: ignore[attr-defined]
+    return _attribute(walk, cls, key, is_exact) if is_known or walk.may_leave_function() else walk.cut_short()
+
+
+@remembered(NOTHING)
+def _declared(walk: Walk, cls: Class, key: str, is_exact: bool) -> Value:
+    declared = classes.inherited(walk, classes.lineage(walk, cls), key)
+    overrides = [] if is_exact else classes.overriders(walk, cls, key)
+    value = union([declared or NOTHING, *(scopes.own_member(walk, other, key) or NOTHING for other in overrides)])
+    return tuple((atom, _per_object(trail)) for atom, trail in value)
+
+
+@remembered(NOTHING)
+def _attribute(walk: Walk, cls: Class, key: str, is_exact: bool) -> Value:
+    value, takes_fields = _declared(walk, cls, key, is_exact), _takes_fields(walk, cls)
+    family = classes.lineage(walk, cls) if is_exact else classes.family(walk, cls)
+    initialisers = [writer for writer in _own_writers(walk, family, key)[0] if writer.name in INITIALISERS]
+    made = [_after(walk, writer, key, value) for writer in initialisers]
+    if value and not is_exact and takes_fields:
+        made.append(_given_by_makers(walk, cls, key))
+    value = union(made) if initialisers and not takes_fields else union([value, *made])
+    return _with_writes(walk, cls, family, key, value) or gap(f"`{cls.name}.{key}` is set out of view")
+
+
+def class_attribute(walk: Walk, cls: Class, key: str) -> Value:
+    value = classes.inherited(walk, classes.lineage(walk, cls), key) or UNKNOWN
+    if any(base.endswith("Enum") for base in classes.base_names(walk, cls)):
+        value = tuple((_enum_member(walk, atom, cls, key), trail) for atom, trail in value)
+    return _registry(walk, cls, key) or value if _is_container(value) else value
+
+
+def _is_container(value: Value) -> bool:
+    return has(value, (Seq, Rec)) and not members.class_of(value)
+
+
+@remembered(UNKNOWN[0][0])
+def _enum_member(walk: Walk, atom: Atom, cls: Class, name: str) -> Atom:
+    if isinstance(atom, Const):
+        return EnumMember(atom.value, atom.step, cls=cls, name=name)
+    is_named = isinstance(atom, Unknown) and atom.name == "enum.auto()" and "StrEnum" in classes.base_names(walk, cls)
+    return EnumMember(name.lower(), cls=cls, name=name) if is_named else atom
+
+
+@remembered(NOTHING)
+def _registry(walk: Walk, cls: Class, key: str) -> Value:
+    """A list or mapping in a class's body, which its class methods may fill."""
+    lineage = classes.lineage(walk, cls)
+    value = classes.inherited(walk, lineage, key) or UNKNOWN
+    writers, rest = _own_writers(walk, lineage, key)
+    own = (writer for writer in writers if writer.function.kind == "classmethod")
+    return union([*(growth.kept(walk, writer, value, _after(walk, writer, key, value)) for writer in own), rest])
+
+
+@remembered(NOTHING)
+def with_later_writes(walk: Walk, record: Rec, key: str) -> Value:
+    """The attribute of a known object that was stored, so that any of its methods may have run since."""
+    assert record.cls
+    value = members.stored_member(walk, record, key)
+    return _with_writes(walk, record.cls, classes.lineage(walk, record.cls), key, value)
+
+
+def with_module_writes(walk: Walk, file: File, name: str, value: Value) -> Value:
+    if has(value, Func):
+        return value
+    units = [(file, unit) for unit in file.units_referring(WRITES_VARIABLE, name)]
+    if _is_container(value):
+        others = walk.project.referring(WRITES_VARIABLE, name, file)
+        units += [(other, unit) for other, unit in others if name in other.outline.imports]
+    writers, rest = _affordable(walk, units)
+    outcomes = []
+    for writer in writers:
+        if name in writer.function.exits and (writer.function.kind != "statement" or writer.file is not file):
+            frame = Frame(walk, writer, closure=walk.open(writer).closure, outer={name: value}.get)
+            outcomes.append(_after_variable(frame, name, value))
+    return union([*(outcomes or [value]), rest])
+
+
+def with_closure_writes(scope: Frame, name: str, reader: Routine) -> Value:
+    """An enclosing function's variable, which its other closures may have changed."""
+    walk, owner = scope.walk, scope.routine
+    value, key = scope[owner.function.variables[name]], (with_closure_writes, scope, name, reader)
+    writers = [routine for routine in owner.closure_writers.get(name, ()) if routine is not reader]
+    if not writers or has(value, Func) or members.class_of(value):
+        return value
+    if key not in walk.memos:
+        walk.memos[key] = value
+        frames = (Frame(walk, writer, closure=scope, outer={name: value}.get) for writer in writers)
+        walk.memos[key] = union(_after_variable(frame, name, value) for frame in frames)
+    found: Value = walk.memos[key]
+    return found
+
+
+def _after_variable(writer: Frame, name: str, before: Value) -> Value:
+    routine, last = writer.routine, writer.routine.function.exits[name]
+    return growth.kept(
+        writer.walk, routine, before, via(writer[last], routine.step(routine.nodes[last], "", STORED | WRITTEN))
+    )
+
+
+def _per_object(trail: Trail | None) -> Trail | None:
+    """A field's factory runs for each object, though it is written in the class body."""
+    return trail.halves[0] if trail and trail.halves and trail.flags & FACTORY else trail
+
+
+def _takes_fields(walk: Walk, cls: Class) -> bool:
+    return cls.outline.takes_fields and classes.definer(walk, cls, CONSTRUCTOR) is None
+
+
+def _affordable(walk: Walk, units: list[tuple[File, int]]) -> tuple[list[Routine], Value]:
+    """The functions that the budget pays for, and an unknown value for the rest."""
+    found, is_complete = walk.afford(units) if not units or walk.may_leave_function() else ([], False)
+    return found, NOTHING if is_complete else walk.cut_short()
+
+
+def _own_writers(walk: Walk, family: list[Class], key: str) -> tuple[list[Routine], Value]:
+    units = [
+        (cls.file, unit)
+        for cls in family
+        if cls.file.mentions(key)
+        # In TypeScript, `constructor(private key)` writes it too.
+        for unit in (*cls.file.units_referring(WRITES_OWN, key), *_naming_constructor(cls, key))
+        if cls.file.outline.units[unit].owner == cls.index
+    ]
+    found, rest = _affordable(walk, units)
+    return [routine for routine in found if routine.cls and routine.has_receiver and stores_of(routine, key)], rest
+
+
+def _naming_constructor(cls: Class, key: str) -> list[int]:
+    return [unit for unit in cls.units_binding(CONSTRUCTOR) if key.encode() in cls.file.text_of(unit)]
+
+
+def _after(walk: Walk, writer: Routine, key: str, before: Value) -> Value:
+    """The attribute when a method has run on an object that held `before`."""
+    receiver_name = writer.function.parameters[0].name
+    if receiver_name not in writer.function.exits:
+        return before
+    assert writer.cls
+    receiver = one(Rec({key: ready(before)}, any_instance(walk, writer.cls), cls=writer.cls))
+    final = Frame(walk, writer, receiver=receiver)[writer.function.exits[receiver_name]]
+    flags = STORED | ONCE if writer.name in INITIALISERS else STORED | WRITTEN
+    return via(members.stored_in(walk, final, key), writer.step(stores_of(writer, key)[-1], "", flags))
+
+
+def _with_writes(walk: Walk, cls: Class, family: list[Class], key: str, value: Value) -> Value:
+    if has(value, Instance):  # another object of the same class would tell the walk nothing new
+        return value
+    writers, rest = _own_writers(walk, family, key)
+    later = (writer for writer in writers if writer.name not in INITIALISERS)
+    outcomes = [growth.kept(walk, writer, value, _after(walk, writer, key, value)) for writer in later]
+    outside = NOTHING if members.class_of(value) else _written_from_outside(walk, cls, key, value)
+    return union([*(outcomes or [value]), outside, rest])
+
+
+def _written_from_outside(walk: Walk, cls: Class, key: str, before: Value) -> Value:
+    """`other.key = value`, where `other` is of the class, or is unknown while no other class has such a field."""
+    family, units = classes.family(walk, cls), walk.project.referring(WRITES_ATTRIBUTE, key, cls.file)
+    is_own_name = bool(units) and is_only_owner(walk, cls, key)
+    typed = [(file, unit) for file, unit in units if any(file.mentions(each.name) for each in family)]
+    writers, found = _affordable(walk, typed + units if is_own_name else typed)
+    for writer in writers:
+        for store in stores_of(writer, key):
+            step = writer.step(store, f"is stored in `{key}`", STORED | WRITTEN)
+            target = members.class_of(walk.aside(writer)[unwrap(writer, store.args[0])])
+            if target is None and is_own_name and _is_of_unknown_type(walk, writer, store):
+                step = step.doubted(Evidence.NAME_MATCH, f"the write to `{key}` at {{at}} was matched by name only")
+            elif target not in family or (target in family and writer.cls in family and _is_own(writer, store)):
+                continue
+            found = union([found, _after_outside_store(walk, writer, store, step, before)])
+    return found
+
+
+def _is_own(writer: Routine, store: Node) -> bool:
+    return writer.has_receiver and unwrap(writer, store.args[0]) == writer.function.parameters[0].node
+
+
+def _is_of_unknown_type(walk: Walk, writer: Routine, store: Node) -> bool:
+    return any(isinstance(atom, Unknown) and not atom.name for atom, _ in walk.aside(writer)[store.args[0]])
+
+
+def _after_outside_store(walk: Walk, writer: Routine, store: Node, step: Step, before: Value) -> Value:
+    """`other.items.append(item)` starts from what the field held, without asking for it again."""
+    frame, key = Frame(walk, writer, closure=walk.open(writer).closure), writer.nodes[store.args[1]].value
+    for index, node in enumerate(writer.nodes):
+        if node.op == "get" and node.value == key and node.args[0] == store.args[0]:
+            frame.memo[index] = before
+    return growth.kept(walk, writer, before, via(frame[store.args[2]], step))
+
+
+@resolved(False)
+def is_only_owner(walk: Walk, cls: Class, key: str) -> bool:
+    """Whether no class outside its family declares or sets an attribute of this name."""
+    files, family = walk.project.mentioning(key, cls.file), classes.family(walk, cls)
+    declaring = (other for file in files for other in file.classes if other.units_binding(key))
+    owners = (
+        (file, file.outline.units[unit].owner) for file in files for unit in file.units_referring(WRITES_OWN, key)
+    )
+    setting = (file.classes[owner] for file, owner in owners if owner >= 0)
+    return not walk.models.says("commonplace", key) and all(other in family for other in chain(declaring, setting))
+
+
+def field_names(walk: Walk, cls: Class) -> list[str]:
+    """A data class's fields, in the order that its constructor takes them."""
+    bases = reversed(classes.lineage(walk, cls))
+    return list(dict.fromkeys(name for ancestor in bases if cls.outline.takes_fields for name in ancestor.field_names))
+
+
+def _given_by_makers(walk: Walk, cls: Class, key: str) -> Value:
+    """What the calls that make a data class pass for one field."""
+    if classes.definer(walk, cls, "role") and key != "role":  # each message is judged where it is built
+        return UNKNOWN
+    names = field_names(walk, cls)
+    position = names.index(key) if key in names else None
+    sites = callers.makers_of(walk, cls, key, position)
+    found = [NOTHING if sites.is_complete else walk.cut_short()]
+    for site in sites:
+        step = site.arguments.step.flagged(STORED | ONCE * walk.models.says("loaded_once", cls.name))
+        if len(sites) > 1:
+            step = step.doubted(Evidence.MERGED_OBJECTS, f"the `{cls.name}` that is made at {{at}} is one of several")
+        found.append(via(parameters.argument(walk, site.arguments, key, position), step))
+    return union(found) or gap(f"`{cls.name}.{key}` is filled out of view")

@@ -1,1 +1,0 @@
-"""The IR, and the walk from a sink back to its sources."""

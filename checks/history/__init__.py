@@ -1,0 +1,1 @@
+"""Windows, edits and breakpoints in the list of messages."""

@@ -1,0 +1,1 @@
+"""The project's files, definitions and references, and questions about code that need no evaluation."""

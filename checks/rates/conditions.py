@@ -1,0 +1,235 @@
+"""A condition gives its rate to the text or the tool that it selects."""
+
+import re
+
+from ..evaluate.frames import Frame, Ref
+from ..evaluate.parameters import NO_CALLER
+from ..evaluate.values import Choice, Taint, Unknown, constants
+from ..evaluate.walk import Walk
+from ..evidence import Evidence
+from ..index.project import Routine
+from ..index.syntax import constant, contents, ingredients, last_name, member_read, tests_element, unwrap, words_in
+from ..index.trails import ELEMENT, ENTRY, KEY, OPAQUE, Step, Trail
+from ..ir.nodes import CONSTRUCTOR, NONE, Node
+from ..requests.parts import Selection, measure
+from .flows import Flow, Influences, influences, tests_of
+from .frequency import is_command
+from .hints import OF_SESSION
+
+_PROSE = re.compile(r"[^\W\d_]{2},? [^\W\d_]|[^\x00-\u2e7f]{4}")  # two words, or a script that has no spaces
+_ASKS_IF_THERE = ("len", "isinstance", "bool", "Boolean")
+_WHOLE_TESTS = ("not", "==", "!=", "in", "not in")
+_TRUTH = ("test", "not", "and", "is", "is not")
+
+
+def selects_text(walk: Walk, choice: Choice) -> bool:
+    """Whether a branch picks a section of a prompt, or only works out a value that later ends up in one."""
+    if isinstance(choice, Selection):
+        return True
+    first, second = (measure(walk, side) for side in choice.sides)
+    if all(literals := [constants(side) for side in choice.sides]):
+        differs = literals[0] != literals[1] and first.wording + second.wording > 0
+    else:
+        is_missing = not min(first.pieces, second.pieces) or first.wording > 0
+        differs = first.wording != second.wording or (first.pieces != second.pieces and is_missing)
+    return differs and _picks_section(choice)
+
+
+def _picks_section(choice: Choice) -> bool:
+    routine, says = choice.condition.frame.routine, choice.condition.frame.walk.models.says
+    if not choice.nodes:
+        return not choice.is_filter
+    first, second = (set(contents(routine, side)) - {NONE} for side in (*choice.nodes, NONE)[:2])
+    for node in (routine.nodes[index] for index in first ^ second):
+        if node.op == "const" and _PROSE.search(str(node.value)):
+            return True
+        if node.op in ("name", "get", "param") and (str(node.value).isupper() or says("section", str(node.value))):
+            return True
+        if node.op == "call" and says("section", routine.name) and len(node.args) == 1:  # a section's own builder
+            return True
+    return False
+
+
+def decided_by(choice: Choice, flags: int = ENTRY) -> Influences:
+    """What a choice depends on, unless it only inserts a value where that is present."""
+    frame, found = choice.condition.frame, Influences()
+    routine, entry = frame.routine, choice.step.flagged(flags | KEY)
+    section = _section_step(choice) if flags else None
+    for test in tests_of(choice):
+        if _tests_shape(frame, test) or is_presence_test(frame, test, list(choice.nodes)):
+            continue
+        behind = influences(frame.walk, [Ref(frame, test)])
+        inputs = [] if tests_element(routine, test) else [_as_input(frame, test, *each) for each in behind.gaps]
+        for flow in (*behind.flows, *filter(None, inputs)):
+            if _is_about_request(choice, test, flow):
+                doubt = _doubt_about_test(routine, test, flow, entry)
+                found.flows.append(
+                    Flow(
+                        Taint("condition", flow.source.step, cause=flow.source),
+                        Trail(Trail(flow.trail, doubt), section) if section else Trail(flow.trail, doubt),
+                    )
+                )
+        found.gaps += behind.gaps[:1]
+    return found
+
+
+def _section_step(choice: Choice) -> Step | None:
+    """The first wording that only one side has."""
+    routine = choice.condition.frame.routine
+    first, second = (set(contents(routine, side)) - {NONE} for side in (*choice.nodes, NONE, NONE)[:2])
+    own = (routine.nodes[index] for index in sorted(first ^ second))
+    prose = next((node for node in own if node.op == "const" and _PROSE.search(str(node.value))), None)
+    return routine.step(prose, "this text comes and goes") if prose else None
+
+
+def _as_input(frame: Frame, test: int, gap: Unknown, trail: Trail | None) -> Flow | None:
+    """A parameter of the function that sends the request, where the project holds no caller."""
+    step, says = trail.first() if trail and gap.reason == NO_CALLER else None, frame.walk.models.says
+    if (
+        not (trail and step and step.node and step.routine)
+        or step.routine is not frame.walk.start
+        or step.routine.name == CONSTRUCTOR
+    ):
+        return None
+    name = str(step.node.value)
+    if says("setting", name) or says("system_text", name):
+        return None
+    source = step.flagged(0, f"`{name}` comes with each call")
+    parts = [frame.routine.nodes[part] for part in ingredients(frame.routine, test, 40)]
+    methods = sum(node.op == "call" and len(node.args) == 1 for node in parts)  # such as `lower()`, which only looks
+    is_data = sum(node.op in ("get", "index", "call", "looped") for node in parts) > 2 * methods or trail.flags & KEY
+    if is_data or says("history", name) or says("builds_request", name):
+        source = source.doubted(Evidence.MAY_BE_CONSTANT, f"the callers may always pass the same `{name}` at {{at}}")
+    return Flow(Taint("input", source, cause=step.routine), Trail(source, trail))
+
+
+def _is_about_request(choice: Choice, test: int, flow: Flow) -> bool:
+    if flow.kind == "history":  # and not only a test for whether there is one
+        return bool(flow.trail.flags & (ELEMENT | KEY))
+    if flow.kind == "turn":  # a counter may walk a list, or count the retries of one request
+        routine, loop = flow.source.cause
+        counters = (
+            at for at, node in enumerate(routine.nodes) if node.op in ("carried", "element") and node.args[0] == loop
+        )
+        tested = set(ingredients(routine, test, 40)) if routine is choice.condition.frame.routine else set()
+        return not _counts_retries(choice.condition.frame, test) and not any(
+            _is_position(routine, at) for at in counters if at in tested
+        )
+    return (
+        bool(choice.nodes) or isinstance(choice, Selection) or flow.kind != "identity"
+    )  # a user's own data is no section
+
+
+def _doubt_about_test(routine: Routine, test: int, flow: Flow, entry: Step) -> Step:
+    source = flow.source
+    read = next((at for at in ingredients(routine, test, 40) if routine.nodes[at] is source.step.node), NONE)
+    if (
+        source.kind == "identity"
+        and read != NONE
+        and source.step.node
+        and source.step.node.op == "get"
+        and _is_only_there_or_not(routine, read)
+    ):
+        return entry.doubted(Evidence.MAY_BE_CONSTANT, "the test at {at} only asks whether there is an id")
+    if source.kind == "message" and read != NONE and _is_compared_whole(routine, test, read):
+        return entry.doubted(Evidence.RARE_PATH, "the test at {at} looks for a command or an empty message")
+    if source.cause == OF_SESSION and flow.trail.flags & (KEY | OPAQUE):
+        return entry.doubted(Evidence.LOOKUP_KEY, "what is kept for a session, as at {at}, seldom changes within it")
+    if source.kind == "time":
+        return entry.doubted(Evidence.MAY_BE_CONSTANT, "the test at {at} may seldom change its answer")
+    return entry
+
+
+def _tests_shape(frame: Frame, condition: int) -> bool:
+    """Code that asks what sort of thing it holds is converting data, not deciding on a request."""
+    routine, models = frame.routine, frame.walk.models
+    node = routine.nodes[unwrap(routine, condition)]
+    if models.says("sort_of_chat", last_name(routine, condition)) or is_command(models, routine, condition):
+        return True
+    holder, key = member_read(routine, node)
+    if key in ("type", "kind"):
+        return models.named_source(last_name(routine, holder)) != "user"
+    if key in ("role", "status"):
+        return models.says("message_part", last_name(routine, holder))
+    if node.op == "call":
+        return last_name(routine, node.args[0]) in ("isinstance", "isArray")
+    if node.op != "operator":
+        return False
+    if node.value in ("and", "or"):
+        return all(_tests_shape(frame, operand) for operand in node.args)
+    return node.value == "matches" or _tests_shape(frame, node.args[0])
+
+
+def is_presence_test(frame: Frame, condition: int, section: list[int]) -> bool:
+    """Whether a condition only asks if the values that the section inserts are there."""
+    routine = frame.routine
+    node = routine.nodes[condition]
+    if node.op == "operator" and node.value in ("test", "not"):
+        return is_presence_test(frame, node.args[0], section)
+    if node.op == "operator" and node.value in ("and", "or"):
+        return any(is_presence_test(frame, operand, section) for operand in node.args)
+    if node.op == "operator" and node.value == "in" and isinstance(key := constant(routine, node.args[0]), str):
+        reads = (routine.nodes[part] for side in section if side != NONE for part in contents(routine, side))
+        return any(member_read(routine, read)[1] == key for read in reads)
+    if node.op == "operator":
+        is_empty = (
+            len(node.args) == 2 and routine.nodes[node.args[1]].op == "const" and not routine.nodes[node.args[1]].value
+        )
+        is_sentinel = node.value in ("is", "is not") and last_name(routine, node.args[-1]).isupper()
+        return (is_empty or is_sentinel) and is_presence_test(frame, node.args[0], section)
+    if node.op == "call" and last_name(routine, node.args[0]) in _ASKS_IF_THERE and len(node.args) > 1:
+        return is_presence_test(frame, node.args[1], section)
+    held = routine.nodes[node.args[0]] if node.op == "bind" and node.args[0] != NONE else node
+    if held.op == "operator" and held.value == "and" and is_presence_test(frame, node.args[0], section):
+        return True
+    if node.op == "call" and (method := routine.nodes[node.args[0]]).op == "get" and method.value in ("strip", "trim"):
+        return is_presence_test(frame, method.args[0], section)
+    if node.op == "get" and node.value == "length":
+        return is_presence_test(frame, node.args[0], section)
+    inserted = {part for side in section if side != NONE for part in contents(frame.routine, side)}
+    if not inserted.isdisjoint((condition, unwrap(routine, condition))):
+        return True
+    # Each read of a member is a node of its own.
+    is_same_read = (
+        routine.nodes[part].op == node.op == "get" and routine.nodes[part].value == node.value for part in inserted
+    )
+    return any(is_same_read) or (node.op == "call" and any(_reads_key(frame, node, part) for part in inserted))
+
+
+def _reads_key(frame: Frame, lookup: Node, index: int) -> bool:
+    nodes = frame.routine.nodes
+    return len(lookup.args) > 1 and isinstance(key := nodes[lookup.args[1]].value, str) and nodes[index].value == key
+
+
+def _is_compared_whole(routine: Routine, condition: int, message: int) -> bool:
+    """A message that must be empty, or equal a word, is a command or the answer to a question of the program's."""
+    if condition == message or routine.nodes[condition].op != "operator":  # it is an argument, and no test
+        return False
+    index = condition
+    while (index := unwrap(routine, index)) != message:
+        node = routine.nodes[index]
+        if node.op == "call" and len(node.args) == 1 and routine.nodes[node.args[0]].op == "get":
+            index = routine.nodes[node.args[0]].args[0]  # `lower()`
+        elif node.op == "operator" and node.value in _WHOLE_TESTS:
+            if any(routine.nodes[other].op not in ("const", "list", "name") for other in node.args[1:]):
+                return False
+            index = node.args[0]
+        else:
+            return False
+    return True
+
+
+def _is_position(routine: Routine, counter: int) -> bool:
+    """A counter that picks elements walks a list, and counts no turns."""
+    return any(node.op == "index" and unwrap(routine, node.args[1]) == counter for node in routine.nodes)
+
+
+def _counts_retries(frame: Frame, condition: int) -> bool:
+    """A request that is sent again after a failure is no new turn."""
+    return any(frame.walk.models.says("retries", word) for word in words_in(frame.routine, condition))
+
+
+def _is_only_there_or_not(routine: Routine, read: int) -> bool:
+    """Whether a record has an id at all tells what sort of conversation this is, and not whose."""
+    users = (routine.nodes[user] for user in routine.users.get(read, ()))
+    return all(user.op in ("guard", "choice") or (user.op == "operator" and user.value in _TRUTH) for user in users)

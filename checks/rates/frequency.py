@@ -1,0 +1,109 @@
+"""How often a piece of code runs: on each turn, when the model calls a tool, at set-up, or seldom."""
+
+from posixpath import basename
+
+from ..evaluate import callers
+from ..evaluate.heap import INITIALISERS
+from ..evaluate.walk import Walk, remembered
+from ..evidence import Evidence
+from ..index.project import Routine
+from ..index.syntax import guards, ingredients, is_in_handler, is_length, last_name, loops, words_in
+from ..index.trails import Doubt, Place, Step
+from ..ir.nodes import NONE, Node
+from ..models import Models
+from ..requests.context import is_graph_node, is_request, sends_each_pass
+from .sources import is_tool
+
+_CLOCKS = ("time", "monotonic", "now", "utcnow")
+_SUREST_FIRST = (Evidence.TOOL_WRITE, Evidence.UNSEEN_WRITE, Evidence.SETTLED, Evidence.RARE_PATH)
+
+
+def doubt_about_write(walk: Walk, write: Step) -> Doubt | None:
+    """Nothing, if the write is seen to run between two requests of one conversation."""
+    assert write.routine
+    assert write.node
+    return _doubt_at(walk, write.routine, write.node)
+
+
+def _doubt_at(walk: Walk, routine: Routine, node: Node) -> Doubt | None:
+    step, frame = routine.step(node), walk.open(routine)
+    if cause := _rare_condition(walk.models, routine, node):
+        return step.doubting(Evidence.RARE_PATH, f"the code at {{at}} runs only {cause}")
+    if routine.name in INITIALISERS or routine.function.kind == "statement":
+        is_in_turn = any(sends_each_pass(frame, loop) for loop in loops(routine, node))
+        return None if is_in_turn else step.doubting(Evidence.SETTLED, "the code at {at} runs once, at set-up")
+    if any(sends_each_pass(frame, loop) for loop in loops(routine, node)):
+        return None
+    if is_in_compaction(walk.models, step.place) or walk.models.says("sets_up", routine.name):
+        return step.doubting(Evidence.SETTLED, f"`{routine.name}` at {{at}} is named for something that is done seldom")
+    return _doubt_about_function(walk, routine, step.place)
+
+
+@remembered(False)
+def _doubt_about_function(walk: Walk, routine: Routine, place: Place) -> Doubt | None:
+    if is_tool(walk, routine):
+        return Doubt(Evidence.TOOL_WRITE, f"the code at {{at}} runs only when the model calls `{routine.title}`", place)
+    frame = walk.open(routine)
+    if is_graph_node(walk, routine) or any(is_request(frame, node) for node in routine.nodes if node.op == "call"):
+        return None
+    doubts = []
+    for site in callers.callers_of(walk, routine):
+        if (doubt := _doubt_at(walk, site.frame.routine, site.node)) is None:
+            return None
+        doubts += [doubt] if doubt else []  # False where the calls go round in a circle
+    unseen = Doubt(Evidence.UNSEEN_WRITE, "the code at {at} was not seen to run between two requests", place)
+    return min(doubts, key=lambda doubt: _SUREST_FIRST.index(doubt.kind), default=unseen)
+
+
+def _rare_condition(models: Models, routine: Routine, node: Node) -> str:
+    if is_in_handler(routine, node):
+        return "after an error"
+    if is_under_command(models, routine, node):
+        return "when the user gives a command"
+    for test in (guard.args[0] for _, guard in guards(routine, node) if guard.value in ("if", "unless")):
+        parts = [routine.nodes[part] for part in ingredients(routine, test, 12)]
+        if any(part.op == "operator" and part.value in ("<", "<=", ">", ">=") for part in parts):
+            if any(part.op == "call" and last_name(routine, part.args[0]) in _CLOCKS for part in parts):
+                return "when a lease has expired"
+            sizes = (part for part in ingredients(routine, test, 12) if is_length(routine, part))
+            if any(models.says("history", word) for size in sizes for word in words_in(routine, size)[:6]):
+                return "when the history has grown past a limit"
+        if any(models.says("overflow", word) for word in words_in(routine, test)[:12]):
+            return "when the history no longer fits"
+    return ""
+
+
+def is_command(models: Models, routine: Routine, condition: int) -> bool:
+    """`line == "/reset"`, which starts the conversation afresh whatever the prompt then says."""
+    nodes = (routine.nodes[part] for part in ingredients(routine, condition, 6))
+    return any(node.op == "const" and models.says("command", str(node.value)) for node in nodes)
+
+
+def is_in_compaction(models: Models, place: Place, *, is_count: bool = False) -> bool:
+    """The cache is lost there anyway. By the name of its function, class or file."""
+    names = _names_around(place)
+    return any(models.says("compacts", name) or (is_count and models.says("trims", name)) for name in names)
+
+
+def is_in_rehearsal(models: Models, place: Place) -> bool:
+    """By the name of its function alone, as a simulator's class or file may well call a model."""
+    return any(models.says("rehearses", name) for name in _names_around(place)[1:2])
+
+
+def _names_around(place: Place) -> list[str]:
+    file, outline = place.file, place.file.outline
+    names = [basename(file.path).partition(".")[0]]
+    if (index := file.unit_at(place.unit_start)) != NONE:
+        unit = outline.units[index]
+        names += [*unit.binds[:1], *([outline.classes[unit.owner].name] if unit.owner != NONE else [])]
+    return names
+
+
+def is_under_command(models: Models, routine: Routine, node: Node) -> bool:
+    """`if line == "/compact":` runs when the user asks."""
+    tests = (guard.args[0] for _, guard in guards(routine, node) if guard.value == "if")
+    return any(is_command(models, routine, test) for test in tests)
+
+
+def is_in_harness(models: Models, place: Place) -> bool:
+    return any(models.says("harness", name) for name in place.file.path.rpartition(".")[0].split("/"))

@@ -1,0 +1,1 @@
+"""Finds model requests, and lays each out as a template: tools, system text and messages in cache order."""
