@@ -104,9 +104,9 @@ def main():
     parser.add_argument("--published", action="store_true", help="use packages from npm in place of our own projects")
     parser.add_argument("--record", action="store_true", help=f"store the client's counts in {RECORDED.name}")
     args = parser.parse_args()
-    if args.record and (args.published or args.names):
-        parser.error("--record takes all of our own projects")
-    truths, misses = {}, 0
+    if args.record and args.published:
+        parser.error("--record takes our own projects")
+    truths, misses = json.loads(RECORDED.read_text())["tokens"] if args.names else {}, 0
     with tempfile.TemporaryDirectory() as scratch:
         scratch = Path(scratch).resolve()
         bench = Bench(args.claude or install_client(args.version, scratch / "client"), scratch / "work")

@@ -189,6 +189,20 @@ PROJECTS = {
         )
     ),
     "no-bundled-skills": Project(skills(5) | settings(disableBundledSkills=True, includeCoAuthoredBy=False)),
+    "switches-in-env": Project(
+        {"CLAUDE.md": GUIDE, ".claude/rules/a.md": LONG}
+        | agents(40)
+        | settings(env={f"CLAUDE_CODE_DISABLE_{name}": "1" for name in ("CLAUDE_MDS", "WORKFLOWS", "GIT_INSTRUCTIONS")})
+    ),
+    "no-bundled-skills-or-workflows": Project(
+        agents(48) | settings(disableWorkflows=True, env={"CLAUDE_CODE_DISABLE_BUNDLED_SKILLS": "true"})
+    ),
+    "skill-tool-denied": Project(skills(20) | settings(permissions={"deny": ["Skill"]})),
+    "shorter-server-text": Project(
+        SERVER
+        | {".mcp.json": {"mcpServers": {"big": server("BIG")}}}
+        | settings(env={"CLAUDE_CODE_MAX_MCP_DESCRIPTION_LENGTH": "1000"})
+    ),
     "hooks": Project(
         {"guide.txt": GUIDE, "long.txt": GUIDE * 4}
         | {"context.json": {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": LONG}}}

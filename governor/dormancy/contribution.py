@@ -36,6 +36,8 @@ class Contribution(msgspec.Struct, frozen=True, omit_defaults=True):
     """How many people had committed in the idle period. A shallow clone cannot count them itself."""
     person: str = ""
     """The same in the contributions of one person's machines, so that they are one voice in the quorum."""
+    hit_ratio: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
+    """The share of input tokens that recent sessions read from the cache."""
 
     @classmethod
     def parse(cls, data: bytes | str, origin: str) -> "Contribution":
@@ -52,8 +54,9 @@ class Contribution(msgspec.Struct, frozen=True, omit_defaults=True):
     def only(self, item_ids: Iterable[str]) -> "Contribution":
         return msgspec.structs.replace(self, items={key: self.items[key] for key in item_ids if key in self.items})
 
-    def signed(self, committers: Committers) -> "Contribution":
-        return msgspec.structs.replace(self, committers=committers.total, person=committers.me or "")
+    def signed(self, committers: Committers, hit_ratio: float | None) -> "Contribution":
+        person = committers.me or ""
+        return msgspec.structs.replace(self, committers=committers.total, person=person, hit_ratio=hit_ratio)
 
     def over(self, earlier: "Contribution | None") -> "Contribution":
         """Return what to publish in place of `earlier`, which another clone of this contributor may have written."""
@@ -69,7 +72,9 @@ class Contribution(msgspec.Struct, frozen=True, omit_defaults=True):
             best = max(accounts, key=lambda it: (it.used, -it.idle_days if it.used else it.idle_days, it.session_days))
             items[item_id] = msgspec.structs.replace(best, weight=min(account.weight for account in accounts))
         committers = max((side.date, side.committers) for side in (self, other))[1]
-        return Contribution(VERSION, date, items, committers, max(self.person, other.person))
+        ratios = [(side.date, side.hit_ratio) for side in (self, other) if side.hit_ratio is not None]
+        hit_ratio = max(ratios)[1] if ratios else None
+        return Contribution(VERSION, date, items, committers, max(self.person, other.person), hit_ratio)
 
 
 class Account(NamedTuple):

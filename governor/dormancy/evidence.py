@@ -74,6 +74,12 @@ class Evidence:
         return self.min_contributors is not None or _people(reports) >= self.needed
 
     @property
+    def hit_ratio(self) -> float | None:
+        """The mean of the contributors' cache hit ratios."""
+        ratios = [found.hit_ratio for found in self._recent if found.hit_ratio is not None]
+        return round(sum(ratios) / len(ratios), 2) if ratios else None
+
+    @property
     def newest(self) -> datetime.date | None:
         return max((contribution.date for contribution in self.contributions), default=None)
 

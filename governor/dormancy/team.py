@@ -12,13 +12,18 @@ from .signs import canonical
 
 
 def sync_with_redis(
-    ledger: Ledger, settings: Settings, account: Account, shared: Sequence[Item], committers: Committers
+    ledger: Ledger,
+    settings: Settings,
+    account: Account,
+    shared: Sequence[Item],
+    committers: Committers,
+    hit_ratio: float | None,
 ) -> tuple[int, list[str]]:
     """Push and pull. Return the number of contributors, and a message for each that cannot be read."""
     with ledger.transaction(write=False):
         known, identity = read_teammates(ledger), ledger.identity()
     if own := account.contribution([*shared, *_unlisted_manifests(account, shared)]):
-        known[identity] = own.signed(committers)
+        known[identity] = own.signed(committers, hit_ratio)
     merged, faults = redis_store.exchange(settings, known)
     with ledger.transaction():
         add_teammates(ledger, {name: found for name, found in merged.items() if name != identity})

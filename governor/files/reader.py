@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, TypeVar
@@ -70,18 +70,19 @@ class Reader:
 
     def apart(self) -> "Reader":
         """Return a reader of the same files that keeps its errors and remarks to itself."""
-        return replace(self, errors={}, remarks={})
+        return Reader(self.tree, self.ignored, self.personal)
 
     def cached(self, key: object, read: "Callable[[Reader], _T]") -> _T:
         """Read once for all clients and folders. Every caller is told of the errors and remarks again."""
         key = (key, self.personal)
-        if key not in self.tree.memo:
+        if (known := self.tree.memo.get(key)) is None:
             own = self.apart()
-            self.tree.memo[key] = (read(own), own.errors, own.remarks)
+            known = self.tree.memo[key] = (read(own), own.errors, own.remarks)
         value: _T
-        value, errors, remarks = self.tree.memo[key]
-        self.errors.update(errors)
-        self.remarks.update(remarks)
+        value, errors, remarks = known
+        if errors or remarks:
+            self.errors.update(errors)
+            self.remarks.update(remarks)
         return value
 
     def error(self, path: Path, message: str) -> None:
@@ -124,11 +125,11 @@ class Reader:
         return real if entry == "folder" else None
 
     def _found(self, path: Path) -> tuple[Path | None, Entry | None]:
-        return self.cached(path, lambda own: (real := own.locate(path), own.tree.entry(real) if real else None))
+        return self.cached(str(path), lambda own: (real := own.locate(path), own.tree.entry(real) if real else None))
 
     def names(self, folder: Path) -> frozenset[str]:
         """Return the names in a folder, for a quick look before `file` or `folder`. It notes nothing."""
-        key = ("names", folder, self.personal)
+        key = ("names", str(folder), self.personal)
         if key not in self.tree.memo:
             quiet = self.apart()
             real = quiet.folder(folder)
@@ -189,7 +190,7 @@ class Reader:
         return self.attempt(path, lambda: self.tree.read(real, limit)) if real else None
 
     def text(self, path: Path) -> str | None:
-        return self.cached(("text", path), lambda own: own._decoded(path))
+        return self.cached(("text", str(path)), lambda own: own._decoded(path))
 
     def _decoded(self, path: Path) -> str | None:
         data = self.data(path)

@@ -39,6 +39,9 @@ class Tree:
         listed = ask_git(self.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
         return listed.split("\0")[:-1] if listed else _walked(self.root)
 
+    def has_looked_at(self, path: Path) -> bool:
+        return path in self._resolved
+
     def is_empty_submodule(self, folder: Path) -> bool:
         if folder not in self._hollow:
             self._hollow[folder] = self.root in folder.parents and _is_empty(folder) and self._is_submodule(folder)

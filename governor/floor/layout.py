@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from .survey import Piece, Probe, Section, Source, Survey, counted
+from .survey import RESOURCES, Piece, Probe, Section, Source, Survey, counted
 
 
 class Placed(NamedTuple):
@@ -75,6 +75,12 @@ def framed(survey: Survey, opening: str | Piece, closing: str = "") -> Arranger:
         return [Placed("", first), *members, Placed("", survey.piece(section, closing))]
 
     return arrange
+
+
+def with_resource_tools(tokens: int) -> Arranger:
+    """Return an arranger that adds the client's own tools for resources, if a server offers any."""
+    extra = Placed("", counted("tools", tokens, "the client's tools for resources"))
+    return lambda tools: [*tools, extra] if any(piece is RESOURCES for _, piece in tools) else tools
 
 
 def total(placed: list[Placed]) -> int:

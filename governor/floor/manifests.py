@@ -41,6 +41,8 @@ def read_manifests(survey: Survey, patterns: Iterable[str]) -> Part:
 def parse_manifests(data: bytes, name: str) -> list[Manifest]:
     """A file holds one manifest, a list of them, or an MCP server's saved `tools/list` reply."""
     document = load_json(data) if name.lower().endswith(".json") else load_yaml(data)
+    if "jsonrpc" in mapping(document) and "tools" not in mapping(document.get("result")):
+        raise Unreadable("not a manifest: it is a JSON-RPC message without a list of tools")
     reply = mapping(mapping(document).get("result", document))
     if "tools" in reply and (reply is not document or reply.keys().isdisjoint(("id", "name"))):
         document = {"id": PurePosixPath(name).stem, "tools": reply["tools"]}

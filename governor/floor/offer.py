@@ -43,6 +43,8 @@ class Offer(NamedTuple):
     instructions: str
     resources: bool
     tools: list[OfferedTool]
+    first_page: int | None = None
+    """How many of the tools were in the first reply. None if the list was not paged."""
 
 
 class SentServer(NamedTuple):

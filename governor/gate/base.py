@@ -116,7 +116,8 @@ class Comparison:
         }
 
 
-def compare(table: Table, base: Base) -> Comparison:
+def compare(table: Table, base: Base, *, with_emptied: bool = True) -> Comparison:
+    """`with_emptied` adds the folders that had instructions at the base, and have none now."""
     now, settings, start = table.meter.reader, table.meter.settings, table.primary.survey.start
     tree = CommitTree(now.root, base.commit, lambda path: now.personal and not is_shared(path, now.root, now.ignored))
     with closing(tree):
@@ -126,7 +127,8 @@ def compare(table: Table, base: Base) -> Comparison:
         # What was there and is only now indexed is not this change's growth.
         meter = Meter(reader, then, own_index.over(table.meter.lock))
         earlier = take_inventory(reader, then, start)
-        emptied = (table.meter.floor(folder, client) for folder in earlier.folders for client in table.clients)
+        folders = earlier.folders if with_emptied else []
+        emptied = (table.meter.floor(folder, client) for folder in folders for client in table.clients)
         changes_in = cache(lambda before, after: _changes(before, after, reader, now))
         floors = {}
         for floor in dict.fromkeys((*table.floors, *emptied)):
@@ -135,6 +137,7 @@ def compare(table: Table, base: Base) -> Comparison:
             floors[floor] = FloorChange(before, floor, sorted(changes, key=lambda change: (-change.delta, change.id)))
     stored = {id(entry) for name in get_args(IndexTable) for entry in getattr(own_index, name).values()}
     probes = (probe for each in floors.values() for probe in each.before.probes)
+    unread = [f"{error.path} at {base.ref}: {error.message}" for error in floors[table.primary].before.errors]
     return Comparison(
         base.ref,
         base.commit,
@@ -145,7 +148,7 @@ def compare(table: Table, base: Base) -> Comparison:
         [pin for pin in settings.pinned if pin not in then.pinned],
         list(_loosened(then, settings, earlier.gated)),
         frozenset(_identity(probe) for probe in probes if id(probe.entry) not in stored),
-        [f"{error.path} at {base.ref}: {error.message}" for error in floors[table.primary].before.errors],
+        [*unread, *filter(None, [base.caveat])],
     )
 
 

@@ -1,6 +1,6 @@
 """Measure, judge and report. Nothing here prints or writes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,7 @@ from .coverage import coverage_findings, stale_usage_findings
 from .drift import drift_findings, worst_first
 from .instructions import instruction_findings
 from .limits import budget_of, matches
-from .refs import implicit_base, local_base, named_base
+from .refs import implicit_base, local_base, named_base, uncommitted_paths
 from .remedies import still_sent
 
 NO_BASE = (
@@ -72,9 +72,13 @@ class Outcome:
         if self.base or self.settings.gate == "growth" or all(each.severity == "note" for each in found):
             return found
         # With no base, as in a hook, a failure still leads with what the next commit adds.
-        last = local_base(self.floor.survey.reader.root)
-        change = compare(self.table, last) if last.commit else None
-        return BudgetCheck(self.table, self.settings, self.assessment, change).findings()
+        reader = self.floor.survey.reader
+        if not any(map(reader.tree.has_looked_at, uncommitted_paths(reader.root))):
+            return found
+        held = [each for each in self.table.floors if each in self.table.at_start or self.settings.budgets]
+        table, last = replace(self.table, floors=held), local_base(reader.root)
+        change = compare(table, last, with_emptied=False) if last.commit else None
+        return BudgetCheck(table, self.settings, self.assessment, change).findings()
 
     @property
     def remarks(self) -> list[FileError]:
@@ -171,7 +175,7 @@ def run_gate(
     chosen = named_base(root, base) if base is not None else implicit_base(root) if settings.gate == "growth" else None
     floor = table.primary
     assessment = assess(root, settings, floor.items, floor.tokens_without, personal=personal)
-    cost = monthly_cost(root, settings, floor.tokens)
+    cost = monthly_cost(root, settings, floor.tokens, assessment.evidence.hit_ratio)
     return Outcome(
         settings, table, assessment, chosen and compare(table, chosen), cost, dry_run or not settings.enforce
     )

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from prefixlint.core.git import commit_of, fork_point, merging_commits
+from prefixlint.core.git import ask_git, commit_of, fork_point, merging_commits
 
 _CI_VARIABLES = ("CI", "GITHUB_ACTIONS", "GITLAB_CI", "JENKINS_URL", "TEAMCITY_VERSION", "TF_BUILD")
 
@@ -14,10 +14,16 @@ class Base(NamedTuple):
     """As reports name it."""
     commit: str | None
     """A commit or a tree. None before a repository's first commit."""
+    caveat: str = ""
 
 
 def named_base(root: Path, ref: str) -> Base:
-    return Base(ref, fork_point(root, ref))
+    commit = fork_point(root, ref)
+    is_parent = f"\nparent {commit}\n" in (ask_git(root, "cat-file", "commit", "HEAD") or "")
+    if is_parent or ask_git(root, "merge-base", commit, "HEAD", *merging_commits(root)):
+        return Base(ref, commit)
+    caveat = f"This clone lacks the history between {ref} and HEAD, so later work on {ref} may hide growth. Fetch more."
+    return Base(ref, commit, caveat)
 
 
 def local_base(root: Path) -> Base:
@@ -25,6 +31,13 @@ def local_base(root: Path) -> Base:
     if merging := merging_commits(root):
         return Base("the merge", commit_of(root, "AUTO_MERGE", "tree") or merging[0])
     return Base("HEAD", commit_of(root, "HEAD"))
+
+
+def uncommitted_paths(root: Path) -> list[Path]:
+    changed = ask_git(root, "diff-index", "--name-only", "--relative", "-z", "HEAD") or ""
+    staged = ask_git(root, "diff-index", "--cached", "--name-only", "--relative", "-z", "HEAD") or ""
+    new = ask_git(root, "ls-files", "--others", "--exclude-standard", "-z") or ""
+    return [root / name for name in (changed + staged + new).split("\0") if name]
 
 
 def implicit_base(root: Path) -> Base | None:

@@ -39,13 +39,13 @@ def ask_server(config: Mapping[str, Any], launch: Launch) -> Offer:
 
 
 async def _ask(config: Mapping[str, Any], launch: Launch, log: IO[bytes]) -> Offer:
-    tools: list[Any] = []
+    pages: list[list[Any]] = []
 
     async def keep_raw(message: MCPMessage[ClientSession], call_next: SendNext) -> dict[str, Any]:
         """The SDK refuses a whole reply for one odd tool, and the clients do not. So it never sees the tools."""
         reply = await call_next(message)
         if message.method == "tools/list" and isinstance(reply.get("tools"), list):
-            tools.extend(reply["tools"])
+            pages.append([tool for tool in reply["tools"] if isinstance(tool, dict)])
             return {**reply, "tools": []}
         if message.method == "initialize" and reply.get("protocolVersion") == "2024-10-07":
             return {**reply, "protocolVersion": _OLDEST_PROTOCOL}
@@ -68,9 +68,10 @@ async def _ask(config: Mapping[str, Any], launch: Launch, log: IO[bytes]) -> Off
             greeting = await _greet(session)
             if greeting.capabilities.tools is not None:
                 await _request_every_page(session)
-    portable = json.loads(launch.portable(json.dumps(tools, ensure_ascii=False)))
-    offered = [OfferedTool.parse(tool) for tool in portable if isinstance(tool, dict)]
-    return Offer(launch.portable(greeting.instructions or ""), greeting.capabilities.resources is not None, offered)
+    portable = json.loads(launch.portable(json.dumps(pages, ensure_ascii=False)))
+    tools = [OfferedTool.parse(tool) for page in portable for tool in page]
+    instructions, first_page = launch.portable(greeting.instructions or ""), len(pages[0]) if pages[1:] else None
+    return Offer(instructions, greeting.capabilities.resources is not None, tools, first_page)
 
 
 async def _greet(session: ClientSession) -> types.InitializeResult | types.DiscoverResult:

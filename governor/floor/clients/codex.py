@@ -161,7 +161,8 @@ def _listing(survey: Survey, described: bool, entries: list[Placed]) -> list[Pla
             listed.append(placed)
     roots = dict.fromkeys(piece.part for _, piece in listed)
     if described:
-        listed = _shortened(survey, listed, 4 * room)
+        used = sum(BUILT_IN_LINES) + sum(len((piece.short or piece).text.encode()) for _, piece in listed)
+        listed = _shortened(survey, listed, 4 * LISTING_BUDGET - used)
     return [*(Placed("", survey.piece("skills", f"- `r1` = `{root}`\n")) for root in roots), *listed]
 
 

@@ -38,7 +38,7 @@ FOLDED_KEYWORDS = frozenset(
 )
 """The client moves these keywords of a tool's schema into the description beside them."""
 
-_CODE = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)|`[^`\n]*`", re.DOTALL | re.MULTILINE)
+_CODE = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)|(`+)[^\n]*?(?:\2|$)", re.DOTALL | re.MULTILINE)
 _IMPORT = re.compile(r"(?<!\w)@(\S+)")
 _STRICT, _LENIENT = page_parser(), page_parser(quote_risky_values)
 

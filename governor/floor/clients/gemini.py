@@ -12,7 +12,7 @@ from ...files.front_matter import Page, page_parser
 from ...files.reader import is_within, join
 from ...manifest import compact_json
 from ..description import Client
-from ..layout import Part, framed
+from ..layout import Part, framed, with_resource_tools
 from ..offer import Offer, OfferedTool, SentServer
 from ..survey import Probe, Section, Survey, counted
 from .servers import Server, add_server, launch_config, map_schema, tool_filter
@@ -24,6 +24,7 @@ MAX_IMPORT_HOPS = 5
 MAX_TOOL_NAME = 63
 USER_CONTEXT_TOKENS = 181
 """The heading and the rules of precedence that come with the user's own GEMINI.md."""
+RESOURCE_TOOL_TOKENS = 221
 BUILT_IN_SKILLS = {"skill-creator": 105, "antigravity-support": 118}
 
 _MAX_IMPORTS = 10_000
@@ -146,7 +147,7 @@ def _catalogue(survey: Survey) -> Part:
         add_server(sources, "gemini", Server(name, path, path.parents[1], _launch(values), is_enabled(name), keeps))
     if reader.children(agents := survey.start / ".gemini/agents"):
         reader.remark(agents, "not counted: Gemini CLI sends an agent only after each user has approved it")
-    return Part(sources.all())
+    return Part(sources.all(), {"tools": with_resource_tools(RESOURCE_TOOL_TOKENS)})
 
 
 def _launch(values: object) -> dict[str, Any]:
@@ -162,9 +163,10 @@ def _render_server(probe: Probe, offer: Offer) -> SentServer:
         f"The following are instructions provided by the tool server '{name}':\n"
         f"---[start of server instructions]---\n{offer.instructions}\n---[end of server instructions]---\n\n"
     )
-    outputs = (mapping(tool.output_schema).get("type") for tool in offer.tools if tool.output_schema is not None)
-    is_accepted = all(tool.has_plain_schema for tool in offer.tools) and all(kind == "object" for kind in outputs)
-    tools = {tool.name: _declaration(name, tool) for tool in offer.tools if is_accepted}
+    listed = offer.tools[: offer.first_page]  # the client does not ask for further pages
+    outputs = (mapping(tool.output_schema).get("type") for tool in listed if tool.output_schema is not None)
+    is_accepted = all(tool.has_plain_schema for tool in listed) and all(kind == "object" for kind in outputs)
+    tools = {tool.name: _declaration(name, tool) for tool in listed if is_accepted}
     return SentServer(offer.instructions and instructions, tools)
 
 

@@ -13,10 +13,10 @@ from ...files.front_matter import page_parser, quote_values_with_colons
 from ...files.reader import Reader, join
 from ...lock import digest
 from ..description import Client
-from ..layout import Part, Placed, framed
+from ..layout import Part, framed, with_resource_tools
 from ..manifests import name_of_url
 from ..offer import Offer, SentServer
-from ..survey import RESOURCES, Probe, Survey, counted
+from ..survey import Probe, Survey, counted
 from .servers import Server, add_server, function_tool, launch_config
 from .skills import SkillRules, add_skill, find_skills
 from .sources import Sources, in_json
@@ -96,7 +96,7 @@ def _catalogue(survey: Survey) -> Part:
         enabled, keeps = mapping(values).get("enabled") is not False, partial(_keeps_tool, settings, name)
         add_server(sources, "opencode", Server(name, layer.path, layer.folder, _launch(values), enabled, keeps))
     servers = framed(survey, "<mcp_instructions>\n", "</mcp_instructions>\n")
-    return Part(sources.all(), {"servers": servers, "tools": _with_resource_tools})
+    return Part(sources.all(), {"servers": servers, "tools": with_resource_tools(RESOURCE_TOOL_TOKENS)})
 
 
 def _is_denied(settings: dict[str, Any], permission: str, subject: str = "*") -> bool:
@@ -151,12 +151,6 @@ def _agent_files(survey: Survey, folders: list[Path]) -> Iterator[tuple[str, Pat
         for path in survey.reader.markdown_files(root):
             if page := survey.reader.page(path, _PARSE):
                 yield page.text("name") or path.relative_to(root).with_suffix("").as_posix(), path, page.fields
-
-
-def _with_resource_tools(tools: list[Placed]) -> list[Placed]:
-    if not any(piece is RESOURCES for _, piece in tools):
-        return tools
-    return [*tools, Placed("", counted("tools", RESOURCE_TOOL_TOKENS, "the client's tools for resources"))]
 
 
 def _launch(values: object) -> dict[str, Any]:

@@ -7,7 +7,6 @@ from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from prefixlint.cli.governor import _packages
 from prefixlint.cli.governor._measuring import (
     add_overview_options,
     add_scope_options,
@@ -46,6 +45,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    if args.paths:  # imported here, so that the hook does not pay for it
+        from prefixlint.cli.governor import _packages
     root, start, settings = _packages.locate(args) if args.paths else locate(args)
     with ExitStack() as stack:
         reader = None

@@ -13,6 +13,7 @@ from prefixlint.core.terminal import plural, progress
 from prefixlint.core.transcripts import config_directory
 from prefixlint.governor.dormancy import redis_store, usage_files
 from prefixlint.governor.dormancy.contribution import Contribution
+from prefixlint.governor.dormancy.hit_ratio import recent_hit_ratio
 from prefixlint.governor.dormancy.inventory import items_of, measure_clients
 from prefixlint.governor.dormancy.ledger import Ledger
 from prefixlint.governor.dormancy.quiet_git import GitFailure
@@ -46,17 +47,18 @@ def run(args: Namespace) -> int:
         found = f"{plural(reading.uses, 'new use')}, {plural(reading.skipped.count, 'line')} skipped"
         say(f"Read {plural(reading.bytes, 'new byte')} in {files}: {found}.")
         committers = recent_committers(root, settings.idle_threshold_days)
+        hit_ratio = recent_hit_ratio(root)
         contribution = account.contribution(shared)
         if contribution is None:
             place = f"{config_directory() / 'projects'} or in another client's logs"
             say(f"NO DATA: found no session of this project in {place}, so there is no usage to share.")
         elif args.push:
-            faults += _push(root, ledger, contribution.signed(committers))
+            faults += _push(root, ledger, contribution.signed(committers, hit_ratio))
         elif not args.no_file:
-            _write(root, ledger, contribution.signed(committers))
+            _write(root, ledger, contribution.signed(committers, hit_ratio))
         if redis_store.is_configured(settings):
             try:
-                contributors, unreadable = sync_with_redis(ledger, settings, account, shared, committers)
+                contributors, unreadable = sync_with_redis(ledger, settings, account, shared, committers, hit_ratio)
                 faults += unreadable
                 say(f"Synced with Redis: {plural(contributors, 'contributor')}.")
             except redis_store.RedisDown as fault:

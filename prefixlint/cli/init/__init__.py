@@ -21,7 +21,8 @@ from prefixlint.core.root import SETTINGS_NAME, settings_file
 from prefixlint.core.terminal import plural, printable
 from prefixlint.governor import settings as gate_settings
 from prefixlint.governor.dormancy.repository import is_ignored
-from prefixlint.governor.floor.measure import measure_floor
+from prefixlint.governor.floor.measure import Meter, open_reader
+from prefixlint.governor.floor.table import measure_table
 
 _HEADROOM = 1.25
 _LEAST_HEADROOM_TOKENS = 500
@@ -51,13 +52,15 @@ def run(args: Namespace) -> int:
     job = linting.Job(root)
     report = job.presented(job.judged())
     settings = gate_settings.load_settings(root)
-    floor = measure_floor(root, settings)
+    table = measure_table(Meter(open_reader(root, personal=False), settings), root)
+    floor = table.worst(table.at_start)  # the one budget must fit every gated client
     budget = _proposed_budget(floor.tokens)
     hook_config = None if args.no_hooks else hooks.with_our_hooks(root, origin)
 
     size = f"{'' if floor.complete else 'at least '}{'' if floor.exact else 'about '}{floor.tokens:,} tokens"
+    whose = "" if floor is table.primary else f" for {floor.client.title}"
     print(printable(f"Lint: {plural(len(report.findings), 'finding')}. {report.summary}"))
-    print(f"Floor: {size} at startup. Proposed budget: {budget:,}.\n")
+    print(f"Floor: {size} at startup{whose}. Proposed budget: {budget:,}.\n")
     for error in (*report.errors, *floor.errors):
         print(printable(f"  unread   {error.path}: {error.message}"))
     gate = {"version": gate_settings.VERSION, "tokenBudget": budget, "enforce": False}
@@ -72,7 +75,8 @@ def run(args: Namespace) -> int:
         if is_ignored(root / name):
             print(f"\ngit ignores {name}, so CI would use the defaults. Fix .gitignore, or run `git add -f {name}`.")
 
-    steps = _next_steps(origin, len(report.findings) + len(report.errors), floor.complete, hook_config, is_new_workflow)
+    is_complete = all(each.complete for each in table.gated_at_start)
+    steps = _next_steps(origin, len(report.findings) + len(report.errors), is_complete, hook_config, is_new_workflow)
     print("\nNext:", *(printable(f"  {number}. {step}") for number, step in enumerate(steps, 1)), sep="\n")
     return 0
 
