@@ -264,3 +264,8 @@ def test_a_cassette_s_tags_build_no_object(project):
     text = yaml.safe_dump(vcrpy([Call(0, True)])) + "extra: !!python/object/apply:os.mkdir [made]\n"
     project.write({"tagged.yaml": text.encode()})
     assert project.run("diff", "tagged.yaml").code == 0 and not (project.root / "made").exists()
+
+
+def test_half_an_emoji_in_a_name_loses_no_reply(project, transcripts):
+    project.write({"reply.json": {"id": "\ud83d", "model": "\ud83d", "team": "\ud83d", "usage": USAGE}})
+    assert transcripts.usage("reply.json", "--by", "team")["groups"][0]["requests"] == 1

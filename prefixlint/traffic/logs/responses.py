@@ -7,7 +7,7 @@ from prefixlint.core.prices import Service
 from prefixlint.traffic.logs.counters import BadCounter, UnknownUsage, count, read_counters
 from prefixlint.traffic.logs.exchange import Exchange, Response
 from prefixlint.traffic.logs.streams import USAGE_KEYS, is_event_stream, merged, server_sent_events
-from prefixlint.traffic.logs.values import Json, as_object, field, logged, logged_time, objects, parsed
+from prefixlint.traffic.logs.values import Json, as_object, as_text, field, logged, logged_time, objects, parsed
 
 MODEL_KEYS = ("model", "modelId", "modelVersion", "model_version", "model_name")
 _WRAPPERS = (
@@ -36,10 +36,10 @@ def miss_diagnosis(reply: Json) -> tuple[str, int]:
     """The reason for a miss as Anthropic or OpenAI gives it, and the tokens that it cost."""
     claude = as_object(field(reply, "diagnostics.cache_miss_reason"))
     if str(claude.get("type")).endswith("_changed"):
-        return str(claude["type"]), count(claude, "cache_missed_input_tokens")
+        return as_text(claude["type"]), count(claude, "cache_missed_input_tokens")
     openai = as_object(reply.get("prompt_cache_diagnostics"))
     if openai.get("type") == "cache_miss" and openai.get("reason"):
-        return str(openai["reason"]), count(openai, "cache_missed_tokens")
+        return as_text(openai["reason"]), count(openai, "cache_missed_tokens")
     return "", 0
 
 

@@ -24,7 +24,14 @@ def field(row: Any, path: str) -> Any:
 
 def field_text(row: Any, path: str) -> str | None:
     value = field(row, path)
-    return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    if value is None:
+        return None
+    return as_text(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str))
+
+
+def as_text(value: object) -> str:
+    """JavaScript cuts strings inside an emoji, and the half that is left cannot be encoded."""
+    return str(value).encode(errors="replace").decode()
 
 
 def parsed(value: Any) -> Any:
@@ -51,7 +58,7 @@ def logged(layers: Sequence[Mapping[str, Any]], keys: tuple[str, ...]) -> str | 
     for layer in layers:
         for key in keys:
             if key in layer and isinstance(value := layer[key], str | int) and value != "":
-                return str(value)
+                return as_text(value)
     return None
 
 
