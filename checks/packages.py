@@ -56,14 +56,7 @@ class Package:
         return outcome
 
     def _judged(self, findings: list[Finding]) -> Iterator[Finding]:
-        @cache
-        def lines_of(path: str) -> list[bytes]:
-            return self.discovery.read(path).splitlines() if path in self.discovery.all_paths else []
-
-        def with_code(step: Step) -> Step:
-            line = b"".join(lines_of(step.path)[step.line - 1 : step.line])
-            return replace(step, code=line.strip()[:_LONGEST_CODE].decode("utf-8-sig", "replace"))
-
+        with_code = code_reader(self.discovery)
         for finding in findings:
             settings = self.settings_at(finding.path)
             if settings.enables(finding.rule) and not any(is_inside(finding, folder) for folder in self.inner):
@@ -98,6 +91,20 @@ def _inner_package(outer: Package, folder: str, settings_of: SettingsOf, known: 
     package.discovery.skipped.clear()  # the outer package has counted them
     outer.discovery.drop({f"{folder}{path}" for path in offered - package.discovery.all_paths})
     return package
+
+
+def code_reader(discovery: Discovery) -> Callable[[Step], Step]:
+    """Return a function that gives a step the code of its line."""
+
+    @cache
+    def lines_of(path: str) -> list[bytes]:
+        return discovery.read(path).splitlines() if path in discovery.all_paths else []
+
+    def with_code(step: Step) -> Step:
+        line = b"".join(lines_of(step.path)[step.line - 1 : step.line])
+        return replace(step, code=line.strip()[:_LONGEST_CODE].decode("utf-8-sig", "replace"))
+
+    return with_code
 
 
 def is_inside(finding: Finding, folder: str) -> bool:

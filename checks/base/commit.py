@@ -15,12 +15,14 @@ from .. import packages
 from ..cache import code_version, digest, directory
 from ..settings import Settings
 from ..snapshots import Snapshot
+from .parts import as_findings
 
 
 class BaseResult(msgspec.Struct):
     key: bytes
     findings: list[Finding]
     errors: list[FileError]
+    parts: list[Finding]
 
 
 def result_at(
@@ -53,8 +55,9 @@ def result_at(
 
     # A finding that touches a named path today may have lain anywhere before.
     project = packages.find(snapshot, ["", *today.scope.paths], settings_in, list(settings))
-    report = project.check(use_cache=use_cache, progress=progress).report
-    result = BaseResult(key, report.findings, report.errors)
+    outcome = project.check(use_cache=use_cache, progress=progress)
+    parts = as_findings(outcome.requests(), packages.code_reader(project.discovery))
+    result = BaseResult(key, outcome.report.findings, outcome.report.errors, parts)
     if use_cache:
         with suppress(OSError, UnicodeEncodeError):  # a cache that cannot be written only costs time
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -48,6 +48,10 @@ def on_written_line(finding: Finding, changes: Changes) -> Finding:
     return _on_changed_line(finding, flows, changes) if flows else finding
 
 
+def is_touched(finding: Finding, changes: Changes) -> bool:
+    return any(_blamed(finding, flow, changes) for flow in finding.flows)
+
+
 def _place(finding: Finding) -> Step:
     steps = (step for flow in finding.flows for step in flow)
     own = Step(finding.path, finding.line, "")
@@ -73,7 +77,7 @@ def _paired(before: list[Finding], after: list[Finding], changes: Changes) -> di
 
     def pair(pairs: Iterable[tuple[Finding, Finding]], least: int) -> None:
         scored = [(_score(old, new, changes), old, new) for old, new in pairs]
-        for score, old, new in sorted(scored, key=lambda entry: (-entry[0], entry[1].severity == "note")):
+        for score, old, new in sorted(scored, key=lambda entry: (-entry[0], *_difference(*entry[1:]))):
             if score >= least and old not in taken and new not in earlier:
                 earlier[new] = old
                 taken.add(old)
@@ -82,6 +86,11 @@ def _paired(before: list[Finding], after: list[Finding], changes: Changes) -> di
     left = [old for old in before if old not in taken]
     pair([(old, new) for new in after if new not in earlier for old in left if old.rule == new.rule], 1)
     return earlier
+
+
+def _difference(old: Finding, new: Finding) -> tuple[bool, bool]:
+    """Between findings that match equally well, prefer one that failed, and then one with the same message."""
+    return old.severity == "note", old.message != new.message
 
 
 def _score(old: Finding, new: Finding, changes: Changes) -> int:
@@ -119,7 +128,7 @@ def _to_new_requests(old: Finding, new: Finding, changes: Changes) -> Iterator[T
 def _on_changed_line(finding: Finding, flows: list[Trace], changes: Changes) -> Finding:
     flow = max(flows, key=lambda flow: sum(map(changes.is_written, flow)))
     blamed = _blamed(finding, flow, changes)
-    finding = replace(finding, trace=flow if finding.trace else ())
+    finding = replace(finding, trace=flow if finding.trace else (), merged_traces=tuple(flows))
     if blamed is None or (blamed.path, blamed.line) == (finding.path, finding.line):
         return finding
     code = changes.of(blamed.path).new[blamed.line - 1]

@@ -60,7 +60,6 @@ def run(args: Namespace) -> int:
         use_cache=not args.no_cache,
         use_baseline=not args.no_baseline,
         is_staged=args.staged,
-        base=args.base,
         select=args.select,
         ignore=args.ignore,
         min_confidence=args.min_confidence,
@@ -76,6 +75,10 @@ def run(args: Namespace) -> int:
         for path, count in job.write_baseline(outcome.report):
             print(printable(f"Wrote {plural(count, 'finding')} to {path}; commit it."), file=sys.stderr)
         report = job.without_accepted(outcome.report)
+    elif args.base is not None:
+        from prefixlint.cli.comparing import compare
+
+        report = compare(job, args.base).with_added_parts()
     else:
         report = job.judged()
     report = job.presented(report, show_notes=args.all)

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from prefixlint.checks import packages, snapshots
 from prefixlint.checks import run as lint
 from prefixlint.checks import settings as settings_file
 from prefixlint.checks.baseline import Baselines
+from prefixlint.checks.listing import Part, Request
 from prefixlint.checks.settings import MinConfidence, Settings
 from prefixlint.core import providers
 from prefixlint.core.findings import CONFIDENCES, SEVERITIES, FileError, Finding, Report, Step
-from prefixlint.core.git import commit_of, fork_point
+from prefixlint.core.git import commit_of
 from prefixlint.core.terminal import plural, progress
 
 _COUNTED = {
@@ -28,12 +29,6 @@ _COUNTED = {
 _VERDICTS = {"stable": "proved stable", "changing": "with parts that change", "unknown": "with unknown parts"}
 
 
-class Comparison(NamedTuple):
-    introduced: Report
-    whole: Report
-    """With the findings that the base already had."""
-
-
 @dataclass
 class Job:
     root: Path
@@ -41,8 +36,6 @@ class Job:
     use_cache: bool = True
     use_baseline: bool = True
     is_staged: bool = False
-    base: str | None = None
-    """A git ref. With one, `judged` keeps only what was introduced since."""
     select: list[str] = field(default_factory=list)
     """This and the next two come from flags, and override the settings of every package."""
     ignore: list[str] = field(default_factory=list)
@@ -51,9 +44,9 @@ class Job:
 
     def __post_init__(self) -> None:
         snapshot = (snapshots.staged if self.is_staged else snapshots.work_tree)(self.root)
-        self.project = packages.find(snapshot, self.paths, cache(lambda folder: self._settings(snapshot, folder)))
+        self.project = packages.find(snapshot, self.paths, cache(lambda folder: self.settings_in(snapshot, folder)))
 
-    def _settings(self, snapshot: snapshots.Snapshot, folder: str) -> Settings | None:
+    def settings_in(self, snapshot: snapshots.Snapshot, folder: str) -> Settings | None:
         settings = settings_file.read(snapshot, folder, lint.KNOWN_IDS) or (None if folder else Settings())
         if settings:
             settings.select = self.select or settings.select
@@ -66,9 +59,7 @@ class Job:
             return self.project.check(use_cache=self.use_cache, progress=update)
 
     def judged(self) -> Report:
-        """Check the project, and leave out what the baseline accepts and what the base already had."""
-        if self.base is not None:
-            return self.compared(self.base).introduced
+        """Check the project, and leave out what the baseline accepts."""
         report = self.without_accepted(self.check().report)
         if self.is_staged and report.fails() and (last := self._last_commit()):
             from prefixlint.checks.base import findings, lines
@@ -76,32 +67,6 @@ class Job:
             changes = lines.Changes(last, self.project.discovery.snapshot)
             report.findings = [findings.on_written_line(finding, changes) for finding in report.findings]
         return report
-
-    def compared(self, ref: str) -> Comparison:
-        from prefixlint.checks.base import commit, findings, lines
-
-        fork = fork_point(self.root, ref)
-        old = snapshots.committed(self.root, fork)
-        # The base goes first, so that the cache ends up holding today's files.
-        with progress("Checking the base") as update:
-            settings_of = partial(self._settings, old)
-            before = commit.result_at(fork, old, self.project, settings_of, use_cache=self.use_cache, progress=update)
-        whole, changes = self.check().report, lines.Changes(old, self.project.discovery.snapshot)
-        shown = {
-            _key(found): new for found, new in findings.introduced(before.findings, whole.findings, changes).items()
-        }
-        unreadable = {error.path for error in before.errors}
-        errors = [error for error in whole.errors if changes.of(error.path).old_path not in unreadable]
-        whole = self.without_accepted(whole)
-        # The baseline can accept a new template, but not a file that the base could read.
-        whole.errors = [*whole.errors, *(e for e in errors if e not in whole.errors and old.has_file(e.path))]
-        new = replace(
-            whole,
-            findings=sorted((shown[key] for key in map(_key, whole.findings) if key in shown), key=_key),
-            errors=[error for error in errors if error in whole.errors],
-        )
-        new.stats = whole.stats | {"base": fork, "in_base": _failing(whole) - _failing(new)}
-        return Comparison(new, replace(whole, findings=[shown.get(_key(found), found) for found in whole.findings]))
 
     def _last_commit(self) -> snapshots.Snapshot | None:
         return snapshots.committed(self.root, "HEAD") if commit_of(self.root, "HEAD") else None
@@ -117,7 +82,7 @@ class Job:
         before = self._last_commit() if errors else None
         if before and (edited := [error.path for error in errors if error.path in before.blobs]):
             project = packages.find(
-                before, edited, lambda folder: self._settings(self.project.discovery.snapshot, folder)
+                before, edited, lambda folder: self.settings_in(self.project.discovery.snapshot, folder)
             )
             unreadable = {error.path for error in project.check(use_cache=self.use_cache).report.errors}
             yield from (error for error in errors if error.path in edited and error.path not in unreadable)
@@ -128,6 +93,13 @@ class Job:
         shown = (finding for finding in report.findings if show_notes or finding.severity != "note")
         findings = [self._priced(finding).with_steps(self._in_notebook) for finding in shown]
         return replace(report, findings=findings, stats=stats, summary=" ".join(_summary(replace(report, stats=stats))))
+
+    def in_notebooks(self, request: Request) -> Request:
+        def line(place: Request | Part) -> int:
+            return self._in_notebook(Step(place.path, place.line, "")).line
+
+        parts = [replace(p, line=line(p), trace=list(map(self._in_notebook, p.trace))) for p in request.parts]
+        return replace(request, line=line(request), parts=parts)
 
     def _in_notebook(self, step: Step) -> Step:
         notebook = self.project.discovery.notebooks.get(step.path)
@@ -143,14 +115,6 @@ class Job:
         prices = schedule.at(finding.tokens_at_risk) if schedule else None
         cost = round(finding.tokens_at_risk * (prices.writing() - prices.read) / 1000, 4) if prices else None
         return replace(finding, cost_per_1000_requests=cost)
-
-
-def _key(finding: Finding) -> tuple[str, int, str, int]:
-    return finding.path, finding.line, finding.rule, finding.column
-
-
-def _failing(report: Report) -> int:
-    return len(report.findings) - report.count("note") + len(report.errors)
 
 
 def _summary(report: Report) -> Iterator[str]:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from prefixlint.checks.listing import Part, Request
-from prefixlint.cli.linting import coverage
 from prefixlint.core.findings import Report
 from prefixlint.core.terminal import console, printable
 
@@ -20,7 +19,7 @@ def write(requests: list[Request], report: Report, color: str) -> None:
         out.print(Text("\n").join([*request_lines(request), Text()]))
     for error in report.errors:
         out.print(Text.assemble(("error", "bold red"), ": ", printable(f"{error.path}: {error.message}")))
-    out.print(Text(printable(coverage(report.stats).replace("; see `prefixlint prompts`", "")), "bold"))
+    out.print(Text(printable(report.summary), "bold"))
 
 
 def request_lines(request: Request) -> Iterator[Text]:

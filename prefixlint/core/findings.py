@@ -100,6 +100,8 @@ class Report:
     rules: dict[str, RuleHelp] = field(default_factory=dict)
     summary: str = ""
     """What was examined and what was skipped, for the last line of text output."""
+    remarks: list[str] = field(default_factory=list)
+    """Lines that text output prints after the findings."""
 
     def count(self, severity: Severity) -> int:
         return sum(finding.severity == severity for finding in self.findings)

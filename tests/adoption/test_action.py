@@ -270,6 +270,31 @@ def test_a_change_fails_only_for_what_it_introduces(runner, clock, steady, event
         assert len(json.load(file)["runs"][0]["results"]) == 2
 
 
+def test_the_summary_of_a_new_finding_a_new_unknown_part_and_a_grown_floor(runner, heavier):
+    app = """\
+        import time
+        import crm
+
+        POLICY = "{policy}"
+
+        def reply(client, history):
+            text = "You are a support agent."
+            text += crm.greeting()
+            {added}
+            text += POLICY
+            return client.responses.create(model="gpt-5.5", instructions=text, input=history)
+        """.replace("{policy}", "Refund within 30 days. " * 400)
+    added = 'text += f"It is {time.time()}."\n            text += crm.open_incidents()'
+    runner.open_request(
+        heavier[0] | {"app.py": app.replace("{added}", "")}, heavier[1] | {"app.py": app.replace("{added}", added)}
+    )
+    summary = runner.run().summary
+    assert re.search(r"\| error \| volatile-time \| app.py:9 \|.*tokens at risk, about", summary)
+    assert re.search(r"\| app.py:10 \| crm.open_incidents\S* \| unknown.* \| 2,\d\d\d \|", summary)
+    assert "adds 2 run-time parts" in summary and "crm.greeting" not in summary
+    assert re.search(r"Against main: \*\*\+1,0\d\d tokens", summary) and "| agent:infra | added |" in summary
+
+
 def test_a_pull_request_may_accept_its_finding_in_the_baseline(runner, clock):
     runner.open_request({}, {"app.py": clock})
     assert runner.run({"run": "lint"}).code == 1

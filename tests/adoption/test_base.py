@@ -222,3 +222,44 @@ def test_an_unknown_ref_exits_2(project, ref):
     project.commit()
     result = project.run("check", f"--base={ref}")
     assert result.code == 2 and "git knows no commit" in result.err
+
+
+NOTES = """\
+import crm
+
+
+def reply(client, history):
+    text = f"You are a support agent. {crm.greeting()}"
+    text += "Refund within thirty days."
+    question = {"role": "user", "content": "Hello"}
+    return client.responses.create(model="gpt-5.5", instructions=text, input=[*history, question])
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "added"),
+    [
+        ('    text += "', '    text += crm.notes()\n    text += "', [(6, "unknown", "crm.notes")]),
+        ("{crm.greeting()}", "{crm.notes()} {crm.greeting()}", [(5, "unknown", "crm.notes")]),
+        ("support agent", "friendly agent", []),
+        ("text", "system", []),
+        ("import crm\n", "import crm\n\nLIMIT = 3\n", []),
+        ('"Hello"', "crm.notes()", []),
+    ],
+    ids=["a new line", "an edited line", "other wording", "a renamed variable", "moved down", "the newest message"],
+)
+def test_the_run_time_parts_that_a_change_adds_are_listed(project, since, old, new, added):
+    assert since({"app.py": NOTES}, {"app.py": NOTES.replace(old, new)}) == []
+    requests = project.run("prompts", "--base", "main", "--format", "json").json["requests"]
+    listed = project.run("check", "--base", "main", "--format", "json").json["added_parts"]
+    for parts in (listed, [part for request in requests for part in request["parts"]]):
+        assert [(part["line"], part["rate"], part["label"].rstrip("()")) for part in parts] == added
+    for command in ("check", "prompts"):
+        result = project.run(command, "--base", "main")
+        assert (result.code, "crm.notes" in result.out, "crm.greeting" in result.out) == (0, bool(added), False)
+
+
+def test_a_part_in_an_old_helper_is_listed_on_the_line_that_appends_it(project, since):
+    since(PYTHON, {"prompt.py": APPENDED})
+    (part,) = project.run("check", "--base", "main", "--format", "json").json["added_parts"]
+    assert (part["path"], part["line"], part["rate"]) == ("prompt.py", 6, "request")

@@ -14,6 +14,7 @@ from prefixlint.cli import linting
 from prefixlint.cli.action import base, inputs, summary
 from prefixlint.cli.action.credentials import git_credentials
 from prefixlint.cli.action.history import chart_paragraphs
+from prefixlint.cli.comparing import compare
 from prefixlint.core.errors import UsageError
 from prefixlint.core.findings import Report
 from prefixlint.core.formats import github, markdown, sarif
@@ -101,12 +102,13 @@ def _lint(given: inputs.Inputs, found: base.Base | None, results: _Results) -> N
     with chdir(given.folder):
         job = linting.Job(*locate(given.paths))
     with _own_cache():
-        if found and found.commit and not found.is_push:
-            report, whole = job.compared(found.commit)
-        else:
-            report = whole = job.judged()
+        comparison = compare(job, found.commit) if found and found.commit and not found.is_push else None
+        report = comparison.introduced if comparison else job.judged()
+    whole = comparison.whole if comparison else report
     report = linting.most_important_first(job.presented(report))
     results.add(report, fails=given.fail_on is not None and report.fails(given.fail_on), scanned=job.presented(whole))
+    if comparison:
+        results.paragraphs += summary.prefix_paragraphs(comparison)
 
 
 @contextmanager

@@ -1,7 +1,8 @@
-"""The floor's part of the job summary."""
+"""The job summary's paragraphs on what a change does to the prompts and to the floor."""
 
 from collections.abc import Iterator
 
+from prefixlint.cli import comparing
 from prefixlint.core.formats.markdown import table, text
 from prefixlint.core.terminal import plural
 from prefixlint.core.tokens import TOKENIZER
@@ -10,6 +11,27 @@ from prefixlint.governor.gate.grid import LEGEND, client_grid
 from prefixlint.governor.gate.outcome import Outcome
 from prefixlint.governor.gate.overview import describe_change, dormant_line
 from prefixlint.governor.gate.wording import where
+
+
+def prefix_paragraphs(comparison: comparing.Comparison) -> Iterator[str]:
+    if not comparison.requests:
+        yield f"{comparison.headline}."
+        return
+    yield (
+        f"**{comparison.headline}.** Each time that one changes, the tokens behind it lose their cache. "
+        "The lint could not follow an `unknown` part, so check how often it changes."
+    )
+    rows = (
+        (
+            f"{part.path}:{part.line}",
+            part.label,
+            f"{part.rate} ({part.reason})" if part.reason else part.rate,
+            "" if part.tokens_at_risk is None else f"{part.tokens_at_risk:,}",
+            f"{part.request} ({part.tier})",
+        )
+        for part in comparison.added_parts
+    )
+    yield table(("Where", "Part", "Rate", "Tokens behind", "Request"), rows, numeric=("Tokens behind",))
 
 
 def floor_paragraphs(outcome: Outcome, base_label: str) -> Iterator[str]:

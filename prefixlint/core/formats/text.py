@@ -16,6 +16,8 @@ _CODE_WIDTH = 160
 
 def write(report: Report, console: Console) -> None:
     write_findings(report, console)
+    if report.remarks:
+        console.print(Text("\n".join([*map(printable, report.remarks), ""])))
     console.print(Text.assemble((f"{verdict(report)}.", "bold"), printable(f" {report.summary}".rstrip())))
 
 
