@@ -22,7 +22,9 @@ _EVERYDAY = re.compile(r"\b(?:commands?|build|test(?:s|ing)?|lint(?:ing)?|develo
 _GUIDANCE = re.compile(
     r"\b(?:overview|about|what is|introduction|gotchas?|pitfalls?|constraints?|decisions?|style)\b", re.IGNORECASE
 )
-_RULE = re.compile(r"\b(?:must|never|always|do not|don't|should|avoid|prefer|required?)\b", re.IGNORECASE)
+_RULE = re.compile(
+    r"\b(?:must|never|always|do not|don't|should|avoid|prefer|required?|every|wrong|correct)\b", re.IGNORECASE
+)
 _ORDER = re.compile(
     r"\W*(?:\d+[.)]\s+)?\W*(?:run|add|create|update|open|bump|tag|push|merge|install|copy|set|start|stop|restart|wait"
     r"|register|edit|write|generate|build|deploy|publish|verify|check|confirm|delete|remove|upload|download)\b",
@@ -55,6 +57,7 @@ def is_reference(document: Document, section: Section) -> bool:
     return (
         tokens >= _LONG_REFERENCE
         and section.level > 1
+        and len(section.plain_title.split()) <= 5  # a longer heading is a sentence, and states a rule
         and not (section.children or must_stay(section) or _EVERYDAY.search(section.title))
         and not _GUIDANCE.search(_titles(section))
         and len(_RULE.findall(text)) <= tokens / 300

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -32,6 +32,7 @@ _LANGUAGES = {
     "protobuf": ("proto",),
 }
 _CODE = {suffix for suffixes in _LANGUAGES.values() for suffix in suffixes}
+_EDITED = _CODE | {"c", "sh", "html", "md", "mdx", "rst", "yml", "yaml", "toml"}
 _FILLER = re.compile(
     r"the|and|for|in|of|with|working|writing|code|coding|style|convention|rule|guideline|guide|standard|note|pattern"
     r"|specific|best|practice|file|folder|directory|package|module|app|src|lib|development"
@@ -74,7 +75,7 @@ class Topics:
         opening = document.lines[section.blocks[0].span.first - 1].partition(". ")[0] if section.blocks else ""
         stated = f"{section.title} {opening if _SCOPE_CUE.search(opening) else ''}"
         named = self._mentions(document, document.text(section.span))
-        return self._folder(document, section, stated, named) or self._file_type(section, stated, named)
+        return self._folder(document, section, stated, named) or self._file_type(document, section, stated, named)
 
     def _folder(self, document: Document, section: Section, stated: str, named: list[str]) -> Topic | None:
         # Links to further reading say nothing about where the rules apply.
@@ -97,9 +98,12 @@ class Topics:
         if not named and len(same := self._by_words.get(frozenset(words), [])) == 1:
             found = list(filter(self._is_main_of_its_name, same))
         folder, home = found[-1] if found else "", _home_of(document.path)
-        is_below = folder.startswith(posixpath.join(home, "")) and not folder.startswith(".")
-        is_small = self._share(path for path in self._code if path.startswith(f"{folder}/")) <= _MOST_OF_THE_CODE
-        return Topic(folder) if folder and is_below and is_small else None
+        if not folder or folder.startswith(".") or not folder.startswith(posixpath.join(home, "")):
+            return None
+        is_small = self._share(home, lambda path: path.startswith(f"{folder}/")) <= _MOST_OF_THE_CODE
+        # An agent seldom opens a folder of images or data, so a rule for one would not load.
+        suffixes = {path.rpartition(".")[2] for path in self._files if path.startswith(f"{folder}/")}
+        return Topic(folder) if is_small and suffixes & _EDITED else None
 
     def _is_main_of_its_name(self, folder: str) -> bool:
         """A section on tests is not about `api/tests/` if there is a `web/tests/` too."""
@@ -109,7 +113,7 @@ class Topics:
         rivals = [path for path in same if is_supporting or not _SUPPORTING.search(path)]
         return sum(path.startswith(f"{folder}/") for path in rivals) >= (1 if is_supporting else 0.7) * len(rivals)
 
-    def _file_type(self, section: Section, stated: str, named: list[str]) -> Topic | None:
+    def _file_type(self, document: Document, section: Section, stated: str, named: list[str]) -> Topic | None:
         words = _words(section.plain_title)
         languages = [language for language in _LANGUAGES if _words(language) <= words]
         is_only_languages = words == {word for language in languages for word in _words(language)}
@@ -117,9 +121,11 @@ class Topics:
             suffix for language in languages for suffix in _LANGUAGES[language] if is_only_languages
         ]
         present = tuple(suffix for suffix in dict.fromkeys(suffixes) if suffix in self._suffixes)
-        share = self._share(path for path in self._code if path.rpartition(".")[2] in present)
+        if not present:
+            return None
+        share = self._share(_home_of(document.path), lambda path: path.rpartition(".")[2] in present)
         strays = {path for path in named if path not in self._folders and path.rpartition(".")[2] not in present}
-        return Topic(suffixes=present) if present and share <= _MOST_OF_THE_CODE and len(strays) < 4 else None
+        return Topic(suffixes=present) if share <= _MOST_OF_THE_CODE and len(strays) < 4 else None
 
     def _mentions(self, document: Document, text: str) -> list[str]:
         """Return the project's files and folders that the text names. A path may leave out its first folders."""
@@ -140,8 +146,10 @@ class Topics:
         parts = path.split("/")
         return ["/".join(parts[:depth]) for depth in range(1, len(parts) + (path in self._folders))]
 
-    def _share(self, paths: Iterable[str]) -> float:
-        return sum(1 for _ in paths) / max(len(self._code), 1)
+    def _share(self, home: str, is_covered: Callable[[str], bool]) -> float:
+        """Return the covered share of the code that an instruction file is for. Of a few files, that means nothing."""
+        code = [path for path in self._code if not home or path.startswith(f"{home}/")]
+        return sum(map(is_covered, code)) / len(code) if len(code) >= 10 else 0
 
     @cached_property
     def _files(self) -> list[str]:
@@ -149,8 +157,7 @@ class Topics:
 
     @cached_property
     def _code(self) -> list[str]:
-        code = [path for path in self._files if path.rpartition(".")[2] in _CODE and not _SUPPORTING.search(path)]
-        return code if len(code) >= 10 else []  # a share of a few files means nothing
+        return [path for path in self._files if path.rpartition(".")[2] in _CODE and not _SUPPORTING.search(path)]
 
     @cached_property
     def _suffixes(self) -> set[str]:

@@ -3,6 +3,7 @@
 import json
 import posixpath
 import re
+import textwrap
 from collections.abc import Iterator, Mapping
 
 from prefixlint.core.tokens import count_or_estimate
@@ -15,9 +16,12 @@ from .outline import Document, Span
 MAIN_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "copilot-instructions.md")
 _LEAST_IMPORT_TOKENS = 200
 _LONG_DESCRIPTION = 100
-_SHORT_DESCRIPTION = 60
-_TRIGGER = re.compile(r"\b(?:use|invoke|trigger|activate|load)\w*\b.{0,40}?\b(?:when|whenever|for|if|on|to)\b", re.I)
-_EXCLUSION = re.compile(r"\b(?:do not|don't|never) (?:use|trigger|invoke)|\bnot for\b|\binstead\b", re.IGNORECASE)
+_MOST_CHARACTERS = 600
+_CHOICE = re.compile(
+    r"\b(?:use|invoke|trigger|activate|load|fire)\w*\b.{0,40}?\b(?:when|whenever|for|if|on|to)\b"
+    r"|\b(?:do not|don't|never) (?:use|trigger|invoke)|\bnot for\b|\binstead\b|^for\b.*\b(?:use|see|defer)\b",
+    re.IGNORECASE,
+)
 _SENTENCE_END = re.compile(r"(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)(?<=[.!?])\s+(?=[A-Z])")
 
 
@@ -48,26 +52,38 @@ def _links(importer: Document, span: Span, name: str, path: str) -> Iterator[Cha
 
 
 def shorter_description(path: str, text: str, page: Page, item_id: str) -> Advice | None:
-    """Keep the first sentence and those that say when to use it and when not, because the model chooses by those."""
+    """The model chooses by the first sentence and by those on when to use it. The others can wait in the body."""
     description = " ".join(page.text("description").replace("\\n", " ").split())
-    tokens = count_or_estimate(description)
-    span = _field_span(Document(path, text), "description") if tokens > _LONG_DESCRIPTION else None
-    if span is None:
+    tokens = count_or_estimate(description) if len(description) > _LONG_DESCRIPTION else 0
+    if tokens <= _LONG_DESCRIPTION:
         return None
-    prose = re.split(r"(?:\bExamples?:\s*)?<example>|\bExamples?:", description)[0].strip() or description
-    first, *others = _SENTENCE_END.split(prose)
-    triggers = [sentence for sentence in others if _TRIGGER.search(sentence)]
-    kept = [first, *triggers[: 0 if _TRIGGER.search(first) and count_or_estimate(first) > _SHORT_DESCRIPTION else 1]]
-    kept += filter(_EXCLUSION.search, others)
-    for sentence in others:
-        if sentence not in kept and count_or_estimate(" ".join([*kept, sentence])) <= _SHORT_DESCRIPTION:
-            kept.append(sentence)
-    short = " ".join(sentence for sentence in dict.fromkeys([first, *others]) if sentence in kept)
+    prose = re.split(r"(?:\bExamples?:\s*)?<example>", description)[0].strip() or description
+    first, *others = dict.fromkeys(_SENTENCE_END.split(prose))
+    kept = [
+        first if len(first) <= _MOST_CHARACTERS else textwrap.shorten(first, _MOST_CHARACTERS // 2, placeholder="...")
+    ]
+    for sentence in filter(_CHOICE.search, others):
+        kept += [sentence] if len(kept) == 1 or len(" ".join([*kept, sentence])) <= _MOST_CHARACTERS else []
+    short, rest = " ".join(kept), " ".join(sentence for sentence in (first, *others) if sentence not in kept)
     if count_or_estimate(short) > 0.7 * tokens:
         return None
+    document = Document(path, text)
+    if (span := _field_span(document, "description")) is None:
+        return None
+    body = Span(document.front_matter_lines + 1, document.front_matter_lines)
+    changes = [Change(path, span, f"description: {json.dumps(short, ensure_ascii=False)}\n")]
+    changes += [Change(path, body, f"\n{rest}\n\n")] if rest else []
+    steps = ["Move the other sentences to the body."] * bool(rest) + ["Delete the examples."] * (prose != description)
     reason = f"The description of {item_id} has {tokens:,} tokens, and is sent whether or not it is used."
-    change = Change(path, span, f"description: {json.dumps(short, ensure_ascii=False)}\n")
-    return Advice("description", path, span, reason, f'Shorten it to: "{short}"', [change], tokens)
+    return Advice(
+        "description",
+        path,
+        span,
+        reason,
+        " ".join([f'Shorten it to "{short}"', *steps]),
+        changes,
+        tokens - count_or_estimate(short),
+    )
 
 
 def _field_span(document: Document, key: str) -> Span | None:

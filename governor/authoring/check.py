@@ -145,6 +145,10 @@ def _measure(installer: Installer, package: Package) -> Measured:
     errors, remarks = (
         [installer.in_source(floor, each, package.file) for each in notes] for notes in (floor.errors, floor.remarks)
     )
+    for tool in package.offer.tools if package.offer else ():
+        if f"tool:{tool.name}" not in parts:
+            why = "the API would refuse its input schema, or it is hidden from the model"
+            remarks.append(FileError(installer.source.shown(package.file), f"Claude Code drops {tool.name}: {why}"))
     ranked = dict(sorted(parts.items(), key=lambda pair: (-pair[1].whole_tokens, pair[0])))
     return Measured(package, installer.source.shown(package.file), cost, ranked, unknown, errors, remarks)
 

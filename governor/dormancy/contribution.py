@@ -12,7 +12,7 @@ from ..items import Item
 from . import clock, documents
 from .history import History
 from .ledger import CLAUDE_CODE, OWN_AGENT
-from .policy import SESSION_DAYS
+from .policy import LEAVER_DAYS, SESSION_DAYS
 from .repository import Committers
 
 VERSION = 1
@@ -59,8 +59,15 @@ class Contribution(msgspec.Struct, frozen=True, omit_defaults=True):
         return msgspec.structs.replace(self, committers=committers.total, person=person, hit_ratio=hit_ratio)
 
     def over(self, earlier: "Contribution | None") -> "Contribution":
-        """Return what to publish in place of `earlier`, which another clone of this contributor may have written."""
-        return self if earlier is None or earlier.from_the_future else self.merge(earlier).only(self.items)
+        """Return what to publish in place of `earlier`, which another clone of this contributor may have written.
+
+        A recent use stays even if this checkout lacks the item, because the item may be on another branch.
+        """
+        if earlier is None or earlier.from_the_future:
+            return self
+        merged = self.merge(earlier)
+        recent = (key for key, each in merged.items.items() if each.used and each.idle_days <= LEAVER_DAYS)
+        return merged.only({*self.items, *recent})
 
     def merge(self, other: "Contribution") -> "Contribution":
         """Join two accounts by one contributor, such as those of two clones. Order and repetition do not matter."""

@@ -20,12 +20,10 @@ from .contribution import Contribution, Idleness
 from .database import LedgerFault
 from .installation import read_account
 from .ledger import Ledger
-from .policy import SESSION_DAYS
+from .policy import LEAVER_DAYS, SESSION_DAYS
 from .quiet_git import GitFailure
 from .repository import recent_committers
 from .usage_refs import UsageRefs
-
-LEAVER_DAYS = 90
 
 
 @dataclass

@@ -11,6 +11,8 @@ from .clock import DAY_MS
 SESSION_DAYS = 10
 """So many of the idle days must have had a session, or a holiday would look like disuse."""
 NOTICE_DAYS = 7
+LEAVER_DAYS = 90
+"""After so many days without news, a report no longer speaks for the person who made it."""
 HEADROOM = 0.1
 """The share of the budget that a team's eviction leaves free, so that the next small edit does not fail the gate."""
 _WAKES_PER_WEEK = 3

@@ -1,7 +1,7 @@
 """What the client takes from an instruction file: its text without block comments, and its `@path` imports."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from prefixlint.core.documents import Unreadable
@@ -24,6 +24,7 @@ class Instructions(NamedTuple):
     imports: list[str]
 
 
+@lru_cache(maxsize=256)
 def parse_instructions(text: str) -> Instructions:
     if "@" not in text and "<!--" not in text:
         return Instructions(text.strip(), [])

@@ -121,6 +121,15 @@ def test_two_clones_of_one_person_that_push_at_once_lose_nothing(team, monkeypat
     assert team.published()["skill:deploy"]["idle_days"] == 2
 
 
+def test_a_push_from_a_branch_that_lacks_an_item_keeps_its_use(team):
+    person, clone = team.join("clone")
+    person.uses("skill:deploy", 2, cwd=str(clone))
+    team.run(person, clone, "sync", "--push")
+    team.git("-C", clone, "rm", "-rq", ".claude/skills")
+    team.run(person, clone, "sync", "--push")
+    assert team.published()["skill:deploy"]["idle_days"] == 2
+
+
 def test_a_use_counts_whether_it_is_in_a_file_or_in_a_ref(repo, team, me):
     me.works(range(60))
     me.run("sync")

@@ -31,7 +31,7 @@ WEB = f"## Web\n\n{bullets(6)}"
 @pytest.fixture
 def shop(project):
     files = [f"api/m{n}.py" for n in range(14)] + [f"web/c{n}.ts" for n in range(4)]
-    project.write(dict.fromkeys([*files, "api/tests/a.py", "web/tests/a.ts"], ""))
+    project.write(dict.fromkeys([*files, "api/tests/a.py", "web/tests/a.ts", "images/a.png"], ""))
     return project
 
 
@@ -61,6 +61,8 @@ def apply(project, *numbers):
         (f"## Common commands\n\n{code('bash')}", None, None),
         (f"## Storage\n\n{FACTS}", "skill", ".claude/skills/storage/SKILL.md"),
         (f"## Storage\n\n{FACTS.replace('holds', 'must hold')}", None, None),
+        (f"## Read a store through its own table\n\n{FACTS}", None, None),
+        (f"## Images\n\n{bullets(6)}", None, None),  # nobody edits them
         (WEB, "path-scoped-rule", ".claude/rules/web.md"),
         (f"## Frontend conventions\n\n{bullets(6)}", "path-scoped-rule", ".claude/rules/frontend-conventions.md"),
         (f"## Looks\n\nWhen you edit `web/`:\n\n{bullets(6)}", "path-scoped-rule", ".claude/rules/looks.md"),
@@ -182,8 +184,22 @@ def test_a_long_description_keeps_what_the_model_chooses_by(project, path):
     apply(project)
     assert before - floor(project) == piece["saving"]
     text = (project.root / path).read_text()
-    assert text.startswith('---\nname: infra\ndescription: "Runs our servers.')
-    assert text.endswith(f'{ends}"\nmodel: opus\n---\nBody\n')
+    head = f'---\nname: infra\ndescription: "Runs our servers. {ends}"\nmodel: opus\n---\n'
+    assert text == f"{head}\n{' '.join(details.split())}\n\nBody\n"
+
+
+@pytest.mark.parametrize(
+    ("description", "short"),
+    [
+        (f"Use when a deploy fails. Examples: <example>{FILLER * 9}</example>", "Use when a deploy fails."),
+        ("word " * 300, " ".join(["word"] * 59) + "..."),
+        (f"Use when a deploy fails, {FILLER}.", None),
+    ],
+    ids=["examples", "one endless sentence", "short enough"],
+)
+def test_other_shapes_of_description(project, description, short):
+    project.write({".claude/agents/infra.md": f'---\nname: infra\ndescription: "{description}"\n---\nBody\n'})
+    assert [piece["changes"][0]["text"] for piece in advise(project)] == [f'description: "{short}"\n'] * bool(short)
 
 
 @pytest.mark.parametrize("save", [lambda text: ("\ufeff" + text).replace("\n", "\r\n"), str.rstrip])

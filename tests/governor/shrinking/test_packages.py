@@ -142,6 +142,13 @@ def test_a_server_whose_schemas_quadruple_fails(project, wrap):
     assert f"{grown['floor']['tokens']} tokens in every request, or {grown['floor']['whole_tokens']:,} with" in text
 
 
+def test_a_tool_that_the_client_drops_is_named(project):
+    project.write({"db.json": [*tools(1), {"name": "odd", "inputSchema": {"type": "array"}}]})
+    assert [remark["message"].partition(":")[0] for remark in check(project, "db.json")[1]["remarks"]] == [
+        "Claude Code drops odd"
+    ]
+
+
 def test_the_first_page_of_a_servers_tools_is_not_taken_for_all(project):
     project.write({"db.json": {"tools": tools(1), "nextCursor": "5"}})
     assert check(project, "db.json")[0] == 1
