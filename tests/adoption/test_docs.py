@@ -136,7 +136,9 @@ def test_shown_settings_are_accepted(project, place):
     ("page", "index", "example", "argv"),
     [
         ("README.md", 0, "support_bot", ["check"]),
-        ("README.md", 1, "governor", ["governor", "check"]),
+        ("README.md", 1, "support_bot", ["prompts"]),
+        ("README.md", 2, "governor", ["governor", "check"]),
+        ("docs/prompts.md", 0, "support_bot", ["prompts"]),
         ("docs/governor.md", 0, "governor", ["governor", "check"]),
     ],
 )
@@ -145,4 +147,4 @@ def test_shown_output_is_what_the_example_prints(project, page, index, example, 
     shown = [text for place, text in blocks("text").items() if place.startswith(f"{page}:")][index]
     pattern = "(?:.*\n)+".join(map(re.escape, re.split(r"^\.\.\.\n", shown, flags=re.M)))
     result = project.run(*argv)
-    assert result.code == 1 and re.match(pattern, result.out), result.out
+    assert result.code == ("check" in argv) and re.match(pattern, result.out), result.out
