@@ -71,3 +71,23 @@ def test_the_template_of_the_same_request_gives_the_part_and_its_origin(
     project.write({"prompt.py": "pass"})
     pair = [bodies.anthropic(f"todo Shift\nnotes: 10:0{n} Ann Thank you. 9:00", TURNS) for n in (1, 2)]
     assert [(step["path"], step["line"]) for step in diff(*pair).json["findings"][0]["trace"]] == place
+
+
+def test_the_lint_places_a_miss_that_a_search_for_its_text_cannot(project, diff):
+    agent = """
+        from openai import OpenAI
+        from clock import stamp
+
+
+        def reply(rules, history):
+            sections = ["You run the depot for a parcel firm."]
+            sections.append(rules)
+            sections.append(stamp())
+            return OpenAI().responses.create(model="gpt-5.5", instructions="\\n".join(sections), input=history)
+    """
+    clock = "from datetime import datetime\n\n\ndef stamp():\n    return str(datetime.now())\n"
+    project.write({"agent.py": agent, "clock.py": clock})
+    lead = "You run the depot for a parcel firm.\n" + "Weigh each crate. " * 900
+    pair = [{"model": "gpt-5.5", "instructions": f"{lead}\n10:00:0{n}", "input": "hi"} for n in (1, 2)]
+    finding = diff(*pair).json["findings"][0]
+    assert [(step["path"], step["line"]) for step in finding["trace"]] == [("clock.py", 5), ("agent.py", 9)]
