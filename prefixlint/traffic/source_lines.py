@@ -67,7 +67,8 @@ class Sources:
         by_text = self._by_text(miss)
         is_in_a_block = miss.change.old is not None and any(block.where == miss.where for block in miss.later.blocks)
         part = changed_part(miss, self._templates) if is_in_a_block and miss.cause.severity != "note" else None
-        if part is None or (by_text and part.rate == "unknown" and by_text.path == part.path):
+        # Where the lint lost the trail, the text around the change is the better lead.
+        if part is None or (by_text and part.rate == "unknown"):
             return by_text
         column = by_text.column if by_text and by_text[:2] == (part.path, part.line) else 1
         here = Step(part.path, part.line, "this part of the request changed")
