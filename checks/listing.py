@@ -71,12 +71,16 @@ def distinct(templates: Iterable[TemplateSummary]) -> list[TemplateSummary]:
     ranked = sorted(filter(_is_worth_listing, templates), key=_value)
     reached = {template.sent_at for template in ranked}
     kept: list[TemplateSummary] = []
+    listed: set[tuple[str, str]] = set()
     holding: dict[int, list[set[int]]] = {}
     for template in ranked:
         texts = set(template.texts)
         is_fragment = bool(texts) and any(texts <= other for other in holding.get(template.texts[0], ()))
         is_wrapper = template.spot in reached and not any(part.tier == "system" for part in template.parts)
+        home = (template.spot.path, template.function)
+        is_fragment |= home in listed and all(part.rate == "fixed" for part in template.parts)  # one of many fields
         if template.is_declared_stable or not (is_wrapper or (is_fragment and not template.is_request)):
+            listed.add(home)
             kept.append(template)
             for text in texts:
                 holding.setdefault(text, []).append(texts)

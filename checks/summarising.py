@@ -6,7 +6,7 @@ from zlib import crc32
 from .evaluate.values import constant_text
 from .evidence import Evidence
 from .index.syntax import name_at
-from .index.trails import ENTRY, JOINED, KEY, Place, Step, first_with
+from .index.trails import ENTRY, KEY, WRITTEN, Place, Step, has_flag, where_worded
 from .rates.parts import RatedPart
 from .rates.positions import is_cached
 from .requests.layout import Block, RequestTemplate
@@ -71,8 +71,12 @@ def _part(prompt: RequestTemplate, part: RatedPart, cached: bool) -> PartSummary
             part.block.tier, "fixed", spot_of((steps or [prompt.step])[0].place), label, cached, part.size
         )
     later = part.flow.text_steps if part.flow else steps
-    at = first_with(later, ENTRY | JOINED) or next(iter(later), prompt.step)
-    names = (name for step in (*steps[:3], at) if not (name := name_at(step)).endswith("?"))
+    at = where_worded(later) or next(iter(later), prompt.step)
+    names = (
+        name
+        for step in (*([at] if has_flag(later, WRITTEN) else []), *steps[:3], at)
+        if not (name := name_at(step)).endswith("?")
+    )
     label = next(names, "").removeprefix("?.")
     trace = [(spot_of(step.place), step.note or "goes into the prompt here" * (step is at)) for step in steps]
     trace = [(spot, note or "comes from here") for at, (spot, note) in enumerate(trace) if note or not at]

@@ -2,7 +2,7 @@
 
 from ..index.syntax import guards, last_name, unwrap
 from ..ir.nodes import AFTER_EXIT, CONSTRUCTOR, NONE, OR_DEFAULT, Constant, Node, Parameter
-from . import callers, fallbacks, members, parameters
+from . import callers, classes, fallbacks, members, parameters
 from .frames import Frame, Ref
 from .values import Choice, ClassRef, Module, Option, Rec, Value, constants, has, one, shapes, union
 
@@ -16,7 +16,7 @@ def choice(frame: Frame, index: int, node: Node) -> Value:
     if holds is not None:
         return frame[then if holds else otherwise]
     sides = frame[then], frame[otherwise]
-    if condition == NONE or sides[0] is sides[1]:
+    if condition == NONE or sides[0] is sides[1] or _are_alike(*sides):
         return union(sides)
     sides = fallbacks.either(frame, node, sides)
     return union(
@@ -27,6 +27,10 @@ def choice(frame: Frame, index: int, node: Node) -> Value:
             ),
         ]
     )
+
+
+def _are_alike(first: Value, second: Value) -> bool:
+    return len(first) == len(second) and all(left[0] is right[0] for left, right in zip(first, second, strict=True))
 
 
 def _is_exit(frame: Frame, condition: int) -> bool:
@@ -92,12 +96,22 @@ def narrowed(frame: Frame, read: Node) -> Value:
     return value
 
 
+def _is_instance(frame: Frame, option: Option, kind: int) -> bool | None:
+    """For an object that the walk saw being made, and a single class of the project."""
+    cls, wanted = members.class_of((option,)), frame[kind]
+    if not cls or len(wanted) != 1 or not isinstance(ref := wanted[0][0], ClassRef):
+        return None
+    return ref.cls in classes.lineage(frame.walk, cls) if members.is_made_in_view((option,)) else None
+
+
 def _truth_for(frame: Frame, index: int, owner: int, option: Option) -> bool | None:
     """Whether `owner.flag` or `owner.kind == "literal"` holds for one of the things that the owner may be."""
     routine = frame.routine
     node = routine.nodes[unwrap(routine, index)]
     if node.op == "operator" and node.value == "not":
         return _negated(_truth_for(frame, node.args[0], owner, option))
+    if node.op == "call" and node.args[1:2] == (owner,) and last_name(routine, node.args[0]) == "isinstance":
+        return _is_instance(frame, option, node.args[-1])
     is_comparison = node.op == "operator" and node.value in ("==", "!=") and len(node.args) == 2
     read = routine.nodes[node.args[0]] if is_comparison else node
     if read.op != "get" or read.args[0] != owner or not isinstance(option[0], Rec):

@@ -132,7 +132,7 @@ def functions_behind(frame: Frame, callee: int) -> list[Func]:
 
 def invoke(frame: Frame, callees: Value, arguments: Arguments, written: str = "?") -> Value:
     walk, results = frame.walk, []
-    for atom, trail in shapes(callees) or UNKNOWN:
+    for atom, trail in walk.each_with_share(shapes(callees) or UNKNOWN):
         if isinstance(atom, Func) and (wrapper := _wrapper_of(frame, atom, arguments)):
             given = replace(arguments, positional=[*map(ready, filter(None, [atom.receiver])), *arguments.positional])
             results.append(enter(walk, wrapper, given))

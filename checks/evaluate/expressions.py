@@ -3,10 +3,23 @@
 from functools import partial
 
 from ..index.project import Routine
-from ..index.syntax import constant, mapping_behind, unwrap
-from ..ir.nodes import CONSTRUCTOR, NONE, SPREAD_KEYS, Node
-from . import annotations, branches, calls, fallbacks, keyed, loops, members, mutations, parameters, scopes, sequences
-from .frames import Frame, Ref
+from ..index.syntax import constant, mapping_behind, spelling, unwrap
+from ..ir.nodes import CONSTRUCTOR, NONE, RECEIVERS, SPREAD_KEYS, Node
+from . import (
+    annotations,
+    branches,
+    calls,
+    classes,
+    fallbacks,
+    keyed,
+    loops,
+    members,
+    mutations,
+    parameters,
+    scopes,
+    sequences,
+)
+from .frames import Arguments, Frame, Ref
 from .values import UNKNOWN, Const, Func, Rec, Taint, Unknown, Value, atoms, gap, has, one, riders, shapes, via, without
 from .walk import Evaluator
 
@@ -81,7 +94,11 @@ def _put(frame: Frame, index: int, node: Node) -> Value:
         return one(Rec({}, shapes(frame[target]), spread=Ref(frame, copied))) + riders(frame[copied])
     step = frame.routine.step(node, "is stored here")
     step = fallbacks.fallback(step) if fallbacks.fills_gap(frame, node) else step
-    return mutations.put(frame.walk, frame[target], frame[key], Ref(frame, value), step)
+    before, cls = frame[target], members.class_of(frame[target])
+    if cls and classes.definer(frame.walk, cls, "__setitem__") and spelling(frame.routine, target) not in RECEIVERS:
+        given = Arguments(step, [Ref(frame, key), Ref(frame, value)], caller=frame)
+        before = mutations.after_method(frame.walk, before, "__setitem__", given)
+    return mutations.put(frame.walk, before, frame[key], Ref(frame, value), step)
 
 
 def _copied_mapping(routine: Routine, key: int, value: int) -> int:

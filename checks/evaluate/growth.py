@@ -35,7 +35,15 @@ _STARTS_TASKS = ("gather", "create_task", "start_soon")
 
 
 def grown(
-    walk: Walk, before: Value, after: Value, order: Thunk, *, is_kept: bool, passes: float = inf, filters: Thunk = tuple
+    walk: Walk,
+    before: Value,
+    after: Value,
+    order: Thunk,
+    *,
+    is_kept: bool,
+    is_stored: bool = False,
+    passes: float = inf,
+    filters: Thunk = tuple,
 ) -> Value:
     """The value when the change from `before` to `after` is made again and again."""
     old = set(atoms(before, Atom))
@@ -56,7 +64,10 @@ def grown(
                 item._replace(is_kept=is_kept or item.is_kept)
                 if item.key in known
                 else item._replace(
-                    repeats=item.repeats * passes, is_optional=item.is_optional or passes == inf, is_kept=is_kept
+                    repeats=item.repeats * passes,
+                    is_optional=item.is_optional or passes == inf,
+                    is_kept=is_kept,
+                    is_stored=is_stored or item.is_stored,
                 )
                 for item in items
             ),
@@ -65,7 +76,11 @@ def grown(
 
     def changed(key: str) -> Value:
         earlier, later = members.stored_in(walk, before, key), members.stored_in(walk, after, key)
-        return grown(walk, earlier, later, order, is_kept=is_kept, passes=passes) if earlier else later
+        return (
+            grown(walk, earlier, later, order, is_kept=is_kept, is_stored=is_stored, passes=passes)
+            if earlier
+            else later
+        )
 
     if has(new, Seq):
         return one(Seq(load)) + riders(after)
@@ -118,7 +133,14 @@ def _extends(value: Value, old: set[Atom]) -> bool:
 
 def kept(walk: Walk, writer: Routine, before: Value, after: Value) -> Value:
     """A writer of a field may run any number of times, in the order of the loops that call it."""
-    return grown(walk, before, after, lazy(lambda: _order_of_calls(walk, writer) + race(walk, writer)), is_kept=True)
+    return grown(
+        walk,
+        before,
+        after,
+        lazy(lambda: _order_of_calls(walk, writer) + race(walk, writer)),
+        is_kept=True,
+        is_stored=True,
+    )
 
 
 @remembered(NOTHING)

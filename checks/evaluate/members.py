@@ -5,7 +5,7 @@ from functools import partial
 from ..evidence import Evidence
 from ..index import roles
 from ..index.project import Class
-from ..index.trails import STORED, Step, Trail, joined
+from ..index.trails import ONCE, STORED, WRITTEN, Step, Trail, joined
 from ..ir.nodes import DEFAULT_EXPORT
 from . import calls, classes, heap, scopes, sequences
 from .frames import Arguments, Ref
@@ -21,6 +21,7 @@ from .values import (
     Func,
     Instance,
     Module,
+    Option,
     Rec,
     Seq,
     Taint,
@@ -59,8 +60,16 @@ def member(walk: Walk, value: Value, key: str, step: Step | None = None) -> Valu
             stored = stored_member(walk, atom, key)
             if isinstance(atom, Rec) and atom.cls and trail and trail.flags & STORED and not has(stored, Func):
                 stored = heap.with_later_writes(walk, atom, key)
+            if trail and trail.flags & ONCE:  # an object that is stored once can still be written to
+                found.append(tuple(option for option in stored if _is_rewritten(option)))
+                stored = tuple(option for option in stored if not _is_rewritten(option))
             found.append(_bound(walk, stored, atom, trail, step))
     return union(found)
+
+
+def _is_rewritten(option: Option) -> bool:
+    atom, trail = option
+    return trail is not None and trail.flags & (WRITTEN | ONCE) == WRITTEN and not isinstance(atom, Func)
 
 
 def path(walk: Walk, value: Value, keys: list[str]) -> Value:
@@ -222,12 +231,17 @@ def _of_record(walk: Walk, record: Rec, key: str) -> Value:
 
 
 def _of_unknown(unknown: Unknown, key: str) -> Value:
-    """Which member of a call's result holds what the call was given is not known, so that counts only as a key."""
+    """Which member of a call's result holds what the call was given is not known, so that counts only as a key.
+
+    A class that is called with keywords is taken to keep each in the field of that name.
+    """
     if key == DEFAULT_EXPORT and unknown.is_import:
         return one(unknown)
     inputs, keys = unknown.inputs, unknown.keys
     if unknown.origin and unknown.arguments:
-        inputs, keys = (), (*inputs, *keys)
+        given = unknown.arguments.keywords
+        is_field = unknown.name.removesuffix("()").rpartition(".")[2].lstrip("_")[:1].isupper() and bool(given)
+        inputs, keys = (), tuple(filter(None, [given.get(key)])) if is_field else (*inputs, *keys)
     name, cleared = f"{unknown.name}.{key}" if unknown.name else "", unknown.clears | ORDER_KINDS
     return one(
         Unknown(name, inputs, unknown.is_import, unknown.origin, None, unknown.size, cleared, keys, unknown.reason)

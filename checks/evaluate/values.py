@@ -70,6 +70,8 @@ class Item(NamedTuple):
     is_optional: bool = False
     is_kept: bool = False
     """The list outlives a request, so the entry is replayed as it is."""
+    is_stored: bool = False
+    """It was added to a field or a module's variable by an earlier call."""
     branches: tuple[tuple[object, int], ...] = ()
     """The merges that it went through, and its sides in each, a bit for a side."""
 

@@ -5,7 +5,7 @@ share of that. The budget starts small and grows with the wording that the walk 
 following data and not a prompt. Where either runs out, the walk leaves a value that is marked as unknown.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
@@ -15,7 +15,7 @@ from ..index.trails import Step
 from ..ir.nodes import NONE, Node
 from ..models import Models
 from .frames import Arguments, Call, Frame
-from .values import NOTHING, Taint, Value, gap
+from .values import NOTHING, Option, Taint, Value, gap
 
 MAX_NESTING = 1500
 """Evaluations in progress at once, which bounds the interpreter's stack."""
@@ -122,6 +122,14 @@ class Walk:
         self._earned, self._steps = self._earned + earned, self._steps + earned
         self._bytes += earned * _BYTES_PER_STEP
         self._refill()
+
+    def each_with_share(self, options: Value) -> Iterator[Option]:
+        """Once one of several callees has written prose, each of the others is a part of the text too."""
+        prose = self._prose
+        for option in options:
+            if prose != self._prose:
+                self._refill()
+            yield option
 
     def may_leave_function(self) -> bool:
         if self._steps <= self._part_ends_at:

@@ -81,7 +81,7 @@ def _climb(
         is_unbounded = guard.value == "for" and LEAVES_EARLY not in guard.names and not _is_short(frame, guard, limit)
         if (
             is_unbounded
-            and not _is_selective(frame, deciders, guard_index)
+            and not _is_selective(frame, _varying(routine, deciders), guard_index)
             and not _lists_positions(routine, guard_index)
             and not sends_each_pass(frame, guard_index)
             and not (len(steps) == 1 and _is_overwritten(routine, index))
@@ -291,3 +291,13 @@ def _is_overwritten(routine: Routine, block: int) -> bool:
         is_carried |= any(routine.nodes[user].op in _BETWEEN_PASSES for user in users)
         holders += [user for user in users if routine.nodes[user].op not in _BETWEEN_PASSES]
     return is_carried
+
+
+def _varying(routine: Routine, deciders: list[int]) -> list[int]:
+    """What is settled before a loop cannot pick among its elements."""
+    return [
+        decider
+        for decider in deciders
+        if decider != NONE
+        and any(routine.nodes[at].op in ("element", "carried") for at in ingredients(routine, decider))
+    ]

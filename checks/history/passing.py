@@ -49,8 +49,9 @@ def repeated_system_messages(frame: Frame) -> Iterator[list[Step]]:
     for index, node in enumerate(routine.nodes):
         if node.op not in ("record", "call") or not is_system_message(frame, index):
             continue
-        lists = lists_among(routine, carriers_of(frame, index))
-        for store, name in _stores_as_history(frame, lists):
+        carriers = carriers_of(frame, index)
+        lists = lists_among(routine, carriers)
+        for store, name in _stores_as_history(frame, [held for held in carriers if lists and held >= min(lists)]):
             read = _read_behind(routine, lists, name, index)
             if read and not _asks_about(
                 routine, node, {name.rpartition(".")[2], *(last_name(routine, at) for at in lists)}

@@ -18,6 +18,7 @@ from ..frontends import LANGUAGE_OF_SUFFIX
 from ..ir.nodes import NONE, Function, Node, Outline, Unit
 from .reading import Reading
 from .trails import Place, Step
+from .words import WordIndex
 
 _NEARBY = 600
 _JUST_BEFORE = 48
@@ -320,13 +321,10 @@ class Project:
         self._routines: dict[tuple[File, int], list[Routine]] = {}
         self._modules: dict[tuple[File, str], str | None] = {}
         self._texts: dict[str, File | None] = {}
-        self._mentions: dict[str, list[File]] = {}
         self._found: dict[tuple[str, File], list[File]] = {}
-        self._listed = list(self.files.values())
-        self._words = b"".join(file.words for file in self._listed)
-        self._word_ends = list(accumulate(len(file.words) for file in self._listed))
+        self._concordance = WordIndex({file: file.words for file in self.files.values()})
         packages: dict[str, str] = {}
-        for file in self._listed:
+        for file in self.files.values():
             folder = dirname(file.path)
             if folder not in packages:
                 packages[folder] = intern(self._package_of(folder))
@@ -377,16 +375,9 @@ class Project:
 
     def _mentioning(self, word: str, near: File) -> list[File]:
         self.reading.words.add(word)
-        if word not in self._mentions:
-            found = self._mentions[word] = []
-            needle, start = f" {word} ".encode(), 0
-            while (start := self._words.find(needle, start)) >= 0:
-                index = bisect_right(self._word_ends, start)
-                found.append(self._listed[index])
-                start = self._word_ends[index]
         files = [
             file
-            for file in self._mentions[word]
+            for file in self._concordance.files_with(word)
             if file.language == near.language and (file.package is near.package or _related(file, near))
         ]
         self.reading.opened.update([file.path for file in files])

@@ -130,3 +130,12 @@ def until(steps: list[Step], flag: int) -> list[Step]:
 
 def first_with(steps: list[Step], flag: int) -> Step | None:
     return next((step for step in steps if step.flags & flag), None)
+
+
+def where_worded(steps: list[Step]) -> Step | None:
+    """Where a value goes into a text: beside wording, or earlier in that function, into a list of the text's parts."""
+    entry, first = first_with(steps, ENTRY), first_with(steps, ENTRY | JOINED)
+    if entry is None or first is None:
+        return first
+    is_stored_between = has_flag(steps[steps.index(first) : steps.index(entry)], STORED)
+    return first if first.place[:2] == entry.place[:2] and not is_stored_between else entry

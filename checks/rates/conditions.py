@@ -4,20 +4,31 @@ import re
 
 from ..evaluate.frames import Frame, Ref
 from ..evaluate.parameters import NO_CALLER
-from ..evaluate.values import Choice, Taint, Unknown, constants
+from ..evaluate.values import Choice, Const, Taint, Unknown, constants
 from ..evaluate.walk import Walk
 from ..evidence import Evidence
 from ..index.project import Routine
-from ..index.syntax import constant, contents, ingredients, last_name, member_read, tests_element, unwrap, words_in
+from ..index.syntax import (
+    constant,
+    contents,
+    ingredients,
+    is_length,
+    last_name,
+    member_read,
+    tests_element,
+    unwrap,
+    words_in,
+)
 from ..index.trails import ELEMENT, ENTRY, KEY, OPAQUE, Step, Trail
 from ..ir.nodes import CONSTRUCTOR, NONE, Node
-from ..requests.parts import Selection, measure
+from ..requests.parts import Selection, measure, parts_of
 from .flows import Flow, Influences, influences, tests_of
 from .frequency import is_command
 from .hints import OF_SESSION
 
 _PROSE = re.compile(r"[^\W\d_]{2},? [^\W\d_]|[^\x00-\u2e7f]{4}")  # two words, or a script that has no spaces
 _ASKS_IF_THERE = ("len", "isinstance", "bool", "Boolean")
+_NEARBY_WORDS = 16
 _WHOLE_TESTS = ("not", "==", "!=", "in", "not in")
 _TRUTH = ("test", "not", "and", "is", "is not")
 
@@ -40,9 +51,9 @@ def _picks_section(choice: Choice) -> bool:
     if not choice.nodes:
         return not choice.is_filter
     first, second = (set(contents(routine, side)) - {NONE} for side in (*choice.nodes, NONE)[:2])
+    if _own_wording(choice):
+        return True
     for node in (routine.nodes[index] for index in first ^ second):
-        if node.op == "const" and _PROSE.search(str(node.value)):
-            return True
         if node.op in ("name", "get", "param") and (str(node.value).isupper() or says("section", str(node.value))):
             return True
         if node.op == "call" and says("section", routine.name) and len(node.args) == 1:  # a section's own builder
@@ -54,11 +65,12 @@ def decided_by(choice: Choice, flags: int = ENTRY) -> Influences:
     """What a choice depends on, unless it only inserts a value where that is present."""
     frame, found = choice.condition.frame, Influences()
     routine, entry = frame.routine, choice.step.flagged(flags | KEY)
-    section = _section_step(choice) if flags else None
+    prose = _own_wording(choice) if flags else None
+    section = routine.step(prose, "this text comes and goes") if prose else None
     for test in tests_of(choice):
         if _tests_shape(frame, test) or is_presence_test(frame, test, list(choice.nodes)):
             continue
-        behind = influences(frame.walk, [Ref(frame, test)])
+        behind = influences(frame.walk, [Ref(frame, part) for part in ([test] if flags else _criteria(routine, test))])
         inputs = [] if tests_element(routine, test) else [_as_input(frame, test, *each) for each in behind.gaps]
         for flow in (*behind.flows, *filter(None, inputs)):
             if _is_about_request(choice, test, flow):
@@ -73,13 +85,31 @@ def decided_by(choice: Choice, flags: int = ENTRY) -> Influences:
     return found
 
 
-def _section_step(choice: Choice) -> Step | None:
-    """The first wording that only one side has."""
-    routine = choice.condition.frame.routine
+def _own_wording(choice: Choice) -> Node | None:
+    """The first prose that is written in one branch, and is in the text of that side alone. A log line is not."""
+    frame = choice.condition.frame
+    routine = frame.routine
     first, second = (set(contents(routine, side)) - {NONE} for side in (*choice.nodes, NONE, NONE)[:2])
     own = (routine.nodes[index] for index in sorted(first ^ second))
-    prose = next((node for node in own if node.op == "const" and _PROSE.search(str(node.value))), None)
-    return routine.step(prose, "this text comes and goes") if prose else None
+    prose = [node for node in own if node.op == "const" and _PROSE.search(str(node.value))]
+    sides = (parts_of(frame.walk, side) for side in choice.sides if prose)
+    written = {
+        part.atom.step.place for side in sides for part in side if isinstance(part.atom, Const) and part.atom.step
+    }
+    return next((node for node in prose if routine.place(node.at) in written), None)
+
+
+def _criteria(routine: Routine, test: int) -> list[int]:
+    """What a filter holds its elements against, and the fields that it reads of them. The element picks nothing."""
+    found, pending = [], [test]
+    for index in pending:
+        node = routine.nodes[index]
+        is_field = node.op in ("get", "index") and routine.nodes[unwrap(routine, node.args[0])].op == "element"
+        if is_field or not tests_element(routine, index):
+            found.append(index)
+        elif node.op != "element":
+            pending += [part for part in node.args if part != NONE and part not in pending]
+    return found
 
 
 def _as_input(frame: Frame, test: int, gap: Unknown, trail: Trail | None) -> Flow | None:
@@ -104,8 +134,9 @@ def _as_input(frame: Frame, test: int, gap: Unknown, trail: Trail | None) -> Flo
 
 
 def _is_about_request(choice: Choice, test: int, flow: Flow) -> bool:
-    if flow.kind == "history":  # and not only a test for whether there is one
-        return bool(flow.trail.flags & (ELEMENT | KEY))
+    if flow.kind == "history":  # and not only a test for whether there is one, or whether it has a system message
+        is_search = "system" in words_in(choice.condition.frame.routine, test)[:_NEARBY_WORDS]
+        return bool(flow.trail.flags & (ELEMENT | KEY)) and not is_search
     if flow.kind == "turn":  # a counter may walk a list, or count the retries of one request
         routine, loop = flow.source.cause
         counters = (
@@ -176,7 +207,8 @@ def is_presence_test(frame: Frame, condition: int, section: list[int]) -> bool:
             len(node.args) == 2 and routine.nodes[node.args[1]].op == "const" and not routine.nodes[node.args[1]].value
         )
         is_sentinel = node.value in ("is", "is not") and last_name(routine, node.args[-1]).isupper()
-        return (is_empty or is_sentinel) and is_presence_test(frame, node.args[0], section)
+        is_cut = node.value in ("<", "<=", ">", ">=") and is_length(routine, node.args[0])  # a long text is shortened
+        return (is_empty or is_sentinel or is_cut) and is_presence_test(frame, node.args[0], section)
     if node.op == "call" and last_name(routine, node.args[0]) in _ASKS_IF_THERE and len(node.args) > 1:
         return is_presence_test(frame, node.args[1], section)
     held = routine.nodes[node.args[0]] if node.op == "bind" and node.args[0] != NONE else node

@@ -74,7 +74,9 @@ def _about_dependence(flow: Flow) -> Iterator[Doubt]:
     keys = list({step.place: step for step in flow.steps if step.flags & KEY}.values())
     before = flow.steps[: len(flow.steps) - len(flow.text_steps)]
     is_of_caller = flow.root.kind in (*_OF_PEOPLE, "profile", "input")
-    if len(keys) > (2 if flow.root.kind in OF_TURNS or flow.root.kind in _OF_PEOPLE else 1):
+    if len(keys) > 1 and flow.root.kind in (*_FRESH, "profile"):
+        yield keys[0].doubting(Evidence.LOOKUP_KEY, "the value is only a key to other data at {at}")
+    elif len(keys) > (2 if flow.root.kind in OF_TURNS or flow.root.kind in _OF_PEOPLE else 1):
         yield keys[0].doubting(Evidence.INDIRECT, "the value gets past {at} only through several tests and look-ups")
     if keys and is_of_caller and (stored := first_with(before, STORED)):
         yield stored.doubting(Evidence.MAY_BE_CONSTANT, "the value is stored at {at}, and may be that of the set-up")
@@ -93,7 +95,7 @@ def _about_turns(flow: Flow, tier: str, prompt: RequestTemplate) -> Iterator[Dou
         yield root.step.doubting(
             Evidence.MAY_BE_CONSTANT, "the text at {at} may be the conversation's opening question"
         )
-    elif root.kind == "reply" and not prompt.has_callback and not _is_made_in_loop(root.step, prompt):
+    elif root.kind == "reply" and not _is_asked_each_turn(flow, prompt):
         yield root.step.doubting(Evidence.SETTLED, "the answer at {at} may be given once, before this conversation")
     elif root.kind != "turn" and not (
         prompt.replays_earlier_turns or prompt.has_callback or _is_made_in_loop(root.step, prompt)
@@ -106,6 +108,13 @@ def _about_turns(flow: Flow, tier: str, prompt: RequestTemplate) -> Iterator[Dou
             is_recalled or is_state or (prompt.is_conversation and (tier == "tools" or flow.kind == "condition"))
         ):
             yield prompt.step.doubting(Evidence.NO_HISTORY, "no history is seen to follow the prompt at {at}")
+
+
+def _is_asked_each_turn(reply: Flow, prompt: RequestTemplate) -> bool:
+    if reply.root.step.node and reply.root.step.node.op == "param":  # a tool that starts another agent with it
+        return False
+    is_for_this_request = prompt.replays_earlier_turns and reply.root.step.routine is prompt.frame.routine
+    return is_for_this_request or prompt.has_callback or _is_made_in_loop(reply.root.step, prompt)
 
 
 def _is_made_in_loop(made: Step, prompt: RequestTemplate) -> bool:
@@ -127,7 +136,7 @@ def _about_change(flow: Flow, tier: str, prompt: RequestTemplate) -> Iterator[Do
         yield made.doubting(Evidence.MAY_NOT_ARRIVE, "the object at {at} is more likely compared than printed")
     if kind in _OF_PEOPLE and has_flag(early, ELEMENT):
         yield made.doubting(Evidence.LOOKUP_KEY, "the id at {at} is one of many in a list, so it is data")
-    calls = [step for step in early if step.flags & (OPAQUE | SERIALISED) == OPAQUE]
+    calls = [step for step in until(flow.steps, ENTRY) if step.flags & (OPAQUE | SERIALISED) == OPAQUE]
     if flow.kind in _OF_PEOPLE and (len(calls) > 1 or (calls and prompt.rank < MODELLED and not flow.entry)):
         yield calls[0].doubting(Evidence.LOOKUP_KEY, "the id may only be a key to other data in the call at {at}")
     if kind in _FRESH and (default := next(filter(_fills_empty_field, early), None)):
@@ -161,7 +170,10 @@ def _about_arrival(flow: Flow, tier: str, prompt: RequestTemplate) -> Iterator[D
         yield prompt.step.doubting(Evidence.NOT_IN_PREFIX, "the mapping at {at} is only shaped like a tool")
     if (
         tier == "system"
-        and kind in (*_FRESH, *_OF_PEOPLE)
+        and (
+            kind in (*_FRESH, *_OF_PEOPLE)
+            or (kind == "retrieved" and not any(block.content.wording for block in prompt.blocks))
+        )
         and not is_worded
         and not has_flag(steps, OPAQUE | SERIALISED)
         and (prompt.rank < MODELLED or flow.trail.flags & ANY_OBJECT)

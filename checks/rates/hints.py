@@ -25,7 +25,10 @@ def by_name(walk: Walk, read: Step, value: Value, name: str, owner: str = "") ->
     says, kind = walk.models.says, walk.models.named_source(name, owner)
     if kind is None or has(value, Func) or says("declares", owner):
         return value
-    if (name.lower() in _ACCOUNT and says("machine", owner)) or (kind == "message" and says("reply", owner)):
+    keeper = read.routine.cls.name if owner in RECEIVERS and read.routine and read.routine.cls else owner
+    if (name.lower() in _ACCOUNT and (says("machine", owner) or says("loaded_once", keeper))) or (
+        kind == "message" and says("reply", owner)
+    ):
         return value
     kinds = {atom.kind for atom, _ in value if isinstance(atom, Taint)}
     if "random" in kinds or (kind in kinds and kind != "identity"):

@@ -9,9 +9,9 @@ from ..evaluate.parameters import NO_CALLER
 from ..evaluate.values import Choice, Const, Taint, Thunk, Unknown
 from ..evaluate.walk import FOR_CONDITIONS, FOR_NOTES, Walk
 from ..evidence import Evidence
-from ..index.syntax import name_at
+from ..index.syntax import constant, name_at, spelling
 from ..index.trails import ELEMENT, ENTRY, KEY, ONCE, WRITTEN, Step, Trail, joined
-from ..ir.nodes import IN_PLACE, Node
+from ..ir.nodes import IN_PLACE, RECEIVERS, Node
 from ..requests.layout import Block, RequestTemplate
 from ..requests.parts import Part, parts_of
 from .conditions import decided_by, selects_text
@@ -22,6 +22,7 @@ from .sources import SEARCH
 
 BYTES_PER_TOKEN = 4
 """An estimate, as `check` loads no tokenizer."""
+_SHORT_TEXT = 12
 Rate = Literal["fixed", "process", "day", "user", "session", "turn", "request", "unknown"]
 OF_TURNS = ("message", "reply", "history", "state", "retrieved", "turn")
 """The kinds of source that can change inside a conversation."""
@@ -73,7 +74,10 @@ def _rated(walk: Walk, part: Part, block: Block, position: int, seen: set[object
     """What one place in the wording depends on is given once for each kind of cause."""
     atom, trail = part.atom, part.trail
     if isinstance(atom, Const):
-        if text := "" if atom.value is None else str(atom.value):
+        text = "" if atom.value is None else str(atom.value)
+        written = (position, atom.step.place) if atom.step and len(text) > _SHORT_TEXT else atom
+        if text and (written is atom or written not in seen):  # several ways may lead to one section
+            seen.add(written)
             size = 0 if part.is_alternative else len(text.encode(errors="replace"))
             yield RatedPart("fixed", block, position, atom.step, size, text)
         return
@@ -112,7 +116,8 @@ def _influences_on(walk: Walk, part: Part) -> Influences:
     found = _looked_up(walk, atom.keys, place, trail) if atom.keys and place else Influences()
     if is_gap(atom) and not part.is_beside_source:
         found.gaps.insert(0, (atom, trail))
-        found.flows += [] if found.flows or not trail else _written_each_turn(walk, atom, trail)
+        is_explained = any(not flow.trail.evidence for flow in found.flows)
+        found.flows += [] if is_explained or not trail else _written_each_turn(walk, atom, trail)
     return found
 
 
@@ -154,12 +159,27 @@ def _looked_up(walk: Walk, keys: tuple[Thunk, ...], call: Step, trail: Trail | N
 def _written_each_turn(walk: Walk, gap: Unknown, trail: Trail) -> list[Flow]:
     """A field that each turn adds to, or sets to what its caller passes, changes whatever it is given."""
     write = first_write(trail.steps()) if trail.flags & (WRITTEN | ONCE) == WRITTEN else None
-    if not write or not write.node:
+    if not write or not write.node or _is_of_passing_object(walk, write):
         return []
     is_passed = gap.reason == NO_CALLER and not walk.models.says("setting", name_at(trail.first()))
     if not (is_passed or _adds(write, write.node)) or doubt_about_write(walk, write):
         return []
-    return [flow_of(Taint("state", write.flagged(0, "this is written on each turn")), trail)]
+    unread = write.doubted(Evidence.UNKNOWN_CALL, "what is written at {at} was not followed, and may stay the same")
+    return [flow_of(Taint("state", write.flagged(0, "this is written on each turn")), Trail(unread, trail))]
+
+
+def _is_of_passing_object(walk: Walk, write: Step) -> bool:
+    """A request is made anew each time, so what is added to it does not pile up. Settings change on a user's say."""
+    assert write.routine
+    assert write.node
+    routine, owner = (
+        write.routine,
+        spelling(write.routine, write.node.args[0]).partition(".")[0] if write.node.args else "",
+    )
+    owner = routine.cls.name if owner in RECEIVERS and routine.cls else owner
+    field = str(constant(routine, write.node.args[1])) if write.node.op == "put" else ""
+    says = walk.models.says
+    return says("builds_request", owner) or says("loaded_once", owner) or says("setting", field.lstrip("_"))
 
 
 def first_write(steps: list[Step]) -> Step | None:
@@ -176,7 +196,7 @@ def first_write(steps: list[Step]) -> Step | None:
 def _adds(write: Step, node: Node) -> bool:
     assert write.routine
     stored = write.routine.nodes[node.args[2]] if node.op == "put" else node
-    return stored.op == "touch" or IN_PLACE in stored.names or node.op == "call"
+    return stored.op in ("touch", "put") or IN_PLACE in stored.names or node.op == "call"
 
 
 def rate_of(flow: Flow) -> Rate:

@@ -3,17 +3,19 @@
 import re
 from functools import cache
 
-from ..evaluate import calls, expressions, parameters
+from ..evaluate import calls, expressions, members, parameters
 from ..evaluate.frames import Arguments, Frame
 from ..evaluate.values import (
     CLOCK_KINDS,
     NOTHING,
     UNKNOWN,
     Rec,
+    Seq,
     Taint,
     Unknown,
     Value,
     atoms,
+    constants,
     gap,
     has,
     one,
@@ -128,6 +130,12 @@ def _variable(frame: Frame, index: int, node: Node) -> Value:
 
 def _member(frame: Frame, index: int, node: Node) -> Value:
     routine, key, owner = frame.routine, str(node.value), node.args[0]
+    is_edited = key in roles.CONTENT and any(
+        routine.nodes[user].op == "put" and routine.nodes[user].args[0] == index
+        for user in routine.users.get(index, ())
+    )
+    if is_edited and has(blocks := members.stored_in(frame.walk, frame[owner], key), Seq):
+        return blocks  # they go back into the same message
     if roles.is_relayed_content(frame.walk.models, routine, owner, key):
         return _RELAYED
     if key == "length":
@@ -160,11 +168,15 @@ def _graph_state(walk: Walk, near: File, key: str) -> Value:
     units = [(file, unit) for file in walk.project.mentioning(key, near) for unit in file.units_with(key, _AS_KEY)]
     found = []
     for writer in walk.afford(units)[0] if walk.may_leave_function() else ():
-        returned = contents(writer, writer.function.result) if is_graph_node(walk, writer) else ()
-        for record in (writer.nodes[index] for index in returned):
-            if record.op == "record" and key in record.names:
+        returned = (writer.nodes[index] for index in contents(writer, writer.function.result))
+        for record in (node for node in returned if node.op == "record" and key in node.names):
+            adds_messages = "messages" in record.names
+            if adds_messages or is_graph_node(walk, writer):
                 step = writer.step(record, "is put in the graph's state here", STORED | WRITTEN)
-                found.append(via(walk.open(writer)[keyword(record, key)], step))
+                value = walk.open(writer)[keyword(record, key)]
+                found.append(via(value, step))
+                if adds_messages and constants(value) is None:  # it is written whenever the history grows
+                    found.append(one(Taint("state", step.flagged(0, f"`{key}` is written with each new message"))))
     return union(found)
 
 

@@ -138,7 +138,7 @@ class RequestTemplate:
     @property
     def replays_earlier_turns(self) -> bool:
         """Whether it holds a history from before this run, rather than only what its own loop adds."""
-        return any(block.is_history and not block.item.is_kept for block in self.blocks)
+        return any(block.is_history and (block.item.is_stored or not block.item.is_kept) for block in self.blocks)
 
     @property
     def has_turns(self) -> bool:

@@ -62,7 +62,7 @@ _REQUEST = _has(
 )
 _TESTED = _has(rb"""[=!]=\s*["'\w.]*\Z|isinstance\(.*\Z""")
 _SPREAD_THEN_CONTENT = rb"""(?:\*\*|\.\.\.)[^,\n]+,\s*["']?content\b"""
-_COPY_IS_EDITED = _has(rb"""\[0](?:\.content|\[["']content["']])\s*\+?=(?!=)|""" + _SPREAD_THEN_CONTENT)
+_COPY_IS_EDITED = _has(rb"""\[0](?:\.content|\[["']content["']])\s*(?:\+?=(?!=)|:\n)|""" + _SPREAD_THEN_CONTENT)
 _CONTENT_IS_GIVEN = _has(
     rb"""content(?:["']\s*\])?\s*\+?=(?!=)|(?:\| |update[=(])\{\s*["']content|""" + _SPREAD_THEN_CONTENT
 )

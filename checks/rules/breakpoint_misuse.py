@@ -19,7 +19,8 @@ def check(analysis: Analysis) -> Iterator[Candidate]:
     limit = analysis.providers.max_breakpoints
     frame = analysis.frame
     if seeds.MARKERS in analysis.topics:
-        for steps in unbounded_markings(frame, limit):
+        by_loop = {steps[-1].place: steps for steps in reversed(list(unbounded_markings(frame, limit)))}
+        for steps in by_loop.values():
             message = f"a loop sets a breakpoint with no test of position, and a request with over {limit} is refused"
             yield Candidate("error", message, steps[-2], steps, "mark only the last element")
         for steps in accumulating_markings(frame):

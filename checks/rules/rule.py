@@ -7,7 +7,7 @@ from textwrap import dedent
 from prefixlint.core.findings import RuleHelp, Severity
 
 from ..analysis import Analysis
-from ..index.trails import ENTRY, ITERATED, JOINED, KEY, ONCE, SERIALISED, STORED, Doubt, Step, first_with
+from ..index.trails import ENTRY, ITERATED, JOINED, KEY, ONCE, SERIALISED, STORED, Doubt, Step, first_with, where_worded
 from ..ir.nodes import CONSTRUCTOR
 from ..rates.doubts import held_as_session
 from ..rates.positions import PlacedFlow
@@ -115,13 +115,12 @@ def trace_of(steps: list[Step], at: Step) -> list[Step]:
 
 def _place_to_mend(placed: PlacedFlow, at_iteration: bool) -> Step:
     flow = placed.flow
-    steps, entry, joined = flow.text_steps, flow.entry, first_with(flow.text_steps, JOINED)
+    steps, worded = flow.text_steps, where_worded(flow.text_steps)
     if at_iteration and (iteration := first_with(steps, ITERATED)):
         return iteration
-    has_no_wording = flow.kind in ("random", "retrieved") and not (entry or joined)
-    if placed.prompt.rebuilds_history or (placed.tier == "tools" and has_no_wording):
+    if placed.prompt.rebuilds_history or (
+        placed.tier == "tools" and flow.kind in ("random", "retrieved") and not worded
+    ):
         return steps[0]
-    if joined and entry and joined.place[:2] == entry.place[:2]:
-        return next(step for step in steps if step in (joined, entry))
     noted = (step for step in reversed(flow.steps) if step.note)
-    return entry or joined or first_with(steps, SERIALISED) or next(noted, placed.prompt.step)
+    return worded or first_with(steps, SERIALISED) or next(noted, placed.prompt.step)
