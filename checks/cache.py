@@ -76,6 +76,8 @@ class Survey(msgspec.Struct, array_like=True):
     """The digest of each template or settings file that was read."""
     words: list[bytes]
     """The words of which it asked which files hold them."""
+    imports: list[tuple[str, str, str]] = []
+    """Each importer's path, the module that it names, and the file that this meant."""
     effort: int = 0
     """How many units it read."""
 
@@ -90,7 +92,7 @@ class Contents(msgspec.Struct, array_like=True):
     surveys: dict[str, Survey] = {}
     """By the paths of their group, one to a line."""
     circumstances: bytes = b""
-    """A digest of what every survey depends on: the settings, the provider data and the list of files."""
+    """A digest of what every survey depends on: the settings, the provider data, the packages and the data files."""
 
 
 def digest(*parts: bytes) -> bytes:

@@ -35,7 +35,8 @@ def refreshed(
     old, facts = cache.old, providers.load(discovery.root)
     files = _index(discovery, Indexer(discovery, settings.own_models), old.files, progress)
     loader = Loader(discovery, discovery.sources, frozenset(discovery.all_paths), files, old.units)
-    circumstances = digest(repr((settings, facts, sorted(discovery.all_paths), list(files))).encode(errors="replace"))
+    layout = sorted(path for path in discovery.all_paths if path not in files or path.endswith("__init__.py"))
+    circumstances = digest(repr((settings, facts, layout)).encode(errors="replace"))
     changed = {path for path, index in files.items() if index != old.files.get(path)}
     surveys = still_true(old, loader, changed) if circumstances == old.circumstances else {}
     units = {

@@ -1,6 +1,7 @@
 """Which surveys an edit leaves true: those that read nothing that it changed."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import msgspec
 
@@ -26,18 +27,22 @@ class _Edit:
 
 
 def still_true(old: Contents, loader: Loader, changed: set[str]) -> dict[str, Survey]:
-    edits = {path: _edit(old.files[path], loader.index[path], loader.project.files.get(path)) for path in changed}
-    words = {
-        word for path in changed for word in {*old.files[path].words.split()} ^ {*loader.index[path].words.split()}
-    }
+    """`changed` holds the files that were edited or added."""
+    absent, removed = FileIndex(b""), old.files.keys() - loader.index.keys()
+    versions = {path: (old.files.get(path, absent), loader.index.get(path, absent)) for path in changed | removed}
+    edits = {path: _edit(*pair, loader.project.files.get(path)) for path, pair in versions.items()}
+    words = {word for before, after in versions.values() for word in {*before.words.split()} ^ {*after.words.split()}}
+    has_same_files, resolve = old.files.keys() == loader.index.keys(), cache(loader.project.resolve)
     return {
         name: survey
         for name, survey in old.surveys.items()
         if words.isdisjoint(survey.words)
         if not any(
-            not (edit := edits[path]) or edit.matters_to(survey.uses[path]) for path in changed & survey.uses.keys()
+            not (edit := edits[path]) or edit.matters_to(survey.uses[path])
+            for path in edits.keys() & survey.uses.keys()
         )
         if all(loader.text_digest(path) == seen for path, seen in survey.texts.items())
+        if has_same_files or all(resolve(importer, module) == path for importer, module, path in survey.imports)
     }
 
 

@@ -89,6 +89,7 @@ class Surveyor:
             {path: self._use_of(path) for path in opened if path in loader.sources},
             {path: loader.text_digests[path] for path in opened if path in loader.text_digests},
             [word.encode() for word in reading.words],
+            [(*key, path) for key, path in reading.imports.items()],
             sum(map(len, reading.units.values())),
         )
 

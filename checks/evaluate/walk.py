@@ -8,7 +8,7 @@ following data and not a prompt. Where either runs out, the walk leaves a value 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import wraps
-from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from ..index.project import File, Project, Routine
 from ..index.trails import Step
@@ -23,6 +23,7 @@ OUT_OF_BUDGET = "the budget for this request ran out"
 _SHARES = 3
 """A part gets at most this fraction of the steps that are left, so that later parts always get some."""
 
+_MISSING: Any = object()
 Evaluator = Callable[[Frame, int, Node], Value]
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -188,11 +189,12 @@ def remembered(
     def decorate(function: Callable[Concatenate[Walk, _P], _R]) -> Callable[Concatenate[Walk, _P], _R]:
         @wraps(function)
         def remembering(walk: Walk, /, *args: _P.args, **kwargs: _P.kwargs) -> _R:
-            key = (function, *args)
-            if key not in walk.memos:
-                walk.memos[key] = in_cycle
-                walk.memos[key] = function(walk, *args, **kwargs)
-            return cast(_R, walk.memos[key])
+            key, memos = (function, *args), walk.memos
+            found: _R = memos.get(key, _MISSING)
+            if found is _MISSING:
+                memos[key] = in_cycle
+                found = memos[key] = function(walk, *args, **kwargs)
+            return found
 
         return remembering
 

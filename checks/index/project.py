@@ -44,6 +44,7 @@ class File:
         self._reading = reading or Reading()
         self.package = ""
         self._mentions: dict[str, bool] = {}
+        self._positions: dict[Place, tuple[int, int]] = {}
         self._searches: dict[object, list[int]] = {}
         self._last_sought: tuple[str | None, list[tuple[int, Unit, int, int]]] = None, []
 
@@ -181,6 +182,12 @@ class File:
         return [0, *accumulate(len(line) + 1 for line in self.unrecorded_source.split(b"\n"))]
 
     def position(self, place: Place) -> tuple[int, int]:
+        self._reading.whole.add(self.path)
+        if place not in self._positions:
+            self._positions[place] = self._position(place)
+        return self._positions[place]
+
+    def _position(self, place: Place) -> tuple[int, int]:
         source, start = self.source, place.unit_start
         before = source[start : start + place.at]
         if not before.isascii():  # a place counts characters
@@ -330,6 +337,15 @@ class Project:
                 packages[folder] = intern(self._package_of(folder))
             file.package = packages[folder]
 
+    @cached_property
+    def data_paths(self) -> list[str]:
+        """The files that are no source code, and so may hold a prompt's text."""
+        return sorted(path for path in self.all_paths if is_data(path))
+
+    def resolve(self, importer: str, name: str) -> str:
+        """The path that an import means, or nothing."""
+        return (importer in self.files and self._resolve(self.files[importer], name)) or ""
+
     def start_afresh(self) -> None:
         self.cuts = Counter()
         self.reading.clear()
@@ -351,14 +367,16 @@ class Project:
     def module(self, importer: File, name: str) -> File | None:
         if (importer, name) not in self._modules:
             self._modules[importer, name] = self._resolve(importer, name)
-        if (path := self._modules[importer, name]) is None:
+        path = self._modules[importer, name]
+        self.reading.imports[importer.path, name] = path or ""
+        if path is None:
             return None
         self.reading.opened.add(path)
         return self.files.get(path) or self._imported_text(path)
 
     def _imported_text(self, path: str) -> File | None:
         """Source that was skipped or refused is no prompt text."""
-        return None if path[path.rfind(".") :] in LANGUAGE_OF_SUFFIX else self.text_file(path)
+        return self.text_file(path) if is_data(path) else None
 
     def text_file(self, path: str) -> File | None:
         self.reading.opened.add(path)
@@ -400,6 +418,10 @@ class Project:
         python = (path for path in folders if f"{path}/__init__.py" in self.all_paths)
         npm = (path for path in reversed(folders) if f"{path}/package.json" in self.all_paths)
         return next(python, "") or next(npm, "")
+
+
+def is_data(path: str) -> bool:
+    return path[path.rfind(".") :] not in LANGUAGE_OF_SUFFIX
 
 
 def _related(first: File, second: File) -> bool:

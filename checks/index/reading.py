@@ -17,6 +17,8 @@ class Reading:
     """The words that it looked for in each file's units."""
     words: set[str] = field(default_factory=set)
     """The words of which it asked only which files hold them."""
+    imports: dict[tuple[str, str], str] = field(default_factory=dict)
+    """The file that each import meant, by the importer's path and the module's name. Empty for a library."""
 
     def clear(self) -> None:
         for part in vars(self).values():

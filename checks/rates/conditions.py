@@ -4,7 +4,7 @@ import re
 
 from ..evaluate.frames import Frame, Ref
 from ..evaluate.parameters import NO_CALLER
-from ..evaluate.values import Choice, Const, Taint, Unknown, constants
+from ..evaluate.values import Choice, Taint, Unknown, constants
 from ..evaluate.walk import Walk
 from ..evidence import Evidence
 from ..index.project import Routine
@@ -21,7 +21,7 @@ from ..index.syntax import (
 )
 from ..index.trails import ELEMENT, ENTRY, KEY, OPAQUE, Step, Trail
 from ..ir.nodes import CONSTRUCTOR, NONE, Node
-from ..requests.parts import Selection, measure, parts_of
+from ..requests.parts import Selection, measure
 from .flows import Flow, Influences, influences, tests_of
 from .frequency import is_command
 from .hints import OF_SESSION
@@ -86,17 +86,13 @@ def decided_by(choice: Choice, flags: int = ENTRY) -> Influences:
 
 
 def _own_wording(choice: Choice) -> Node | None:
-    """The first prose that is written in one branch, and is in the text of that side alone. A log line is not."""
+    """The first prose that only one branch writes. A log line is never evaluated, and so does not count."""
     frame = choice.condition.frame
     routine = frame.routine
     first, second = (set(contents(routine, side)) - {NONE} for side in (*choice.nodes, NONE, NONE)[:2])
-    own = (routine.nodes[index] for index in sorted(first ^ second))
-    prose = [node for node in own if node.op == "const" and _PROSE.search(str(node.value))]
-    sides = (parts_of(frame.walk, side) for side in choice.sides if prose)
-    written = {
-        part.atom.step.place for side in sides for part in side if isinstance(part.atom, Const) and part.atom.step
-    }
-    return next((node for node in prose if routine.place(node.at) in written), None)
+    own = (routine.nodes[index] for index in sorted(first ^ second) if index in frame.main.memo)
+
+    return next((node for node in own if node.op == "const" and _PROSE.search(str(node.value))), None)
 
 
 def _criteria(routine: Routine, test: int) -> list[int]:

@@ -76,7 +76,7 @@ def spellings(value: Value, limit: int = _MAX_SPELLINGS, *, through_calls: int =
 @remembered(None)
 def _by_name(walk: Walk) -> dict[str, list[str]] | None:
     found: dict[str, list[str]] = {}
-    for path in sorted(walk.project.all_paths):
+    for path in walk.project.data_paths:
         found.setdefault(path.rpartition("/")[2], []).append(path)
     return found
 

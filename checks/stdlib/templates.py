@@ -120,7 +120,7 @@ def _is_handed_down(atom: Atom, trail: Trail | None) -> bool:
 @remembered({})
 def _shipped_slots(walk: Walk) -> dict[str, re.Match[str]]:
     """The slots of the project's files that are named as system prompts, one of which is likely the default."""
-    paths = sorted(filter(_SYSTEM_TEMPLATE.search, walk.project.all_paths))[:_MAX_SHIPPED]
+    paths = list(filter(_SYSTEM_TEMPLATE.search, walk.project.data_paths))[:_MAX_SHIPPED]
     texts = (file.source.decode() for file in map(walk.project.text_file, paths) if file)
     return {slot[slot.lastindex or 0]: slot for text in texts for slot in ANY_SLOT.finditer(text)}
 

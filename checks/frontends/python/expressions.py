@@ -5,9 +5,10 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import libcst as cst
+
 from ...ir.builder import Builder
 from ...ir.nodes import AWAIT, AWAITED, NONE, SPREAD, Function, Parameter
-from .light_libcst import cst
 from .parsing import Cursor
 
 _KEYWORDS = {"True": True, "False": False, "None": None}

@@ -2,8 +2,9 @@
 
 import re
 
+import libcst as cst
+
 from .. import Unreadable
-from .light_libcst import cst
 
 
 def parse(text: str, first_line: int = 1) -> cst.Module:

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 
+import libcst as cst
+from libcst.helpers import get_full_name_for_node
+
 from ...ir.nodes import IN_PLACE, NONE, RECEIVERS, Function, Unit
 from .expressions import SYMBOLS, Expressions
-from .light_libcst import cst, get_full_name_for_node, unprintable
 from .parsing import parse
 
 _PROPERTIES = ("property", "cached_property", "computed_field")
 
 
-@unprintable()
 def lower_unit(source: bytes, unit: Unit) -> list[Function]:
     text = source[unit.start : unit.end].decode()
     margin = source[source.rfind(b"\n", 0, unit.start) + 1 : unit.start].decode()
