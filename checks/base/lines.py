@@ -1,5 +1,6 @@
 """Which lines a change touched, and which line of the base each of the others used to be."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
@@ -91,11 +92,7 @@ class Changes:
         new = _lines(self._head, path)
         old_path = path if path in self._edited else self._renamed_from(path, new)
         old = _lines(self._base, old_path) if old_path else []
-        opcodes = (
-            SequenceMatcher(None, list(map(plain, old)), list(map(plain, new))).get_opcodes() if old != new else []
-        )
-        hunks = [Hunk(range(a + 1, b + 1), range(c + 1, d + 1)) for kind, a, b, c, d in opcodes if kind != "equal"]
-        return FileDiff(old_path, old, new, hunks)
+        return FileDiff(old_path, old, new, list(_hunks(old, new)) if old != new else [])
 
     def _renamed_from(self, path: str, lines: list[str]) -> str:
         new, name = set(lines), path.rpartition("/")[2]
@@ -125,6 +122,17 @@ class Changes:
     @cached_property
     def _removed_code(self) -> set[str]:
         return {plain(code.strip()) for code in self._removed.values()}
+
+
+def _hunks(old_lines: list[str], new_lines: list[str]) -> Iterator[Hunk]:
+    old, new = list(map(plain, old_lines)), list(map(plain, new_lines))
+    edits = [opcode[1:] for opcode in SequenceMatcher(None, old, new).get_opcodes() if opcode[0] != "equal"]
+    for (a, b, c, d), (next_edit, *_) in zip(edits, [*edits[1:], (len(old),)], strict=False):
+        # A block that is added or removed after a line like its own last one, such as `}`, fits in several places.
+        # Git shows the last of them.
+        while b < next_edit and (old[a] == old[b] if c == d else a == b and new[c] == new[d]):
+            a, b, c, d = a + 1, b + 1, c + 1, d + 1
+        yield Hunk(range(a + 1, b + 1), range(c + 1, d + 1))
 
 
 def _may_hold_a_step(path: str) -> bool:

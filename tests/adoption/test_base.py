@@ -80,6 +80,18 @@ def test_deleting_a_sort_fails_where_it_stood(project, since):
     assert "removes `names.sort()`" in project.run("check", "--base", "main").out
 
 
+def test_a_deletion_is_placed_where_git_shows_it(since):
+    sort = "  if (names.length) {\n    log(names);\n  }\n  names.sort();\n  if (debug) {\n    log(1);\n  }\n"
+    code = (
+        'import fs from "fs";\nexport function reply(client, history) {\n  const names = fs.readdirSync("skills");\n'
+        f"{sort}"
+        '  const instructions = "Skills: " + names.join(", ");\n  log(2);\n  log(3);\n  log(4);\n'
+        '  return client.responses.create({ model: "gpt-5.5", instructions, input: history });\n}\n'
+    )
+    edited = code.replace(sort, sort.partition("  names.sort")[0])
+    assert since({"app.ts": code}, {"app.ts": edited}) == ["app.ts:7 unstable-order"]
+
+
 BUGGY = PYTHON | {"prompt.py": APPENDED}
 HARMLESS = {
     "an unrelated file": {"other.py": "x = 1\n"},
