@@ -26,6 +26,7 @@ _WEIGHTS = {
     Evidence.RARE_PATH: _DECISIVE,
     Evidence.TOOL_WRITE: _SOME,
     Evidence.UNSEEN_WRITE: _SOME,
+    Evidence.UNREAD_WRITE: _STRONG,
     Evidence.NAME_HINT: _STRONG,
     Evidence.PARTIAL_TEMPLATE: _SLIGHT,
     Evidence.NAMED_SINK: _SLIGHT,

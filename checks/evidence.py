@@ -35,6 +35,8 @@ class Evidence(Enum):
     """The value changes only when the model calls a certain tool."""
     UNSEEN_WRITE = auto()
     """A counter is raised by a function that nothing in the project calls."""
+    UNREAD_WRITE = auto()
+    """A field is written on each turn, with a value that could not be followed and may stay the same."""
     NAME_HINT = auto()
     """A name suggests that the code runs seldom, or that its text is never sent."""
 

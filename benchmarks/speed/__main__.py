@@ -16,8 +16,10 @@ from benchmarks.packages import Package, add_store_option, unpacked
 from benchmarks.speed.memory import peak_megabytes
 
 COPIES = 10
-MAX_COPIES_RATIO = 12
+MAX_COPIES_RATIO = 11
 MAX_MEGABYTES = 400
+TARGETS = {"cold": 0.33, "after one edit": 0.10, "after adding a file": 0.06, "nothing changed": 0.03}
+"""Shares of pcdlint's time."""
 
 
 class Subject(NamedTuple):
@@ -25,14 +27,14 @@ class Subject(NamedTuple):
     prompt_file: str = ""
     """The file to edit. With none, only memory is measured."""
     prompt_text: str = ""
-    max_cold_ratio: float = 0.5
-    max_edited_ratio: float = 0.15
+    has_targets: bool = True
+    """Starting Python is most of a small project's time, so there it need only match pcdlint."""
 
 
 SUBJECTS = {
     subject.package.name: subject
     for subject in (
-        Subject(Package("pypi", "nanobot-ai", "0.1.4"), "nanobot/agent/context.py", "You are nanobot", 1, 1),
+        Subject(Package("pypi", "nanobot-ai", "0.1.4"), "nanobot/agent/context.py", "You are nanobot", False),
         Subject(Package("pypi", "letta", "0.11.6"), "letta/prompts/prompt_generator.py", "} previous messages"),
         Subject(
             Package("pypi", "litellm", "1.79.1"),
@@ -74,20 +76,29 @@ def renamed_copies(tree, name, count, target):
     return target
 
 
+def add_file(subject, tree, number):
+    helper = f"def area_{number}(width, height):\n    return width * height\n"
+    (tree / subject.prompt_file).with_name(f"geometry_{number}.py").write_text(helper)
+
+
 def times(subject, tree, store, rounds, scratch):
-    tree, theirs, cold, edited = shutil.copytree(tree, scratch / "edited"), [], [], []
+    tree, theirs, ours = shutil.copytree(tree, scratch / "edited"), [], {label: [] for label in TARGETS}
     for number in range(rounds):  # interleaved, so that a busy moment slows all alike
         home = scratch / f"home-{number}"
         theirs.append(linters.pcdlint(tree, store))
-        cold.append(linters.prefixlint(tree, home))
+        ours["cold"].append(linters.prefixlint(tree, home))
         edit(subject, tree)
-        edited.append(linters.prefixlint(tree, home))
-    if checked(linters.prefixlint(tree)).findings != edited[-1].findings:
-        sys.exit("the run after an edit and a cold run disagree")
+        ours["after one edit"].append(linters.prefixlint(tree, home))
+        add_file(subject, tree, number)
+        ours["after adding a file"].append(linters.prefixlint(tree, home))
+        ours["nothing changed"].append(last := linters.prefixlint(tree, home))
+    if checked(linters.prefixlint(tree)).findings != last.findings:
+        sys.exit("the run from the cache and a cold run disagree")
     base = median(theirs)
     print(f"  {'pcdlint':22}{base:8.2f} s")
-    yield "cold", f"{median(cold):8.2f} s", median(cold) / base, "of pcdlint", subject.max_cold_ratio
-    yield "after one edit", f"{median(edited):8.2f} s", median(edited) / base, "of pcdlint", subject.max_edited_ratio
+    for label, results in ours.items():
+        target = TARGETS[label] if subject.has_targets else 1
+        yield label, f"{median(results):8.2f} s", median(results) / base, "of pcdlint", target
 
 
 def scaling(subject, tree, rounds, scratch):

@@ -61,7 +61,7 @@ def _ambiguous(result: Value, call: Step, name: str) -> Value:
 def _is_picked_by_type(frame: Frame, call: Node) -> bool:
     """`if callable(found): found()`, on what a lookup gave. The walk has every function that was ever stored there."""
     routine = frame.routine
-    if call.guard == NONE or len(atoms(frame[call.args[0]], Func)) < 2:
+    if call.guard == NONE or len({each.routine.name for each in atoms(frame[call.args[0]], Func)}) < 2:
         return False
     tests = (guard.args[0] for _, guard in guards(routine, call) if guard.value == "if")
     words = {word for test in tests for word in words_in(routine, test)[:_NEARBY_WORDS]}

@@ -11,6 +11,7 @@ from . import (
     calls,
     classes,
     fallbacks,
+    heap,
     keyed,
     loops,
     members,
@@ -20,7 +21,24 @@ from . import (
     sequences,
 )
 from .frames import Arguments, Frame, Ref
-from .values import UNKNOWN, Const, Func, Rec, Taint, Unknown, Value, atoms, gap, has, one, riders, shapes, via, without
+from .values import (
+    UNKNOWN,
+    Const,
+    Func,
+    Rec,
+    Taint,
+    Unknown,
+    Value,
+    atoms,
+    gap,
+    has,
+    one,
+    riders,
+    shapes,
+    union,
+    via,
+    without,
+)
 from .walk import Evaluator
 
 _WORDS_OF_PROSE = 5
@@ -55,9 +73,8 @@ def _typed(frame: Frame, index: int, node: Node) -> Value:
 
 
 def member(frame: Frame, index: int, node: Node) -> Value:
-    return (
-        members.member(frame.walk, branches.narrowed(frame, node), str(node.value), frame.routine.step(node)) or UNKNOWN
-    )
+    owner, key, step = branches.narrowed(frame, node), str(node.value), frame.routine.step(node)
+    return union([members.member(frame.walk, owner, key, step), heap.guessed(frame.walk, owner, key, step)]) or UNKNOWN
 
 
 def subscript(frame: Frame, index: int, node: Node) -> Value:

@@ -1,6 +1,6 @@
 """Attributes and module variables that outlive a call: what any part of the project may have written there."""
 
-from itertools import chain
+from collections.abc import Iterator
 
 from ..evidence import Evidence
 from ..index.project import Class, File, Routine
@@ -25,11 +25,13 @@ from .values import (
     has,
     one,
     ready,
+    shapes,
     union,
     via,
 )
 from .walk import Walk, remembered, resolved
 
+_MOST_FAMILIES = 3
 INITIALISERS = (CONSTRUCTOR, "__post_init__", "model_post_init")
 
 
@@ -234,13 +236,35 @@ def _after_outside_store(walk: Walk, writer: Routine, store: Node, step: Step, b
 @resolved(False)
 def is_only_owner(walk: Walk, cls: Class, key: str) -> bool:
     """Whether no class outside its family declares or sets an attribute of this name."""
-    files, family = walk.project.mentioning(key, cls.file), classes.family(walk, cls)
-    declaring = (other for file in files for other in file.classes if other.units_binding(key))
-    owners = (
-        (file, file.outline.units[unit].owner) for file in files for unit in file.units_referring(WRITES_OWN, key)
-    )
-    setting = (file.classes[owner] for file, owner in owners if owner >= 0)
-    return not walk.models.says("commonplace", key) and all(other in family for other in chain(declaring, setting))
+    family = classes.family(walk, cls)
+    return not walk.models.says("commonplace", key) and all(other in family for other in _owners(walk, cls.file, key))
+
+
+def guessed(walk: Walk, owner: Value, key: str, read: Step) -> Value:
+    """A text of an object of unknown type, where few families of classes have a field of that name."""
+    is_untyped = all(isinstance(atom, Unknown) and not atom.is_import for atom, _ in shapes(owner))
+    if not is_untyped or "_" not in key or not walk.start or not walk.models.says("section", key):
+        return NOTHING
+    roots = _first_owners(walk, walk.start.file if read.place.file.language == "text" else read.place.file, key)
+    kind = Evidence.NAME_MATCH if len(roots) == 1 else Evidence.AMBIGUOUS_CALL
+    step = read.doubted(kind, f"`{key}` at {{at}} was matched by name only")
+    return via(union(attribute(walk, cls, key, False) for cls in roots), step)
+
+
+@resolved([])
+def _first_owners(walk: Walk, near: File, key: str) -> list[Class]:
+    """Of each family, the class that brings the field in."""
+    owners = dict.fromkeys(_owners(walk, near, key))
+    roots = [cls for cls in owners if owners.keys().isdisjoint(classes.lineage(walk, cls)[1:])]
+    return [cls for cls in roots if not classes.is_method(walk, cls, key)] if len(roots) <= _MOST_FAMILIES else []
+
+
+def _owners(walk: Walk, near: File, key: str) -> Iterator[Class]:
+    """The classes that declare or set an attribute of this name."""
+    for file in walk.project.mentioning(key, near):
+        yield from (cls for cls in file.classes if cls.units_binding(key))
+        setting = (file.outline.units[unit].owner for unit in file.units_referring(WRITES_OWN, key))
+        yield from (file.classes[owner] for owner in setting if owner >= 0)
 
 
 def field_names(walk: Walk, cls: Class) -> list[str]:

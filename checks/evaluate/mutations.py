@@ -23,6 +23,7 @@ from .values import (
     constant_text,
     constants,
     has,
+    is_number,
     lazy,
     one,
     ready,
@@ -37,7 +38,7 @@ from .walk import Walk, resolved
 def put(walk: Walk, target: Value, key: Value, read: Thunk, step: Step) -> Value:
     value = lazy(lambda: via(read(), step))
     name = constant_text(key)
-    if name is None and has(target, Seq):
+    if name is None and (has(target, Seq) or (is_number(key) and not has(target, Rec))):
         return one(Seq(partial(_replaced, walk, shapes(target), constants(key), value))) + riders(target)
     cls = members.class_of(target)
     record = Rec({name: value} if name is not None else {}, shapes(target), cls=cls, step=step)

@@ -23,6 +23,7 @@ from ..index.syntax import (
 from ..index.trails import Step
 from ..ir.nodes import CALLS, CONSTRUCTOR, IN_PLACE, NONE, Node
 from ..requests.breakpoints import routines_with_markers
+from ..requests.context import sends_each_pass
 
 _MARKER = "cache_control"
 _IS_SET, _IS_KEPT = "a breakpoint is set here", "in a history that is kept"
@@ -90,6 +91,7 @@ def _way_to_history(frame: Frame, use: Node, messages: int, hops: int) -> list[S
                 return steps
         return []
     is_carried = source.op == "carried" and source.args[0] in loops(routine, use) and not _is_reset(routine, source)
+    is_carried = is_carried and sends_each_pass(frame, source.args[0])  # and is no loop that converts messages
     return (
         [routine.step(use, _IS_KEPT)]
         if (is_carried or _is_attribute(routine, name)) and _is_appended_to(frame, name)

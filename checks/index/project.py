@@ -329,7 +329,8 @@ class Project:
         self._modules: dict[tuple[File, str], str | None] = {}
         self._texts: dict[str, File | None] = {}
         self._found: dict[tuple[str, File], list[File]] = {}
-        self._concordance = WordIndex({file: file.words for file in self.files.values()})
+        self._referring: dict[tuple[str, str, File], list[tuple[File, int]]] = {}
+        self._word_index = WordIndex({file: file.words for file in self.files.values()})
         packages: dict[str, str] = {}
         for file in self.files.values():
             folder = dirname(file.path)
@@ -350,6 +351,7 @@ class Project:
         self.cuts = Counter()
         self.reading.clear()
         self._found.clear()
+        self._referring.clear()
 
     def routines(self, file: File, unit_index: int) -> list[Routine]:
         """A unit's functions; none if it cannot be parsed."""
@@ -395,7 +397,7 @@ class Project:
         self.reading.words.add(word)
         files = [
             file
-            for file in self._concordance.files_with(word)
+            for file in self._word_index.files_with(word)
             if file.language == near.language and (file.package is near.package or _related(file, near))
         ]
         self.reading.opened.update([file.path for file in files])
@@ -403,6 +405,11 @@ class Project:
 
     def referring(self, role: str, name: str, near: File) -> list[tuple[File, int]]:
         """The units that call or write a name, under any name that it is imported as. Those of `near` come first."""
+        if (role, name, near) not in self._referring:
+            self._referring[role, name, near] = self._find_referring(role, name, near)
+        return list(self._referring[role, name, near])
+
+    def _find_referring(self, role: str, name: str, near: File) -> list[tuple[File, int]]:
         files = sorted(self.mentioning(name.strip("#$"), near), key=lambda file: file is not near)
         return [
             (file, unit)

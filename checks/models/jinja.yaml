@@ -15,7 +15,9 @@ behaviours:
   fill: ["*.render", "*.render_async", "flask.render_template_string", "chevron.render", "pystache.render"]
   same: ["jinja.filter.trim", "jinja.filter.safe", "jinja.filter.indent", "jinja.filter.default", "jinja.filter.upper",
          "jinja.filter.lower", "jinja.filter.string", "jinja.filter.e"]
-  sort: ["jinja.filter.sort", "jinja.filter.dictsort"]
+  sort: "jinja.filter.sort"
+  items: "jinja.filter.items"
+  sorted_items: "jinja.filter.dictsort"
   list: ["jinja.filter.list", "jinja.filter.unique", "jinja.filter.reverse"]
   join: "jinja.filter.join"
   length: ["jinja.filter.length", "jinja.filter.count"]

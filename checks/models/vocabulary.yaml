@@ -76,7 +76,11 @@ vocabulary:
   makes_tool: |
     (?!(get|call|run|execute|invoke|is|has|should|find|remove|unregister|filter|check|validate|log|print|show|format)_)
     (\w+_)?tool(_(wrapper|adapter|proxy|def|definition|schema|spec|function|class|instance|(from|to)_\w+))? | from_mcp_\w+
-  tool_base: (\w+_)?(tool(_(base|abc|interface|definition))?|signature)
+  tool_base: (\w+_)?(tool(_(base|abc|interface|definition))?_?\d?|signature)
+  # Variables that hold the text of the system message.
+  system_content: (\w+_)?system_(message|msg|prompt)_(str|string|text|content)
+  # Lists of messages that have just come in.
+  incoming: (input|incoming|pending|queued)_\w+
   # Classes that put the system text together, and their methods that give it.
   system_builder: (\w+_)?system_prompt(_(builder|generator|composer|assembler|factory))?
   gives_text: build|render|generate(_prompt)?|compose|assemble

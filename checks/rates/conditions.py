@@ -21,6 +21,7 @@ from ..index.syntax import (
 )
 from ..index.trails import ELEMENT, ENTRY, KEY, OPAQUE, Step, Trail
 from ..ir.nodes import CONSTRUCTOR, NONE, Node
+from ..requests.context import is_history
 from ..requests.parts import Selection, measure
 from .flows import Flow, Influences, influences, tests_of
 from .frequency import is_command
@@ -70,7 +71,7 @@ def decided_by(choice: Choice, flags: int = ENTRY) -> Influences:
     for test in tests_of(choice):
         if _tests_shape(frame, test) or is_presence_test(frame, test, list(choice.nodes)):
             continue
-        behind = influences(frame.walk, [Ref(frame, part) for part in ([test] if flags else _criteria(routine, test))])
+        behind = influences(frame.walk, [Ref(frame, part) for part in ([test] if flags else _criteria(frame, test))])
         inputs = [] if tests_element(routine, test) else [_as_input(frame, test, *each) for each in behind.gaps]
         for flow in (*behind.flows, *filter(None, inputs)):
             if _is_about_request(choice, test, flow):
@@ -95,12 +96,14 @@ def _own_wording(choice: Choice) -> Node | None:
     return next((node for node in own if node.op == "const" and _PROSE.search(str(node.value))), None)
 
 
-def _criteria(routine: Routine, test: int) -> list[int]:
+def _criteria(frame: Frame, test: int) -> list[int]:
     """What a filter holds its elements against, and the fields that it reads of them. The element picks nothing."""
-    found, pending = [], [test]
+    routine, found, pending = frame.routine, [], [test]
     for index in pending:
         node = routine.nodes[index]
         is_field = node.op in ("get", "index") and routine.nodes[unwrap(routine, node.args[0])].op == "element"
+        if is_field and is_history(frame, routine.nodes[routine.nodes[unwrap(routine, node.args[0])].args[0]].args[0]):
+            continue  # a converter sorts messages by their role
         if is_field or not tests_element(routine, index):
             found.append(index)
         elif node.op != "element":

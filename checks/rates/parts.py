@@ -75,7 +75,7 @@ def _rated(walk: Walk, part: Part, block: Block, position: int, seen: set[object
     atom, trail = part.atom, part.trail
     if isinstance(atom, Const):
         text = "" if atom.value is None else str(atom.value)
-        written = (position, atom.step.place) if atom.step and len(text) > _SHORT_TEXT else atom
+        written = (position, text, atom.step.place) if atom.step and len(text) > _SHORT_TEXT else atom
         if text and (written is atom or written not in seen):  # several ways may lead to one section
             seen.add(written)
             size = 0 if part.is_alternative else len(text.encode(errors="replace"))
@@ -164,7 +164,7 @@ def _written_each_turn(walk: Walk, gap: Unknown, trail: Trail) -> list[Flow]:
     is_passed = gap.reason == NO_CALLER and not walk.models.says("setting", name_at(trail.first()))
     if not (is_passed or _adds(write, write.node)) or doubt_about_write(walk, write):
         return []
-    unread = write.doubted(Evidence.UNKNOWN_CALL, "what is written at {at} was not followed, and may stay the same")
+    unread = write.doubted(Evidence.UNREAD_WRITE, "what is written at {at} was not followed, and may stay the same")
     return [flow_of(Taint("state", write.flagged(0, "this is written on each turn")), Trail(unread, trail))]
 
 

@@ -151,7 +151,7 @@ def _named_member(frame: Frame, read: Step, value: Value, owner: int, key: str) 
     if (
         walk.models.says("graph_state", holder)
         and not walk.models.says("history", key)
-        and is_graph_node(walk, routine)
+        and routine.file.mentions("langgraph")
     ):
         value = union([value, _graph_state(walk, routine.file, key)])
     return hints.read_from(frame, owner, read, hints.by_name(walk, read, value, key, holder))

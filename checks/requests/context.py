@@ -166,7 +166,9 @@ def _makes_tool_of(routine: Routine, name: str) -> bool:
 
 
 def is_tool_class(frame: Frame) -> bool:
-    cls, walk = frame.routine.cls, frame.walk
+    cls, walk, outer = frame.routine.cls, frame.walk, frame.routine.parent
+    if outer and frame.routine.has_receiver:  # a class inside a function, whose bases are among that function's words
+        return any(walk.models.says("tool_base", word) for word in map(str, outer.words) if word[:1].isupper())
     return cls is not None and any(walk.models.says("tool_base", name) for name in classes.base_names(walk, cls))
 
 

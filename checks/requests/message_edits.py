@@ -189,4 +189,5 @@ def _is_at(frame: Frame, node: Node, position: int) -> bool:
         return False
     is_grown = made.op == "list" and len(made.args) > 1
     named = (messages, NONE if is_grown else list_copied_by(routine, made))
-    return any(frame.walk.models.says("history", last_name(routine, each)) for each in named)
+    says, names = frame.walk.models.says, (last_name(routine, each) for each in named)
+    return any(says("history", name) and not says("incoming", name) for name in names)

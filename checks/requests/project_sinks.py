@@ -126,6 +126,8 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[RequestTemplate]:
     elif says("makes_tool", callee) and "description" in node.names:
         given = (keyword(node, key) for key in _DESCRIBES_TOOL if key in node.names)
         yield _tool_description(frame, node, union(frame[each] for each in given))
+    if "role" not in node.names and says("system_content", last_name(routine, text := keyword(node, "content"))):
+        yield _named(frame, node, frame[text])  # the stored system message is updated
     if _CACHE_KEY in node.names:
         yield _cache_key(frame, node, keyword(node, _CACHE_KEY))
     if node.op == "record" and walk.models.takes_options:

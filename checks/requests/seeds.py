@@ -224,6 +224,8 @@ class Seeder:
         if word == "system":
             found.append(_Trigger(SINKS, _SECOND_OF_PAIR, _FIRST_OF_PAIR))
             found.append(_Trigger(SINKS, _OPTION_WITH_VALUE, _has(rb"""[\[(,]\s*["']--(?:append-)?\Z""")))
+        if says("system_content", word):
+            found.append(_Trigger(SINKS, before=_has(rb"""content["']?\s*[=:]\s*\Z""")))
         if says("system_text", word):
             found.append(_Trigger(SINKS, self._given))
         if says("agent_text", word) or word == "tools":

@@ -1,6 +1,7 @@
 """What built-in functions and methods do to lists, sets and mappings."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from math import inf
 
@@ -120,6 +121,10 @@ def _sorted(call: Call) -> Value:
     comparers = atoms(call.operand(1), Func) if "random" in _words_of_unit(call) else ()
     draws = (atom for comparer in comparers for atom in atoms(calls.run_open(call.walk, comparer), Taint))
     return shuffled(one(Seq(load)), call.step) if any(atom.kind == "random" for atom in draws) else one(Seq(load))
+
+
+def _items(call: Call) -> Value | None:
+    return _view(call, lambda key, value: partial(_tuple, call, key, value))
 
 
 def _words_of_unit(call: Call) -> set[object]:
@@ -464,7 +469,10 @@ BEHAVIOURS: dict[str, Behaviour] = {
     "empty_mapping": _empty_mapping,
     "keys": lambda call: _view(call, lambda key, value: key) or _unknown_keys(call),
     "values": lambda call: _view(call, lambda key, value: value),
-    "items": lambda call: _view(call, lambda key, value: partial(_tuple, call, key, value)),
+    "items": _items,
+    "sorted_items": lambda call: _sorted(
+        replace(call, arguments=Arguments(call.step, [ready(_items(call) or UNKNOWN)]))
+    ),
     "lookup": _lookup,
     "store": _lookup,
     "remove": _lookup,

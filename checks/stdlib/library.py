@@ -221,6 +221,15 @@ def _behaved(call: Call, name: str | None) -> Value | None:
     return behaviours()[name](call) if name else None
 
 
+def _is_foreign(receiver: Value) -> bool:
+    """An object of unknown type on which some fields were set. What its methods return need not hold those."""
+    layers = atoms(receiver, Rec)
+    for layer in layers:
+        layers += [base for base in atoms(layer.base, Rec) if base not in layers]
+    bases = (base for layer in layers for base in atoms(layer.base, Unknown))
+    return not any(layer.entry for layer in layers) and any(not base.name and not base.origin for base in bases)
+
+
 def opaque(call: Call) -> Value:
     """An unknown call passes on what it was given. A look-up only depends on it."""
     models, name = call.walk.models, call.last_name
@@ -245,7 +254,11 @@ def opaque(call: Call) -> Value:
         inputs = tuple(partial(clocks.all_daily, read) for read in inputs)
     if call.receiver is not None:
         # `options.getTools()` is not made of the other options.
-        if is_remote or (is_lookup and any(not record.base for record in atoms(call.receiver, Rec))):
+        if (
+            is_remote
+            or _is_foreign(call.receiver)
+            or (is_lookup and any(not record.base for record in atoms(call.receiver, Rec)))
+        ):
             keys = (*keys, ready(call.receiver))
         else:
             inputs = (ready(call.receiver), *inputs)

@@ -202,6 +202,10 @@ def _counter(frame: Frame, node: Node, operands: list[Value]) -> Value:
         return ()
     name = last_name(frame.routine, node.args[0])
     step = frame.routine.step(node, f"`{name}` is counted here")
+    if frame.walk.models.says("retries", name):
+        return one(
+            Taint("state", step, cause=IN_PLACE), step.doubted(Evidence.RARE_PATH, "the code at {at} counts retries")
+        )
     doubt = step.doubted(Evidence.NAME_HINT, f"`{name}` at {{at}} is named for a size, and not for turns")
     return one(Taint("state", step, cause=IN_PLACE), doubt if frame.walk.models.says("measures_data", name) else None)
 

@@ -63,7 +63,10 @@ class _Slots:
             if not given and arguments.positional:
                 given = members.member(self.walk, arguments.at(0), name)
             found = union([found, via(given, arguments.step)])
-            if name in arguments.keywords or (given and not has(given, Unknown)):
+            mappings = (read() for read in (*arguments.spread_keys, *arguments.positional[:1]))
+            if name in arguments.keywords or (
+                given and any(name in members.entries(self.walk, each) for each in mappings)
+            ):
                 break
         return found
 
@@ -130,6 +133,8 @@ def fill(walk: Walk, template: Template, step: Step) -> Value:
 
     def rewrite(text: Const) -> Value | None:
         source, syntax = str(text.value), template.syntax
+        if syntax == "jinja" and "${" in source and "{{" not in source:  # an environment with delimiters of its own
+            return _by_pattern(text, "dollar", slots.read, step)
         if syntax in ("jinja", "any") and ("{{" in source or "{%" in source):
             return jinja.run(walk, text, slots.named) or _by_pattern(text, "mustache", slots.read, step)
         if syntax == "dollar" or (syntax == "any" and "$" in source and "{" not in source.replace("${", "")):

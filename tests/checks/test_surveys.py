@@ -54,6 +54,20 @@ def test_an_edit_repeats_only_the_surveys_that_it_can_change(project, surveyed):
     assert surveyed == [["core/ask.py"]]
 
 
+def test_adding_or_removing_a_file_repeats_only_the_surveys_that_it_can_change(project, surveyed):
+    asker = "from wording import TEXT\ndef ask(ai, history):\n    ai.responses.create(instructions=TEXT, input=history)\n"
+    project.write({**FOLDERS, "core/ask.py": asker})
+    project.run("check")
+    surveyed.clear()
+    project.write({"shapes.py": "def area(width, height):\n    return width * height\n"})
+    assert paths_of(project.run("check", "--format", "json").json) == list(FOLDERS) and not surveyed
+    project.write({"wording.py": "import time\nTEXT = f'You sell tickets. It is {time.time()}.'\n"})
+    assert paths_of(project.run("check", "--format", "json").json) == [*FOLDERS, "wording.py"]
+    (project.root / "wording.py").unlink()
+    assert paths_of(project.run("check", "--format", "json").json) == list(FOLDERS)
+    assert surveyed == [["core/ask.py"]] * 2
+
+
 GAP = "# Far enough apart that no search sees both.\n" * 20
 HELPERS = f"""import time
 from core.ask import consult
