@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..evaluate import sequences
+from ..evaluate import members, sequences
 from ..evaluate.frames import Frame
 from ..evaluate.values import Rec, Value, atoms
 from ..index.project import Routine
@@ -25,7 +25,8 @@ def is_left_out(prompt: RequestTemplate, block: Block) -> bool:
         if _grows(routine, routine.nodes[at]) and says("history", last_name(routine, routine.nodes[at].args[0]))
     ]
     own = _written_at(block.item.read())
-    kept = (item.read() for at in grown for item in sequences.listing(frame.walk, frame[at]).items)
+    kept = [item.read() for at in grown for item in sequences.listing(frame.walk, frame[at]).items]
+    kept += [sequences.element(frame.walk, members.stored_in(frame.walk, message, "content")) for message in kept]
     return bool(grown and own) and all(own.isdisjoint(_written_at(message)) for message in kept)
 
 
