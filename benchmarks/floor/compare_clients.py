@@ -11,10 +11,8 @@ import re
 import shutil
 import subprocess
 import sys
-import tarfile
 import tempfile
 from functools import cache
-from io import BytesIO
 from pathlib import Path
 
 from client_projects import CLIENTS, PROJECTS
@@ -22,9 +20,11 @@ from floor_projects import HERE, Link, Project
 from prefixlint.governor.floor.clients import CLIENTS as MODELS
 from prefixlint.governor.floor.survey import HOME_STAND_IN, ROOT_STAND_IN
 
+from prefixlint.core.git import ask_git, read_blobs
 from prefixlint.core.tokens import count
 
 RECORDED = HERE / "recorded_clients.json"
+LINK_MODE = "120000"
 PACKAGES = {
     "codex": "@openai/codex",
     "gemini": "@google/gemini-cli",
@@ -88,15 +88,16 @@ class Bench:
 def from_clone(place):
     """Take the Markdown of a clone's HEAD and its links. Nothing else is copied, so a client finds nothing to start."""
     clone, _, start = place.partition("::")
-    archive = subprocess.run(["git", "-C", clone, "archive", "HEAD"], capture_output=True, check=True).stdout
-    files = {}
-    with tarfile.open(fileobj=BytesIO(archive)) as members:
-        for member in members:
-            target = os.path.normpath(os.path.join(os.path.dirname(member.name), member.linkname))
-            if member.issym() and not target.startswith(("..", "/")):
-                files[member.name] = Link(member.linkname)
-            elif member.isfile() and member.name.endswith(".md"):
-                files[member.name] = members.extractfile(member).read()
+    rows = (row.split(None, 3) for row in ask_git(Path(clone), "ls-tree", "-r", "-z", "HEAD").split("\0")[:-1])
+    wanted = {path: (mode, blob) for mode, _, blob, path in rows if mode == LINK_MODE or path.endswith(".md")}
+    contents, files = read_blobs(Path(clone), {blob for _, blob in wanted.values()}), {}
+    for path, (mode, blob) in wanted.items():
+        if blob in contents and mode != LINK_MODE:
+            files[path] = contents[blob]
+        elif blob in contents:
+            target = contents[blob].decode()
+            if not os.path.normpath(os.path.join(os.path.dirname(path), target)).startswith(("..", "/")):
+                files[path] = Link(target)
     return Project(files, start=start or ".")
 
 
