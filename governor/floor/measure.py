@@ -4,6 +4,7 @@
 many clients and folders of one tree, and reads each file once.
 """
 
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -26,6 +27,7 @@ from .manifests import read_manifests
 from .survey import Probe, Section, Source, Survey
 
 DEFAULT_CLIENT = "claude"
+_LINE_START = re.compile(r"(?<=\n)(?=[ \t]*\S)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,9 +181,11 @@ def read_lock(reader: Reader, path: Path) -> Lock:
     return (data is not None and reader.attempt(path, lambda: parse_lock(data, reader.shown(path)))) or Lock()
 
 
-@lru_cache(maxsize=16_384)
+@lru_cache(maxsize=2**17)
 def _count(text: str) -> int:
-    return tokenizer.count(text)
+    """Clients frame the same text in different ways. No token spans the start of a line, so each line counts once."""
+    lines = _LINE_START.split(text)
+    return sum(map(_count, lines)) if lines[1:] else tokenizer.count(text)
 
 
 def _with_tokens(source: Source, tokens: int) -> Item:

@@ -7,7 +7,7 @@ from functools import cache
 from prefixlint.core.findings import Finding
 
 from ..advice.summary import best_advice
-from ..dormancy.assess import Assessment
+from ..dormancy.assess import Assessment, Standing
 from ..floor.measure import DEFAULT_CLIENT, Floor
 from ..floor.table import Table
 from ..items import Item
@@ -61,7 +61,7 @@ class BudgetCheck:
 
     def _over_budget(self, floor: Floor) -> list[Finding]:
         standings = self.assessment.standings
-        dormant = [i for i in floor.items if not i.asleep and i.id in standings and standings[i.id].status == "dormant"]
+        dormant = [item for item in floor.items if not item.asleep and self._is_dormant(item)]
         if not dormant:
             return [self._floor_finding(floor, [])]
         is_enough = floor.tokens_without([item.id for item in dormant]) <= self.settings.token_budget
@@ -77,6 +77,12 @@ class BudgetCheck:
             return [finding]
         rest = self._floor_finding(floor, dormant)
         return [rest, finding] if self._grown(floor) else [finding, rest]
+
+    def _is_dormant(self, item: Item) -> bool:
+        """An idle item that sleeps in Claude Code is still dormant for a client that goes on sending it."""
+        standing = self.assessment.standings.get(item.id, Standing("unknown"))
+        is_idle = (standing.idle_days or 0) > self.settings.idle_threshold_days
+        return standing.status == "dormant" or (standing.status == "asleep" and is_idle)
 
     def _floor_finding(self, floor: Floor, dormant: list[Item], limit: Limit | None = None) -> Finding:
         largest = [item for item in floor.items if not item.asleep and item not in dormant][:_LARGEST]

@@ -15,11 +15,12 @@ from .base import Comparison
 from .grid import LEGEND, client_grid
 from .outcome import Outcome
 from .remedies import describe_dormant, remedies, saving_of, still_sent_lines
-from .wording import floor_name, where
+from .wording import floor_name, some, where
 
 _BAR_WIDTH = 20
 _ID_WIDTH = 48
 _MAX_ROWS = 12
+_MAX_SLEEPING = 3
 _STATUS_STYLES = {"dormant": "bold red", "pinned": "cyan", "active": "green"}
 
 
@@ -129,11 +130,13 @@ def _status(outcome: Outcome, item: Item) -> Text:
 
 def _sleeping_lines(outcome: Outcome, most: int | None) -> Iterator[str]:
     asleep = [item for item in outcome.floor.items if item.asleep]
-    for item in asleep[:most]:
-        standing = outcome.assessment.standings[item.id]
-        wake = f"; wake it with `{standing.wake_command}`" if standing.wake_command else ""
-        yield f"  {item.id} is asleep ({item.tokens:,} tokens): {standing.reason}{wake}"
-    yield from _more(len(asleep[most or len(asleep) :]), "more sleeping item")
+    if most and len(asleep) > _MAX_SLEEPING:
+        yield f"  Asleep, and not counted: {some((item.id for item in asleep), _MAX_SLEEPING)}; --all says why"
+    else:
+        for item in asleep:
+            standing = outcome.assessment.standings[item.id]
+            wake = f"; wake it with `{standing.wake_command}`" if standing.wake_command else ""
+            yield f"  {item.id} is asleep ({item.tokens:,} tokens): {standing.reason}{wake}"
     if outcome.floor.client.name == DEFAULT_CLIENT:
         yield from (f"  {line}" for line in still_sent_lines(outcome.table.at_start, {item.id for item in asleep}))
 

@@ -52,7 +52,8 @@ def dormant_help(floor: Floor, dormant: list[Item]) -> str:
         places = some(dict.fromkeys(item.path for item in by_hand), _MAX_NAMED)
         steps.append(f"edit {places} by hand, as `{command}` cannot put that kind of item to sleep")
     elif by_hand:
-        steps.append(some(map(floor.client.switch, by_hand), _MAX_NAMED))
+        others = ", and likewise for the others" if by_hand[1:] else ""
+        steps.append(f"to switch {by_hand[0].id} off, {floor.client.switch(by_hand[0])}{others}")
     return "; ".join([*steps, f'to keep an item, add its id to "pinned" in {SETTINGS_PATH}'])
 
 

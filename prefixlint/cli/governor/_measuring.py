@@ -1,5 +1,7 @@
 """What `floor`, `check`, `drift` and `index` share."""
 
+import atexit
+import gc
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -45,6 +47,7 @@ def whole_number(text: str) -> int:
 
 def locate(args: Namespace) -> tuple[Path, Path, Settings]:
     """Return the root, the start folder and the settings."""
+    atexit.register(gc.freeze)  # collecting all that was read would take a tenth of the run
     if not args.start.is_dir():
         raise UsageError(f"--start: {args.start} is not a folder")
     start = args.start.resolve()

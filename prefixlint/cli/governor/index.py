@@ -10,8 +10,10 @@ from prefixlint.cli.governor._probing import add_probe_options, agrees, measure_
 from prefixlint.core import tokens
 from prefixlint.core.documents import Unreadable
 from prefixlint.core.terminal import plural, printable
-from prefixlint.governor.floor.measure import measure_floor
+from prefixlint.governor.floor.measure import Meter, open_reader
+from prefixlint.governor.floor.table import measure_table
 from prefixlint.governor.gate.drift import describe_drift, has_drifted
+from prefixlint.governor.gate.wording import floor_name, sentence
 from prefixlint.governor.index.manifests import manifest_entry, rewrite_estimate
 from prefixlint.governor.index.plan import Plan, Result, make_plans, with_token
 from prefixlint.governor.index.update import save, updated_lock
@@ -33,9 +35,11 @@ def run(args: Namespace) -> int:
         plans = with_token(plans, args.token_from)
     require_consent(plans, args)
     failures = [failure for plan in plans for failure in (*_index(plan, args), *_correct_manifests(plan, args))]
-    floor = measure_floor(root, settings, personal=args.personal, start=start)
-    failures += [f"{error.path}: {error.message}" for error in floor.errors]
-    print(f"The floor is {'' if floor.complete else 'at least '}{floor.tokens:,} tokens.")
+    floors = measure_table(Meter(open_reader(root, args.personal), settings), start).gated_at_start
+    failures += dict.fromkeys(f"{error.path}: {error.message}" for floor in floors for error in floor.errors)
+    for floor in floors:
+        bound = "" if floor.complete else "at least "
+        print(printable(f"{sentence(floor_name(floor))} is {bound}{floor.tokens:,} tokens."))
     for failure in failures:
         tell(f"error: {failure}")
     return int(bool(failures))

@@ -35,6 +35,13 @@ def test_each_floor_is_the_real_clients(repo, name):
     assert measured == pytest.approx(RECORDED["tokens"][name], rel=0.01, abs=20)
 
 
+@pytest.mark.parametrize("client", ["claude", "copilot"])
+def test_counting_by_line_gives_the_count_of_the_whole_text(repo, client):
+    repo.write({"CLAUDE.md": "a  \n\n \t\n    b:\n\t- c.\n\n\n```\n \xa0d\n\x1ce \n's\n123\n456\n" + GUIDE})
+    report = repo.report("--client", client, "--render")
+    assert count(report["rendered"]) == report["floor"]["tokens"]
+
+
 def test_a_folders_row_is_the_floor_of_a_client_that_starts_there(repo):
     PROJECTS["every-kind"].build(repo.root, repo.home)
     repo.write({"web/docs/AGENTS.md": LONG, "api/docs/CLAUDE.md": LONG})
@@ -145,6 +152,8 @@ def test_no_saving_by_sleep_is_claimed_for_another_client(repo):
     repo.configure(tokenBudget=10)
     assert repo.verdict("--client", "copilot") == (1, [("dormant-over-budget", "error")])
     assert "disable-model-invocation" in repo.findings[0]["help"]
+    repo.write(settings(skillOverrides={"task-000": "off"}), {".github/copilot-instructions.md": ""})
+    assert repo.verdict() == (1, [("dormant-over-budget", "error")])
     assert "apply" not in repo.run("check", "--client", "copilot").out
 
 
