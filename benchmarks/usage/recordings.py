@@ -3,12 +3,20 @@
 import argparse
 from collections import Counter
 from pathlib import Path
+from unittest.mock import patch
 
 from prefixlint.core import providers
 from prefixlint.traffic.logs.entries import exchanges_in
 from prefixlint.traffic.logs.files import BadFile, find_logs
 from prefixlint.traffic.logs.requests import read_request
-from prefixlint.traffic.review import review
+from prefixlint.traffic.review import Review, review
+
+
+def alarms(exchanges, facts):
+    """Every failing miss. A report keeps only the first of each cause."""
+    with patch.object(Review, "add") as add:
+        review(map(read_request, exchanges), facts, consecutive=False)
+    return [call.args[0] for call in add.call_args_list if call.args[0].cause.severity != "note"]
 
 
 def main(paths):
@@ -28,7 +36,7 @@ def main(paths):
         hits = {read.later for read in reads if read.verdict == "hit"}
         for exchange in exchanges:
             exchange.response = None
-        for miss in review(map(read_request, exchanges), facts, consecutive=False).failing():
+        for miss in alarms(exchanges, facts):
             counts["alarms without the replies"] += 1
             if miss.later.label in hits:
                 counts["alarms on a call that hit"] += 1

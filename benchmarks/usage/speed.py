@@ -97,12 +97,6 @@ def main(home, ccusage, megabytes, runs):
         print(f"{name}: {wall:.2f} s, {work:.2f} s of CPU ({ratios} of ccusage's), peak {runner.peak(command):.0f} MB")
     print(f"Progress frames on a terminal: {runner.progress_frames()}")
 
-    for label in ("first", "second", "after a new session"):
-        if label.startswith("after"):
-            label += f" of {made.write('new.jsonl', 'new', 10):,} bytes"
-        elapsed, output = runner.timed([*PREFIXLINT, "governor", "sync"])
-        print(f"governor sync, {label}: {elapsed:.2f} s. {output.splitlines()[0]}")
-
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
