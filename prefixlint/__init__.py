@@ -1,6 +1,6 @@
 """A lint for prompt-prefix and cache hygiene. This module and `prefixlint.testing` are the public API."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["PluginGovernor", "fingerprint"]
 
 # Every command and hook loads this file, so an export is imported only when it is first used.

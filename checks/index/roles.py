@@ -33,12 +33,6 @@ def message_asked(routine: Routine, node: Node) -> int:
     return owner if key == "role" else NONE
 
 
-def asks_listed_message(routine: Routine, node: Node) -> bool:
-    """Who speaks at a place in a list does not depend on what is said there."""
-    message = message_asked(routine, node)
-    return message != NONE and routine.nodes[unwrap(routine, message)].op == "index"
-
-
 def role_named(routine: Routine, index: int) -> str:
     """The role that a string, a constant or a message's class stands for, or nothing."""
     written = str(constant(routine, index) or spelling(routine, index).removesuffix(".value").rpartition(".")[2])

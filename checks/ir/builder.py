@@ -132,12 +132,20 @@ class Builder:
         node = self.nodes[call]
         callee = self.nodes[node.args[0]]
         name = self._holder.get(node.args[0]) or callee.value
+        for given in (self.nodes[index] for index in node.args[1:]):
+            if given.op == "get" and given.value in _GROWS and self._is_container(given.args[0]):
+                self._called_elsewhere(given)
         if isinstance(name, str) and _CHANGES.fullmatch(name):
             self._apply(call)
         elif name not in _ONLY_READ and (callee.op != "get" or self._root(callee.args[0]) is not None):
             for place, argument in enumerate(node.args[1:], 1):
                 if argument in self._holder and self._is_container(argument):
                     self._touch(argument, call, place)
+
+    def _called_elsewhere(self, method: Node) -> None:
+        """`Thread(target=lines.append)` adds something to `lines` that is not known here."""
+        bound = self.add("get", method.at, method.value, method.args)
+        self._apply(self.add("call", method.at, None, (bound, self.add("unknown", method.at)), ("",)))
 
     def _is_container(self, index: int) -> bool:
         """A list or mapping that is written out in this function, or a parameter that is declared as a list."""

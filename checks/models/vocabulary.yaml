@@ -96,8 +96,6 @@ vocabulary:
     (?!\w*_(note|notice|event|reminder|notification)s?$)\w*(prompt|system|instruction|preamble|persona)\w*
   # Functions and variables that make or hold a part of a prompt.
   section: \w*(prompt|system|instruction|preamble|persona|section|guid(e|ance)|rules|description)\w*
-  # Functions, classes, files and folders that word a prompt.
-  writes_prompt: \w*(prompt|system|instruction|preamble|persona|section|guid(e|ance)|rules|description|context|identity|template)\w*
   schema: (\w+_)?schema|parameters
   # Arguments of unknown origin that a helper may complete in place.
   may_be_schema: (\w+_)?(schema|parameters|params)
@@ -237,9 +235,6 @@ vocabulary:
   reads_rows: fetch_?(one|all|many)|execute
   # Unknown calls that put values into a text's slots, and those that hand on the text that they are given.
   fills_template: \w*(format|render|substitute|templat|fill|compile)\w*
-  keeps_text: \w*(format|render|substitute|templat|fill|replace|wrap|dedent|build|compile|append|add)\w*
-  # Variables that hold a file's name, or a summary of the history.
-  file_name: \w*(path|file_?name)
   condensed: (compress|compact)ed(_?(state|history|messages))?|summary_?(content|message|msg)
   # Calls that turn all of a value into text.
   prints: (\w+_)?(dumps?|p?format|seriali[sz]e|stringify|tabulate|to_(json|yaml|xml|str(ing)?|text|markdown))(_\w+)?

@@ -55,7 +55,7 @@ def test_an_edit_repeats_only_the_surveys_that_it_can_change(project, surveyed):
 
 
 def test_adding_or_removing_a_file_repeats_only_the_surveys_that_it_can_change(project, surveyed):
-    asker = "from wording import TEXT\ndef ask(ai, history):\n    ai.responses.create(instructions=TEXT, input=history)\n"
+    asker = "from wording import TEXT\ndef ask(ai, past):\n    ai.responses.create(instructions=TEXT, input=past)\n"
     project.write({**FOLDERS, "core/ask.py": asker})
     project.run("check")
     surveyed.clear()

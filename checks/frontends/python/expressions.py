@@ -290,6 +290,8 @@ class Expressions:
         if isinstance(node.func, cst.Name) and node.func.value == "locals":
             variables = tuple(name for name in self.out.variables if name.isidentifier())
             return self.out.add("record", at, None, tuple(self.out.read(name, at) for name in variables), variables)
+        if isinstance(node.func, cst.Name) and node.func.value == "setattr" and names == [""] * 3:
+            self.out.store(self.out.member(values[0], values[1], at), values[2])
         call = self.out.add("call", at, None, (self.out.method_behind(callee), *values), tuple(names))
         self.out.effect_of_kept(call)
         if isinstance(node.func, cst.Name):
