@@ -133,7 +133,7 @@ def test_the_steps_of_action_yml_on_a_shallow_pull_request(runner, upstream, hea
     ]
     assert "| error | volatile-time | agent.py:5 |" in run.summary
     assert f"Against main: **+{delta:,} tokens**" in run.summary
-    assert f"| agent:infra | added | 0 | {delta:,} | +{delta:,} |" in run.summary
+    assert f"| agent:infra | added | Claude Code | 0 | {delta:,} | +{delta:,} |" in run.summary
     with open(run.outputs["sarif-file"]) as file:
         (sarif_run,) = json.load(file)["runs"]
     assert {result["ruleId"] for result in sarif_run["results"]} == {"volatile-time", "floor-over-budget"}

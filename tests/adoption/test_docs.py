@@ -1,9 +1,11 @@
 """The manual against the product: its commands, links, settings and shown output."""
 
 import json
+import os
 import re
 import shlex
 import shutil
+import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -44,6 +46,11 @@ SCRIPTS = {place: script for place, script in blocks("sh").items() if commands(s
 # A block that sets a variable points at a server of the reader's, so it is only parsed.
 RUNNABLE = [place for place, script in SCRIPTS.items() if "export " not in script]
 
+SENDS_A_JSON = """
+import os, urllib.request
+urllib.request.urlopen(os.environ["ANTHROPIC_BASE_URL"] + "/v1/messages", open("a.json", "rb").read()).read()
+"""
+
 
 def lines(rows):
     return "".join(json.dumps(row) + "\n" for row in rows)
@@ -61,12 +68,15 @@ def reply(number, *content):
 
 
 @pytest.fixture
-def reader(project, home, clock):
+def reader(project, home, clock, provider, monkeypatch):
     """A project with every file that the manual names, and an agent that was last used 45 days ago."""
     shutil.copytree(ROOT / "examples/governor", project.root, dirs_exist_ok=True)
     pair = request("10:00:00", "q1"), request("10:00:07", "q1", "a1", "q2")
     project.write({"agent/prompts.py": clock, "a.json": pair[0], "b.json": pair[1], "requests.jsonl": lines(pair)})
     project.write({"responses.jsonl": lines({"response": reply(n), "metadata": {"team": "a"}} for n in range(2))})
+    project.write({"tests/cassettes/calls.jsonl": lines({"request": pair[0], "response": reply(n)} for n in range(2))})
+    project.write({"agent.py": SENDS_A_JSON})
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     project.commit()
     use = {"type": "tool_use", "id": "t", "name": "Agent", "input": {"subagent_type": "infra"}}
     rows = (

@@ -1,14 +1,9 @@
 """Request bodies in each provider's format, and transcript rows as the client writes them."""
 
 import json
-import os
-import threading
 from datetime import UTC, datetime, timedelta
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-
-from prefixlint.testing._replies import compose, encode, endpoint_of
 
 MARKER = {"type": "ephemeral"}
 
@@ -110,65 +105,6 @@ def diff(project):
         return result
 
     return run
-
-
-class Provider(BaseHTTPRequestHandler):
-    """A model API on loopback. A test may set `server.behaviour` to answer in another way."""
-
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def do_POST(self):
-        content = self.rfile.read(int(self.headers.get("content-length", 0)))
-        self.server.seen.append((self.path, self.headers, content))
-        if self.server.behaviour:
-            return self.server.behaviour(self)
-        body = json.loads(content)
-        endpoint, streamed = endpoint_of(self.path, body)
-        kind, data = encode(self.path, compose(endpoint, body, "ok", len(self.server.seen), streamed))
-        return self.answer(200, data, {"content-type": kind})
-
-    do_GET = do_POST
-
-    def answer(self, status, data, headers):
-        self.send_response(status)
-        for name, value in {"content-length": len(data), **headers}.items():
-            if value is not None:
-                self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(data)
-
-    def log_message(self, *args):
-        pass
-
-
-@pytest.fixture
-def provider(monkeypatch):
-    """Every client's base URL leads to the mock, with dummy keys, and no library looks anything else up."""
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Provider)
-    server.seen, server.behaviour, server.url = [], None, f"http://127.0.0.1:{server.server_port}"
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    for name in list(os.environ):
-        if name.startswith(("ANTHROPIC_", "OPENAI_", "AWS_", "AZURE_", "LANGSMITH_")) or name.lower().endswith(
-            "_proxy"
-        ):
-            monkeypatch.delenv(name)
-    urls = ("ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL", "AWS_ENDPOINT_URL")
-    keys = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
-    local = ("MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS", "AUTOROUTER_PRESETS", "BLOG_POSTS", "POLICY_TEMPLATES")
-    settings = {
-        **dict.fromkeys(urls, server.url),
-        **dict.fromkeys(keys, "dummy-secret"),
-        **{f"LITELLM_LOCAL_{name}": "True" for name in local},
-        "OPENAI_BASE_URL": f"{server.url}/v1",
-        "AWS_DEFAULT_REGION": "us-east-1",
-        "AWS_EC2_METADATA_DISABLED": "true",
-    }
-    for name, value in settings.items():
-        monkeypatch.setenv(name, value)
-    yield server
-    server.shutdown()
-    server.server_close()
 
 
 class Transcripts:
