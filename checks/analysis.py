@@ -1,7 +1,7 @@
 """Finds the requests in a group of files, one function at a time, and gives the rules what they ask about each."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -24,7 +24,6 @@ from .requests.parts import parts_of
 from .requests.routes import library_request
 from .requests.system_messages import carriers_of
 
-_OBJECTS_WORTH_COLLECTING = 1_500_000
 
 
 @dataclass
@@ -80,8 +79,8 @@ class Analyser:
     unmatched: list[tuple[File, int]] = field(default_factory=list)
     """The `prefixlint: stable` comments that stand above nothing, each with its line."""
 
-    def analyses(self, files: list[File]) -> Iterator[Analysis]:
-        """Each must be used up before the next is asked for, as its walk may then be dropped."""
+    def analyse(self, files: list[File], judge: Callable[[Analysis], None]) -> None:
+        """Hand `judge` an analysis of each function that may hold a sink. It must keep none of them."""
         resolver = Walk(self.project, self.models, semantics())
         walk = Walk(self.project, self.models, semantics(), resolver)
         for file in files:
@@ -92,17 +91,19 @@ class Analyser:
             topics = self._topics(resolver, file)
             topics |= {each.routine: topics.get(each.routine, set()) for each in declared if each.routine}
             for routine, found in topics.items():
-                if walk.cuts:  # a result that a budget cut short is never used again
-                    walk = Walk(self.project, self.models, semantics(), resolver)
-                    if gc.get_count()[0] > _OBJECTS_WORTH_COLLECTING:
-                        gc.collect(0)
-                walk.begin(routine)
-                analysis = Analysis(walk.open(routine), found, self.providers)
-                stable = (each.node for each in declared if each.routine is routine)
-                analysis.prompts += [declarations.prompt_of(analysis.frame, node) for node in stable]
-                self._find_prompts(analysis)
-                yield analysis
+                judge(self._analysis(walk, routine, found, [each.node for each in declared if each.routine is routine]))
                 self.project.cuts.update(walk.cuts)
+                if walk.cuts:  # a result that a budget cut short is never used again
+                    walk.end()
+                    walk = Walk(self.project, self.models, semantics(), resolver)
+                    gc.collect(0)  # at once, while the walk's objects are still in the processor's cache
+
+    def _analysis(self, walk: Walk, routine: Routine, topics: set[str], stable: list[int]) -> Analysis:
+        walk.begin(routine)
+        analysis = Analysis(walk.open(routine), topics, self.providers)
+        analysis.prompts += [declarations.prompt_of(analysis.frame, node) for node in stable]
+        self._find_prompts(analysis)
+        return analysis
 
     def _topics(self, resolver: Walk, file: File) -> dict[Routine, set[str]]:
         found: dict[Routine, set[str]] = {}

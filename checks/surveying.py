@@ -23,10 +23,10 @@ from .models.schema import listed
 from .rules import RULES, options
 from .rules.rule import Candidate
 from .settings import Settings
+from .summaries import TemplateSummary
 from .summarising import summary_of
 
 _FRAMES_PER_EVALUATION = 25
-_OBJECTS_WORTH_COLLECTING = 700_000
 
 
 class Surveyed(NamedTuple):
@@ -52,8 +52,7 @@ class Surveyor:
             survey = Survey([], [], [], [], {}, {}, {}, {}, [])
             cause = f"not checked, because of a fault in prefixlint ({error!r}); please report it"
             self.loader.errors |= dict.fromkeys(paths, cause)
-        if gc.get_count()[0] > _OBJECTS_WORTH_COLLECTING:
-            gc.collect(0)
+        gc.collect(1)
         units, self.loader.units = self.loader.units, {}
         return Surveyed(survey, units, self.loader.errors)
 
@@ -66,16 +65,19 @@ class Surveyor:
         files = [project.files[path] for path in paths]
         analyser = Analyser(project, self._models[language], self.providers, self.settings.provider)
         rulings: list[Ruling] = []
-        proposals, templates, matched = [], [], set()
-        for analysis in analyser.analyses(files):
-            proposals += [
-                proposal_of(rule, candidate, self.settings) for rule, candidate in _distinct(self._candidates(analysis))
-            ]
-            rulings += map(ruling_of, analysis.flows)
-            templates += [summary_of(prompt, parts) for prompt, parts in analysis.rated]
-            matched |= {
-                name for call in analysis.calls for name in (*listed(call.sink.call), *listed(call.sink.decorator))
-            }
+        proposals: list[Proposal] = []
+        templates: list[TemplateSummary] = []
+        matched: set[str] = set()
+
+        def judge(analysis: Analysis) -> None:
+            candidates = _distinct(self._candidates(analysis))
+            proposals.extend(proposal_of(rule, candidate, self.settings) for rule, candidate in candidates)
+            rulings.extend(map(ruling_of, analysis.flows))
+            templates.extend(summary_of(prompt, parts) for prompt, parts in analysis.rated)
+            for call in analysis.calls:
+                matched.update(listed(call.sink.call), listed(call.sink.decorator))
+
+        analyser.analyse(files, judge)
         proposals += [Proposal(unmatched_comment(file.path, line), False) for file, line in analyser.unmatched]
         reading = project.reading
         opened = {*paths, *reading.opened, *reading.whole, *reading.units, *loader.import_settings}

@@ -42,6 +42,7 @@ class Frame:
     ) -> None:
         self.walk, self.routine, self.arguments, self.receiver = walk, routine, arguments, receiver
         self.closure = closure
+        walk.frames.append(self)
         self.writes_text = False
         """Prose was met in it or below it."""
         self.outer = outer

@@ -75,6 +75,7 @@ class Walk:
         self.resolver = resolver or self
         """A second walk, which only works out names and types. It never asks who calls a function."""
         self.memos: dict[object, Any] = {}
+        self.frames: list[Frame] = []
         self.start: Routine | None = None
         """The function that holds the sink."""
         self.cuts: set[str] = set()
@@ -89,6 +90,13 @@ class Walk:
     def begin(self, start: Routine) -> None:
         self.start, self._earned, self._wording, self._paid = start, 0, set(), set()
         self.grant(FOR_TEXT)
+
+    def end(self) -> None:
+        """Forget every result. Most of them are then freed without the cycle collector."""
+        for frame in self.frames:
+            frame.memo.clear()
+        for held in (self.frames, self.memos, self._open):
+            held.clear()
 
     def grant(self, budget: Budget) -> None:
         """Start on another question about the same request. What its wording has earned is granted again."""

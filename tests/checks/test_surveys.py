@@ -123,16 +123,16 @@ def test_a_finding_moves_with_lines_that_are_added_to_an_unread_function(project
 
 def test_a_fault_of_ours_in_one_folder_is_named_and_the_rest_is_checked(project, monkeypatch):
     project.write({"good/bot.py": CLOCK, "odd/bot.py": CLOCK})
-    analyses = Analyser.analyses
+    analyse = Analyser.analyse
 
-    def failing(self, files):
+    def failing(self, files, judge):
         if files[0].path == "odd/bot.py":
             raise KeyError("surprise")
-        return analyses(self, files)
+        return analyse(self, files, judge)
 
     with monkeypatch.context() as patch:
         patch.delenv("PREFIXLINT_DEBUG")
-        patch.setattr(Analyser, "analyses", failing)
+        patch.setattr(Analyser, "analyse", failing)
         report = project.run("check", "--format", "json").json
     assert paths_of(report) == ["good/bot.py"]
     assert [(error["path"], "surprise" in error["message"]) for error in report["errors"]] == [("odd/bot.py", True)]
