@@ -15,7 +15,7 @@ class Comments:
     def rows_covered(self, row: int, column: int) -> range | None:
         """The comment's own row or, where it stands alone, the next row of code. None if this is no comment.
 
-        A string of many lines can hold no comment, so it counts as part of the rows on which it opens and closes.
+        Rows that can hold no comment between them count as one; see `joined_rows`.
         """
         node = self._node_at(row, column)
         if self._root and not (node and node.type == "comment"):
@@ -23,10 +23,19 @@ class Comments:
         first, start = node.start_point if node else (row, column)
         before = self._lines[first][:start].strip()
         if before not in (b"", b"{"):  # a template's comment opens with `{#`
-            return range(self._string_rows(first, 0).start, row + 1)
+            return range(self.joined_rows(first).start, row + 1)
         following = range((node.end_point[0] if node else row) + 1, len(self._lines))
         code = next(filter(self._is_code, following), row)
-        return range(row, self._string_rows(code, len(self._lines[code])).stop)
+        return range(row, self.joined_rows(code).stop)
+
+    def joined_rows(self, row: int) -> range:
+        """This row with those that a multi-line string or a backslash joins to it."""
+        first = last = row
+        while first and self._continues(first - 1):
+            first -= 1
+        while last + 1 < len(self._lines) and self._continues(last):
+            last += 1
+        return range(first, last + 1)
 
     def _node_at(self, row: int, column: int) -> Node | None:
         return self._root and self._root.descendant_for_point_range((row, column), (row, column + 1))
@@ -36,14 +45,15 @@ class Comments:
         node = self._node_at(row, len(line) - len(line.lstrip()))
         return bool(line.strip()) and not (node and node.type == "comment")
 
-    def _string_rows(self, row: int, column: int) -> range:
-        """The rows of the outermost string that lies across this point."""
-        rows, node = range(row, row + 1), self._node_at(row, max(column - 1, 0))
-        while node:
-            if node.type in _STRINGS:
-                rows = range(node.start_point[0], node.end_point[0] + 1)
+    def _continues(self, row: int) -> bool:
+        """Whether the line break after this row is escaped or lies inside a string."""
+        line = self._lines[row]
+        if line.endswith(b"\\") and (last := self._node_at(row, len(line) - 1)):
+            return last.type != "comment"
+        node = self._root and self._root.descendant_for_point_range((row, len(line)), (row + 1, 0))
+        while node and node.type not in _STRINGS:
             node = node.parent
-        return rows
+        return node is not None
 
 
 def _grammar(path: str, language: str) -> Language:

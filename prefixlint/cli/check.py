@@ -10,6 +10,8 @@ Exit 0 is clean, 1 is findings or an unreadable file, 2 is a usage or settings e
   prefixlint explain RULE            why a finding matters, and how to fix it
 
 To accept one finding, end its line with:  # prefixlint: ignore[RULE] -- reason
+In TypeScript, write // for #. If the line is inside a multi-line string, put the comment above the string.
+If it is in a prompt file, put the comment on the line of code that reads the value.
 """
 
 import sys
@@ -81,12 +83,12 @@ def run(args: Namespace) -> int:
         report = compare(job, args.base).with_added_parts()
     else:
         report = job.judged()
-    report = job.presented(report, show_notes=args.all)
-    if args.format in ("text", "github"):
-        report = linting.most_important_first(report)
     if args.staged and args.format == "text" and report.fails(args.fail_on) and not (args.all or args.exit_zero):
         from prefixlint.cli import hook
 
-        hook.write_blocked(report, job.project.discovery.snapshot, args)
+        hook.write_blocked(job, report, args)
         return 1
+    report = job.presented(report, show_notes=args.all)
+    if args.format in ("text", "github"):
+        report = linting.most_important_first(report)
     return finish(report, args)

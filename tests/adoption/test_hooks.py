@@ -65,6 +65,7 @@ def test_a_blocked_commit_is_told_its_own_line_and_the_two_ways_forward(project,
     *_, blocked, fix, ignore = result.out.splitlines()
     assert blocked == "This commit is blocked by 1 error." and "prefixlint explain volatile-time" in fix
 
+    assert "end app.py:6 with" in ignore
     comment = ignore[ignore.index("#") :]
     project.write({"app.py": app.replace("    return", f"    instructions += stamp()  {comment}\n    return")})
     assert "The staged version of app.py was checked" in project.run("check", "--staged").out

@@ -94,3 +94,9 @@ def test_an_unused_comment_is_a_note_unless_the_settings_say_otherwise(project, 
     assert found("--all", "--select", "unstable-order") == found("--all", "--ignore", "unused-ignore") == []
     project.write({"prefixlint.toml": 'severity = {unused-ignore = "warning"}'})
     assert project.run("check").code == 1
+
+
+def test_a_comment_covers_lines_that_strings_or_backslashes_join(project, found):
+    chained = long_prompt(above=IGNORE, first='\nHello.\n""" + \\\n f"""\n')
+    project.write({"app.py": chained})
+    assert found("--all") == []
