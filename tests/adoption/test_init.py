@@ -128,3 +128,47 @@ def test_a_git_install_is_named_by_its_commit_without_credentials(project, monke
 def test_hooks_and_workflow_are_optional(project):
     project.run("init", "--no-hooks", "--no-workflow")
     assert files_of(project).keys() == {"prefixlint.toml", SETTINGS}
+
+
+REPO = ("--repo", "https://github.com/acme/prefixlint", "--rev", "v1")
+
+
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
+def test_a_later_repo_replaces_the_placeholders_and_keeps_every_edit(project, newline):
+    def edited(files):
+        return {name: (b"# ours\n" + files[name]).replace(b"\n", newline) for name in (CONFIG, WORKFLOW)}
+
+    project.run("init", *REPO)
+    expected = edited(files_of(project))
+    for name in expected:
+        (project.root / name).unlink()
+    project.run("init")
+    project.write(edited(files_of(project)))
+    assert "Replace OWNER/prefixlint@REF" in project.run("init").out
+    out = project.run("init", *REPO).out
+    assert out.count("updated") == 2 and "Replace" not in out and "not applied" not in out
+    assert {name: files_of(project)[name] for name in expected} == expected
+    again = project.run("init", *REPO).out
+    assert again.count("kept") == 4 and "not applied" not in again
+
+
+def test_a_repo_that_would_overwrite_a_choice_is_reported_with_the_edit_to_make(project):
+    project.run("init", *REPO[:3], "v10")
+    before = files_of(project)
+    out = project.run("init", *REPO).out
+    assert files_of(project) == before
+    assert out.count("--repo was not applied") == 2 and "rev: v1\n" in out and "`uses: acme/prefixlint@v1`" in out
+
+
+@pytest.mark.parametrize("edit", [b"check --staged --all", b"check --staged # why"])
+def test_edited_hooks_are_kept_and_a_repo_off_github_keeps_the_reminder(project, edit):
+    project.run("init")
+    project.write({CONFIG: files_of(project)[CONFIG].replace(b"check --staged", edit, 1)})
+    before = files_of(project)
+    out = project.run("init", "--repo", "https://git.example.invalid/prefixlint", "--rev", "v1").out
+    assert files_of(project) == before
+    assert out.count("--repo was not applied") == 2 and "Replace OWNER/prefixlint@REF" in out
+
+
+def test_a_repo_with_nothing_to_apply_it_to_is_refused(project):
+    assert (project.run("init", *REPO, "--no-hooks", "--no-workflow").code, files_of(project)) == (2, {})

@@ -1,7 +1,7 @@
 """Add starter settings, both pre-commit hooks and a GitHub workflow to this repository.
 
 The token budget starts 25% above what agent clients load at startup today, and the gate starts as a dry run.
-No existing file is overwritten.
+Your edits are never overwritten. On a later run, --repo replaces only the placeholders that init wrote.
 """
 
 import json
@@ -45,7 +45,10 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     if bool(args.repo) != bool(args.rev):
         raise UsageError("--repo and --rev go together")
-    origin = Origin(args.repo, args.rev) if args.repo else installed_origin()
+    if args.repo and args.no_hooks and args.no_workflow:
+        raise UsageError("--repo is for the hooks and the workflow, so it has no effect when both are turned off")
+    requested = Origin(args.repo, args.rev) if args.repo else None
+    origin = requested or installed_origin()
     here = Path.cwd().resolve()
     root = top_level(here) or here
     # Whatever can refuse comes before the first write.
@@ -55,7 +58,7 @@ def run(args: Namespace) -> int:
     table = measure_table(Meter(open_reader(root, personal=False), settings), root)
     floor = table.worst(table.at_start)  # the one budget must fit every gated client
     budget = _proposed_budget(floor.tokens)
-    hook_config = None if args.no_hooks else hooks.with_our_hooks(root, origin)
+    hook_config = None if args.no_hooks else hooks.with_our_hooks(root, origin, is_requested=bool(requested))
 
     size = f"{'' if floor.complete else 'at least '}{'' if floor.exact else 'about '}{floor.tokens:,} tokens"
     whose = "" if floor is table.primary else f" for {floor.client.title}"
@@ -69,14 +72,14 @@ def run(args: Namespace) -> int:
     _create(root, existing.name if existing else SETTINGS_NAME, _LINT_SETTINGS)
     if hook_config:
         _add_hooks(root, hook_config)
-    is_new_workflow = not args.no_workflow and _create(root, workflow.path_in(root), workflow.text(origin))
+    workflow_steps = [] if args.no_workflow else _add_workflow(root, origin, requested)
 
     for name in (gate_settings.SETTINGS_PATH, existing.name if existing else SETTINGS_NAME):
         if is_ignored(root / name):
             print(f"\ngit ignores {name}, so CI would use the defaults. Fix .gitignore, or run `git add -f {name}`.")
 
     is_complete = all(each.complete for each in table.gated_at_start)
-    steps = _next_steps(origin, len(report.findings) + len(report.errors), is_complete, hook_config, is_new_workflow)
+    steps = _next_steps(origin, len(report.findings) + len(report.errors), is_complete, hook_config, workflow_steps)
     print("\nNext:", *(printable(f"  {number}. {step}") for number, step in enumerate(steps, 1)), sep="\n")
     return 0
 
@@ -87,14 +90,23 @@ def _proposed_budget(tokens: int) -> int:
     return math.ceil(max(tokens * _HEADROOM, tokens + _LEAST_HEADROOM_TOKENS) / 100) * 100
 
 
-def _create(root: Path, name: str, text: str) -> bool:
+def _create(root: Path, name: str, text: str) -> None:
     path = root / name
     is_new = not (path.exists() or path.is_symlink())
     if is_new:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, "utf-8", newline="\n")
     print(printable(f"  {'wrote' if is_new else 'kept':8} {name}"))
-    return is_new
+
+
+def _add_workflow(root: Path, origin: Origin | None, requested: Origin | None) -> list[str]:
+    """Return what is left for the user to do."""
+    name = workflow.path_in(root)
+    if requested and workflow.fill_placeholder(root / name, requested):
+        print(printable(f"  {'updated':8} {name}"))
+    else:
+        _create(root, name, workflow.text(origin))
+    return list(workflow.remaining_steps(root, name, requested))
 
 
 def _add_hooks(root: Path, config: hooks.Config) -> None:
@@ -102,12 +114,12 @@ def _add_hooks(root: Path, config: hooks.Config) -> None:
         replace_file(root / config.name, config.content)
     print(f"  {config.verb:8} {config.name}")
     if config.to_paste:
-        print("prefixlint cannot edit that file safely. Add this to its list of repos yourself:", "", sep="\n")
+        print(config.why, "", sep="\n")
         print(*map(printable, config.to_paste.split("\n")), sep="\n")
 
 
 def _next_steps(
-    origin: Origin | None, findings: int, is_complete: bool, config: hooks.Config | None, is_new_workflow: bool
+    origin: Origin | None, findings: int, is_complete: bool, config: hooks.Config | None, workflow_steps: list[str]
 ) -> Iterator[str]:
     if findings:
         yield "List the findings with `prefixlint check`; add `--write-baseline` to accept them for now."
@@ -116,8 +128,7 @@ def _next_steps(
     if config:
         yield "Run `pre-commit install` (or `prek install`)."
     if config and config.content and not origin:
-        yield f"The hooks call the prefixlint on PATH. To have them install it, give {config.name} its git URL."
-    if is_new_workflow and not (origin and origin.action):
-        yield f"Replace {workflow.PLACEHOLDER} in the workflow with prefixlint's GitHub repository and a tag or commit."
+        yield "The hooks call the prefixlint on PATH. To have them install it, run `init --repo URL --rev REV`."
+    yield from workflow_steps
     yield "Commit these files."
     yield f'To enforce the budget, set "enforce": true in {gate_settings.SETTINGS_PATH}.'

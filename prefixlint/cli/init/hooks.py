@@ -4,7 +4,7 @@ import json
 import re
 import textwrap
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -29,9 +29,11 @@ class Config(NamedTuple):
     verb: str
     content: bytes | None = None
     to_paste: str = ""
+    why: str = "prefixlint cannot edit that file safely. Add this to its list of repos yourself:"
 
 
-def with_our_hooks(root: Path, origin: Origin | None) -> Config:
+def with_our_hooks(root: Path, origin: Origin | None, *, is_requested: bool = False) -> Config:
+    """`is_requested` means that the user named `origin`, so hooks that are already there should use it too."""
     path = root / _NAME
     if not path.exists():
         entry = _entry(origin, list(_COMMANDS))
@@ -48,6 +50,8 @@ def with_our_hooks(root: Path, origin: Origin | None) -> Config:
     except (AttributeError, KeyError, TypeError):
         raise UsageError(f"{_NAME}: expected `repos`, each with `hooks` that have an `id`") from None
     missing = [hook for hook in _COMMANDS if hook not in present]
+    if origin and is_requested and (others := [repo for repo in repos if _is_from_elsewhere(repo, origin)]):
+        return _repointed(text, document, others[0], origin)
     if not missing:
         return Config(_NAME, "kept")
     entry = _entry(origin, missing)
@@ -55,6 +59,25 @@ def with_our_hooks(root: Path, origin: Origin | None) -> Config:
     if _meaning(edited) != {**document, "repos": [*repos, *yaml.safe_load(entry)]}:
         return Config(_NAME, "kept", to_paste=entry)
     return Config(_NAME, "added to", edited.encode())
+
+
+def _is_from_elsewhere(repo: dict[str, Any], origin: Origin) -> bool:
+    has_ours = any(hook["id"] in _COMMANDS for hook in repo["hooks"])
+    return has_ours and (repo.get("repo"), repo.get("rev")) != origin
+
+
+def _repointed(text: str, document: dict[str, Any], old: dict[str, Any], origin: Origin) -> Config:
+    """Replace the local hooks only if they are exactly as `init` wrote them. Anything else is the user's choice."""
+    local, entry = (_entry(source, list(_COMMANDS)) for source in (None, origin))
+    newline = "\r\n" if "\r\n" in text else "\n"
+    if [old] == yaml.safe_load(local) and (start := re.search(r"^( *)- repo: local", text, re.M)):
+        before, after = (textwrap.indent(block, start[1]).replace("\n", newline) for block in (local, entry))
+        edited = text.replace(before, after)
+        repos = [yaml.safe_load(entry)[0] if repo is old else repo for repo in document["repos"]]
+        if _meaning(edited) == {**document, "repos": repos}:
+            return Config(_NAME, "updated", edited.encode())
+    why = "--repo was not applied to the prefixlint hooks that are in that file. To use it, replace them with:"
+    return Config(_NAME, "kept", to_paste=entry, why=why)
 
 
 def _entry(origin: Origin | None, ids: list[str]) -> str:
