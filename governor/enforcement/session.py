@@ -15,7 +15,7 @@ from ..dormancy.sleep_record import read_record
 from ..items import Item
 from ..settings import find_root, load_settings
 from . import namesakes, notices, sharing, sleep, switches
-from .checkouts import tracks_local_settings
+from .exclusion import tracks_local_settings
 from .payload import Payload, folder_of
 from .plan import Plan, plan_for_me
 from .settings_file import SettingsFile, exclusive, settings_path

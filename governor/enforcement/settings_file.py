@@ -25,6 +25,7 @@ from ..files.reader import Reader
 from ..files.tree import Tree
 from ..floor.claude.settings import read_client_settings
 from . import json_text
+from .exclusion import LOCAL_SETTINGS, exclude_local_settings
 
 _NEW_FILE = "{}\n"
 _BLANK = "\ufeff \t\r\n"
@@ -33,7 +34,7 @@ _LISTS = ("disabledMcpjsonServers", "deniedMcpServers")
 
 
 def settings_path(team: bool) -> str:
-    return ".claude/settings.json" if team else ".claude/settings.local.json"
+    return ".claude/settings.json" if team else LOCAL_SETTINGS
 
 
 class SettingsFile:
@@ -120,6 +121,8 @@ class SettingsFile:
             except (UsageError, OSError):
                 self._write_record(self._found_record)
                 raise
+        if not self.team and (self.record.asleep or self.record.overrides):
+            exclude_local_settings(self.root)
         if content is None or self._is_blank(content):
             self.record.created, self.record.blank = [], False
         if content != self._found or self.record != self._found_record or self.record == SleepRecord(VERSION):

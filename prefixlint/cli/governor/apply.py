@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from prefixlint.cli.governor._acting import say, warn
+from prefixlint.cli.governor._acting import say, warn, warn_if_local_settings_exposed
 from prefixlint.core.terminal import plural, progress
 from prefixlint.governor.dormancy.sleep_record import command_for, record_path
 from prefixlint.governor.enforcement import namesakes
@@ -69,3 +69,4 @@ def _report(plan: Plan, dry_run: bool) -> None:
         say(f"Commit {settings_path(True)} and {record_path(True)}.")
     else:
         say(f"Edited {settings_path(False)}. It takes effect in the next new session.")
+        warn_if_local_settings_exposed(plan.root)

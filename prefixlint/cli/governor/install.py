@@ -2,13 +2,13 @@
 
 from argparse import ArgumentParser, Namespace
 
-from prefixlint.cli.governor._acting import say, warn
+from prefixlint.cli.governor._acting import say, warn, warn_if_local_settings_exposed
 from prefixlint.core.terminal import progress
 from prefixlint.governor.dormancy.database import LedgerFault
 from prefixlint.governor.dormancy.sleep_record import command_for
 from prefixlint.governor.dormancy.usage_refs import UsageRefs
 from prefixlint.governor.enforcement import hooks, session
-from prefixlint.governor.enforcement.checkouts import tracks_local_settings
+from prefixlint.governor.enforcement.exclusion import exclude_local_settings, tracks_local_settings
 from prefixlint.governor.enforcement.plan import plan_for_me
 from prefixlint.governor.enforcement.settings_file import settings_path
 from prefixlint.governor.settings import find_root, load_settings
@@ -29,11 +29,14 @@ def run(args: Namespace) -> int:
     if args.share:
         UsageRefs(root).require_remote()
     hooks.install(root, args.enforce, args.share)
-    say(f"Added hooks to {settings_path(False)}. They contain paths on this machine, so keep that file out of git.")
+    say(f"Added hooks to {settings_path(False)}. They contain paths on this machine, so do not commit that file.")
+    if exclude_local_settings(root):
+        say("Added it to .git/info/exclude, so git ignores it in this clone.")
+    warn_if_local_settings_exposed(root)
     if args.enforce:
         say("When a session ends, large unused items go to sleep. `prefixlint governor uninstall` undoes it all.")
     else:
-        say("They only record uses. To have them put unused items to sleep, install with `--enforce`.")
+        say("The hooks only record uses. To have them put unused items to sleep, install with `--enforce`.")
     if args.share:
         say("Once a day they push your usage to a git ref. To do it now, run `prefixlint governor sync --push`.")
     if tracks_local_settings(root):

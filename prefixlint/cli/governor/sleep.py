@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from prefixlint.cli.governor._acting import require_item, say
+from prefixlint.cli.governor._acting import require_item, say, warn_if_local_settings_exposed
 from prefixlint.core.errors import UsageError
 from prefixlint.core.terminal import plural
 from prefixlint.governor.dormancy.assess import is_pinned
@@ -62,4 +62,6 @@ def run(args: Namespace) -> int:
         say(line)
     if awake and args.team and not dry_run:
         say(f"Commit {settings_path(True)} and {record_path(True)}.")
+    elif awake and not dry_run:
+        warn_if_local_settings_exposed(root)
     return 0

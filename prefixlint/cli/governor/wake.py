@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from prefixlint.cli.governor._acting import require_item, say, warn, warn_if_ignored
+from prefixlint.cli.governor._acting import require_item, say, warn, warn_if_ignored, warn_if_local_settings_exposed
 from prefixlint.core.errors import UsageError
 from prefixlint.governor.dormancy.history import History
 from prefixlint.governor.dormancy.ledger import Ledger
@@ -43,6 +43,8 @@ def run(args: Namespace) -> int:
     if args.team:
         warn_if_ignored(root, settings_path(True), record_path(True))
         say(f"Commit {settings_path(True)} and {record_path(True)}.")
+    elif woken.overridden:
+        warn_if_local_settings_exposed(root)
     return 0
 
 

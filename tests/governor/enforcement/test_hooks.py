@@ -107,7 +107,7 @@ def test_the_hook_is_a_dry_run_unless_installed_to_enforce(repo, me, idle_agent,
     assert is_asleep(repo)
     assert "prefixlint governor wake agent:infra" in fire("SessionStart", source="startup")
     assert not fire("SessionStart", source="startup")
-    assert repo.project.git("status", "--porcelain") == "?? .claude/settings.local.json\n"
+    assert repo.project.git("status", "--porcelain") == ""
 
 
 @pytest.mark.parametrize(
@@ -150,6 +150,7 @@ def test_switching_an_item_back_on_in_the_client_is_a_wake(repo, me, idle_agent,
 
 def test_the_hook_leaves_a_tracked_settings_file_alone(repo, me, idle_agent, fire):
     me.run("install", "--enforce")
+    repo.project.git("add", "-f", str(repo.local))
     repo.commit()
     assert "git tracks" in fire("SessionEnd")
     assert repo.project.git("status", "--porcelain") == ""
