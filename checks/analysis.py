@@ -24,6 +24,8 @@ from .requests.parts import parts_of
 from .requests.routes import library_request
 from .requests.system_messages import carriers_of
 
+_BUDGETS_IF_STABLE = 8
+"""There a part that is left unread fails, and few prompts are declared."""
 
 
 @dataclass
@@ -99,7 +101,7 @@ class Analyser:
                     gc.collect(0)  # at once, while the walk's objects are still in the processor's cache
 
     def _analysis(self, walk: Walk, routine: Routine, topics: set[str], stable: list[int]) -> Analysis:
-        walk.begin(routine)
+        walk.begin(routine, _BUDGETS_IF_STABLE if stable else 1)
         analysis = Analysis(walk.open(routine), topics, self.providers)
         analysis.prompts += [declarations.prompt_of(analysis.frame, node) for node in stable]
         self._find_prompts(analysis)

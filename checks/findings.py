@@ -100,7 +100,7 @@ def _finding(rule: str, candidate: Candidate, settings: Settings) -> Finding:
     return Finding(
         rule,
         reported_as(severity, confidence),
-        candidate.message,
+        f"possibly, {candidate.message}" if confidence == "low" else candidate.message,
         candidate.help or RULES[rule].help,
         place.file.path,
         line,

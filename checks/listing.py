@@ -67,10 +67,14 @@ class Request:
 
 
 def distinct(templates: Iterable[TemplateSummary]) -> list[TemplateSummary]:
-    """Leaves out a builder whose text is part of a larger template, and a wrapper that a prompt was followed to."""
+    """Leaves out a builder whose text is part of a larger template, and a wrapper that a prompt was followed to.
+
+    A request that only repeats the text of another, as each provider's adapter does, goes to the end.
+    """
     ranked = sorted(filter(_is_worth_listing, templates), key=_value)
     reached = {template.sent_at for template in ranked}
     kept: list[TemplateSummary] = []
+    repeats: list[TemplateSummary] = []
     listed: set[tuple[str, str]] = set()
     holding: dict[int, list[set[int]]] = {}
     for template in ranked:
@@ -81,10 +85,10 @@ def distinct(templates: Iterable[TemplateSummary]) -> list[TemplateSummary]:
         is_fragment |= home in listed and all(part.rate == "fixed" for part in template.parts)  # one of many fields
         if template.is_declared_stable or not (is_wrapper or (is_fragment and not template.is_request)):
             listed.add(home)
-            kept.append(template)
+            (repeats if is_fragment and texts else kept).append(template)
             for text in texts:
                 holding.setdefault(text, []).append(texts)
-    return kept
+    return kept + repeats
 
 
 def _is_worth_listing(template: TemplateSummary) -> bool:

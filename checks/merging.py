@@ -15,7 +15,7 @@ _BY_WAY = ("volatile-time", "volatile-random")
 def once_per_cause(by_line: Iterable[list[Finding]]) -> list[Finding]:
     """Each list holds what one rule found at one line."""
     findings = _once_per_way(_once_per_remedy([_merged(alike) for alike in by_line]))
-    return sorted(_once_per_prompt(findings), key=_position)
+    return sorted(_once_per_guess(_once_per_prompt(findings)), key=_position)
 
 
 def _merged(findings: list[Finding]) -> Finding:
@@ -51,6 +51,8 @@ def _once_per_remedy(findings: list[Finding]) -> list[Finding]:
         shared: object = scope if finding.rule in _BY_FUNCTION else finding
         if finding.rule in _BY_WAY and "." in scope and len(way := _way_to_place(finding)) > 1:
             shared = (scope.partition(".")[0], *way)
+        if finding.rule == "unproven-part":
+            shared = (scope, finding.message)
         key = (finding.rule, finding.path, shared, finding.trace[0], finding.severity)
         kept[key] = _with_place_of(kept[key], finding) if key in kept else finding
     return list(kept.values())
@@ -75,6 +77,15 @@ def _once_per_prompt(findings: list[Finding]) -> list[Finding]:
     for finding in sorted(findings, key=lambda finding: (_precedence(finding), _position(finding))):
         key = (finding.rule, finding.severity) if finding.rule in _BY_PROMPT else finding
         _add(kept.setdefault(key, []), finding, _shares_ends)
+    return list(chain.from_iterable(kept.values()))
+
+
+def _once_per_guess(findings: list[Finding]) -> list[Finding]:
+    """A source whose way is in doubt, as through a shared context for templates, seems to reach many files."""
+    kept: dict[object, list[Finding]] = {}
+    for finding in findings:
+        key = (finding.rule, finding.trace[0]) if finding.confidence == "low" else finding
+        _add(kept.setdefault(key, []), finding, lambda first, other: first.path != other.path)
     return list(chain.from_iterable(kept.values()))
 
 

@@ -58,11 +58,6 @@ class Outcome:
     """The request templates. Their lines are worked out only when they are asked for."""
 
 
-def scope_of(names: list[str]) -> Scope:
-    root, paths = locate(names)
-    return Scope(root, paths, settings_file.load(root, KNOWN_IDS))
-
-
 def locate(names: list[str]) -> tuple[Path, list[str]]:
     """The project's root, and the named files and folders as paths from it."""
     paths = [Path(os.path.realpath(name)) for name in names]

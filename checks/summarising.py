@@ -3,9 +3,10 @@
 from itertools import groupby
 from zlib import crc32
 
+from .confidence import confidence_of
 from .evaluate.values import constant_text
 from .evidence import Evidence
-from .index.syntax import name_at
+from .index.syntax import first_name
 from .index.trails import ENTRY, KEY, WRITTEN, Place, Step, has_flag, where_worded
 from .rates.parts import RatedPart
 from .rates.positions import is_cached
@@ -39,7 +40,7 @@ def summary_of(prompt: RequestTemplate, rated: list[RatedPart]) -> TemplateSumma
             parts[-1].has_breakpoint = True
     if prompt.marks_last_block and parts:
         parts[-1].has_breakpoint = True
-    wording = (part.trail for part in rated if part.rate == "fixed" and len(part.text) >= _LEAST_WORDING)
+    wording = (part.trail for part in rated if part.rate == "fixed" and _is_wording(part.text))
     texts = {crc32(repr(spot_of(step.place)).encode()) for step in wording if isinstance(step, Step)}
     sent = prompt.sent_at
     return TemplateSummary(
@@ -58,6 +59,10 @@ def summary_of(prompt: RequestTemplate, rated: list[RatedPart]) -> TemplateSumma
     )
 
 
+def _is_wording(text: str) -> bool:
+    return len(text) >= _LEAST_WORDING and not (text.isascii() and text.isidentifier())
+
+
 def _is_turn(block: Block, parts: list[RatedPart]) -> bool:
     """A message that is kept as it was sent, or that was not read."""
     return block.tier == "messages" and (block.item.is_kept or not parts)
@@ -72,17 +77,14 @@ def _part(prompt: RequestTemplate, part: RatedPart, cached: bool) -> PartSummary
         )
     later = part.flow.text_steps if part.flow else steps
     at = where_worded(later) or next(iter(later), prompt.step)
-    names = (
-        name
-        for step in (*([at] if has_flag(later, WRITTEN) else []), *steps[:3], at)
-        if not (name := name_at(step)).endswith("?")
-    )
-    label = next(names, "").removeprefix("?.")
+    label = first_name([*([at] if has_flag(later, WRITTEN) else []), *steps[:3], at])
     trace = [(spot_of(step.place), step.note or "goes into the prompt here" * (step is at)) for step in steps]
     trace = [(spot, note or "comes from here") for at, (spot, note) in enumerate(trace) if note or not at]
     label = f"if {label}" if at.flags & KEY and at.flags & ENTRY else label
     tokens = part.tokens_behind or None if cached else None
-    return PartSummary(part.block.tier, part.rate, spot_of(at.place), label, cached, 0, part.text, tokens, trace=trace)
+    is_guess = part.flow and confidence_of(step.doubt.kind for step in steps if step.doubt) == "low"
+    reason = part.text or ("a guess, so it may change less often" if is_guess else "")
+    return PartSummary(part.block.tier, part.rate, spot_of(at.place), label, cached, 0, reason, tokens, trace=trace)
 
 
 def _unread_message(prompt: RequestTemplate, block: Block, cached: bool) -> PartSummary:

@@ -34,7 +34,19 @@ class _Ignore:
     column: int
     covers: range
     rules: list[str]
+    names: list[str]
+    """What its reason puts in backticks."""
     used: set[str] = field(default_factory=set)
+    first_vouched: int = 0
+
+    def vouches_for(self, line: int, code: str) -> bool:
+        """In a string of many lines, that is the parts which it names, or else the first. So a new one still fails."""
+        if len(self.covers) <= 2 and self.line in (line, line - 1):
+            return True
+        if self.names:
+            return any(name in code for name in self.names)
+        self.first_vouched = self.first_vouched or line
+        return self.first_vouched == line
 
 
 class Suppressions:
@@ -47,6 +59,7 @@ class Suppressions:
             for file, line in lines
             for ignore in self._of(file)
             if line in ignore.covers and rule in ignore.rules
+            if rule != "unproven-part" or ignore.vouches_for(line, file.line(line))
         ]
         for ignore in matching:
             ignore.used.add(rule)
@@ -89,4 +102,5 @@ def _ignores_in(file: File) -> Iterator[_Ignore]:
     for row, match in found:
         if rows := comments.rows_covered(row, len(lines[row][: match.start()].encode())):
             rules = list(dict.fromkeys(re.findall(r"""[^\s,"']+""", match[1] or "")))
-            yield _Ignore(row + 1, match.start() + 1, range(rows.start + 1, rows.stop + 1), rules)
+            names = re.findall(r"`([^`]+)`", lines[row][match.end() :])
+            yield _Ignore(row + 1, match.start() + 1, range(rows.start + 1, rows.stop + 1), rules, names)

@@ -7,7 +7,7 @@ from math import inf
 from ..evidence import Evidence
 from ..index.syntax import last_name
 from ..ir.nodes import NONE
-from . import heap, scopes
+from . import classes, heap, scopes
 from .frames import Frame
 from .values import (
     NOTHING,
@@ -132,4 +132,6 @@ def _sequence(element: Thunk) -> Value:
 
 
 def _instances(frame: Frame, types: Value) -> Value:
-    return union(heap.any_instance(frame.walk, ref.cls) for ref in atoms(types, ClassRef))
+    """A `TypedDict` only describes a plain mapping, which is followed as any other is."""
+    named = (ref.cls for ref in atoms(types, ClassRef) if "TypedDict" not in classes.base_names(frame.walk, ref.cls))
+    return union(heap.any_instance(frame.walk, cls) for cls in named)

@@ -284,6 +284,7 @@ def _given_by_makers(walk: Walk, cls: Class, key: str) -> Value:
     for site in sites:
         step = site.arguments.step.flagged(STORED | ONCE * walk.models.says("loaded_once", cls.name))
         if len(sites) > 1:
-            step = step.doubted(Evidence.MERGED_OBJECTS, f"the `{cls.name}` that is made at {{at}} is one of several")
+            text = f"`{cls.name}` is created in several places, and the one at {{at}} may not reach the prompt"
+            step = step.doubted(Evidence.MERGED_OBJECTS, text)
         found.append(via(parameters.argument(walk, site.arguments, key, position), step))
     return union(found) or gap(f"`{cls.name}.{key}` is filled out of view")

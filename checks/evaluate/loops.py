@@ -6,7 +6,7 @@ from math import inf
 from ..index.project import Routine
 from ..index.roles import speakers
 from ..index.syntax import calls_named, is_wrapper, last_name, loops, tests_element, unwrap, words_in
-from ..index.trails import ELEMENT, ITERATED, SIFTED
+from ..index.trails import ELEMENT, ITERATED
 from ..ir.nodes import NONE, Node
 from . import growth, members, sequences
 from .frames import Frame, Ref
@@ -96,8 +96,7 @@ def _after_passes(frame: Frame, node: Node, *, is_kept: bool) -> Value:
             return NOTHING
         if _only_replaces(frame.routine, node.args[2]) or _looks_for_one(frame.routine, node):
             return NOTHING
-        sifted = step.flagged(ITERATED | SIFTED) if _keeps_matches(frame.routine, node) else step
-        return via(sequences.order_of(walk, walk.semantics.collection(first, iterable)), sifted)
+        return via(sequences.order_of(walk, walk.semantics.collection(first, iterable)), step)
 
     def filters() -> Value:
         """What picked the entries of a list also picks those of the one that is made from it."""
@@ -190,13 +189,6 @@ def _filter_of(routine: Routine, loop: Node) -> Node | None:
     if choice.op != "choice" or choice.args[0] == NONE or routine.nodes[choice.args[2]].op != "carried":
         return None
     return routine.nodes[unwrap(routine, choice.args[0])]
-
-
-def _keeps_matches(routine: Routine, loop: Node) -> bool:
-    """`for mark in marks: if mark in text: ...` is an intersection, spelled out."""
-    if (test := _filter_of(routine, loop)) is None:
-        return False
-    return test.op == "operator" and test.value == "in" and routine.nodes[unwrap(routine, test.args[0])].op == "element"
 
 
 def _keeps_system_messages(routine: Routine, loop: Node) -> bool:

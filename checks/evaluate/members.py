@@ -5,7 +5,8 @@ from functools import partial
 from ..evidence import Evidence
 from ..index import roles
 from ..index.project import Class
-from ..index.trails import ONCE, STORED, WRITTEN, Step, Trail, joined
+from ..index.syntax import name_at
+from ..index.trails import ONCE, STORED, WRITTEN, Place, Step, Trail, joined
 from ..ir.nodes import DEFAULT_EXPORT
 from . import calls, classes, heap, scopes, sequences
 from .frames import Arguments, Ref
@@ -89,7 +90,9 @@ def subscript(walk: Walk, target: Value, read_key: Thunk, step: Step) -> Value:
             walk, target, keys[0], step.doubted(Evidence.MAY_NOT_ARRIVE, _BEHIND_RUN) if keys == [0] else None
         )
     elif has(target, Rec):
-        options = [read() for read in entries(walk, target).values()]
+        own = _sentinel(key)
+        found = entries(walk, target).items()
+        options = [read() for at, read in found if not (own and callable(at)) or _sentinel(at()) in (None, own)]
     else:
         draws = taints_of(key, {"random"})
         picked = sequences.element(walk, target) + (draws if has(target, Seq) else ())
@@ -97,6 +100,14 @@ def subscript(walk: Walk, target: Value, read_key: Thunk, step: Step) -> Value:
     if len(options) < 2 or not isinstance(read_key, Ref):
         return union(options) or UNKNOWN
     return union([*options, one(Choice(read_key, (options[0], union(options[1:])), step))])
+
+
+def _sentinel(key: Value) -> Place | None:
+    """Where a key is made, if it is an object in a module's constant. Two of those are never the same key."""
+    atom, trail = key[0] if len(key) == 1 else (None, None)
+    made = atom.step if isinstance(atom, Rec) else atom.origin if isinstance(atom, Unknown) else None
+    is_constant = trail and trail.flags & ONCE and made and made.routine and made.routine.function.kind == "statement"
+    return made.place if made and is_constant and name_at(made).rpartition(".")[2][:1].isupper() else None
 
 
 def stored_member(walk: Walk, atom: Atom, key: str) -> Value:

@@ -113,4 +113,6 @@ def module_member(walk: Walk, file: File, name: str) -> Value:
 
 
 def own_member(walk: Walk, cls: Class, name: str) -> Value | None:
+    if inner := cls.inner_classes.get(name):
+        return class_ref(walk, inner)
     return _bound(walk, cls.file, cls.index, name, len(cls.file.outline.units))

@@ -59,7 +59,10 @@ def uses(
                     route.append(stop)
                     stop = came_from[stop]
                 return route[::-1]
+        goes_back = stop.index == stop.routine.function.result and _came_as_argument(stop, came_from)
         for following in _onward(walk, stop, may_leave=may_leave and len(visited) < _BUDGET):
+            if goes_back and following.routine not in visited:
+                continue
             if following not in came_from and not (skips_loading and is_kept_on_loading(walk, stop, following)):
                 came_from[following] = stop
                 visited.add(following.routine)
@@ -68,6 +71,16 @@ def uses(
     if len(visited) >= _BUDGET:
         walk.project.cuts["uses"] += 1
     return []
+
+
+def _came_as_argument(stop: Stop, came_from: dict[Stop, Stop | None]) -> bool:
+    """What one caller passes to a function is not returned to its other callers."""
+    routine = stop.routine
+    while earlier := came_from[stop]:
+        if stop.routine is routine and stop.node.op == "param":
+            return True
+        stop = earlier
+    return False
 
 
 def is_kept_on_loading(walk: Walk, stop: Stop, following: Stop) -> bool:

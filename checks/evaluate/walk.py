@@ -19,7 +19,7 @@ from .values import NOTHING, Option, Taint, Value, gap
 
 MAX_NESTING = 1500
 """Evaluations in progress at once, which bounds the interpreter's stack."""
-OUT_OF_BUDGET = "the budget for this request ran out"
+OUT_OF_BUDGET = "the analysis reached its limit here"
 _SHARES = 3
 """A part gets at most this fraction of the steps that are left, so that later parts always get some."""
 
@@ -85,9 +85,12 @@ class Walk:
         self._paid: set[tuple[File, int]] = set()
         self._nesting = self._prose = self._earned = 0
         self._wording: set[str] = set()
+        self._times = 1
         self.grant(FOR_TEXT)
 
-    def begin(self, start: Routine) -> None:
+    def begin(self, start: Routine, times: int = 1) -> None:
+        """`times` multiplies each budget of this request."""
+        self._times = times
         self.start, self._earned, self._wording, self._paid = start, 0, set(), set()
         self.grant(FOR_TEXT)
 
@@ -100,6 +103,7 @@ class Walk:
 
     def grant(self, budget: Budget) -> None:
         """Start on another question about the same request. What its wording has earned is granted again."""
+        budget = Budget(*(amount * self._times for amount in budget)) if self._times > 1 else budget
         earned, self._most_earned = min(self._earned // 2, budget.most_earned), budget.most_earned
         self._steps, self._per_part = budget.steps + earned, budget.per_part
         self._bytes = budget.source_bytes + earned * _BYTES_PER_STEP

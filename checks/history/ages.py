@@ -111,9 +111,11 @@ def _is_age(frame: Frame, index: int, test: Node) -> bool:
     """A position taken from the length, or a count in a loop from the newest message to the oldest."""
     routine = frame.routine
     age = routine.nodes[unwrap(routine, index)]
+    taken: list[int] = []
     while age.op == "operator" and age.value == "-":
+        taken += age.args[1:]
         if is_length(routine, age.args[0]):
-            return True
+            return any(constant(routine, part) is None for part in taken)  # `len(messages) - 1` is no position's age
         age = routine.nodes[unwrap(routine, age.args[0])]
     return any(is_tally(frame, index, loop) for loop in loops(routine, test))
 

@@ -221,6 +221,10 @@ class Class:
         return self.file.bindings.get((self.index, name), [])
 
     @cached_property
+    def inner_classes(self) -> dict[str, Class]:
+        return {cls.name: cls for cls in self.file.classes if cls.outline.owner == self.index}
+
+    @cached_property
     def field_names(self) -> list[str]:
         units = self.file.outline.units
         return [name for unit in units if unit.owner == self.index and not unit.is_function for name in unit.binds]

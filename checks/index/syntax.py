@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import wraps
 from itertools import filterfalse
-from typing import TypeVar
+from typing import TypeVar, TypeVarTuple
 
 from ..ir.nodes import AWAITED, DEFAULT_EXPORT, LOOPS, NONE, SPREAD, Node
 from .project import Routine
@@ -13,14 +13,15 @@ _TRANSPARENT = ("test", "same", "once", "insert", "enter")
 _NAMES = ("bind", "param", "name", "carried", "looped", "choice", "extern")
 _SPELLED_THROUGH = ("get", "call", "touch", "put", "typed", "index", "slice")
 _R = TypeVar("_R")
+_Ts = TypeVarTuple("_Ts")
 
 
-def asked_once(question: Callable[[Routine, int], _R]) -> Callable[[Routine, int], _R]:
+def asked_once(question: Callable[[Routine, *_Ts], _R]) -> Callable[[Routine, *_Ts], _R]:
     @wraps(question)
-    def ask(routine: Routine, index: int) -> _R:
-        answer: _R | None = routine.answers.get((question, index))
+    def ask(routine: Routine, *args: *_Ts) -> _R:
+        answer: _R | None = routine.answers.get((question, args))
         if answer is None:
-            answer = routine.answers[question, index] = question(routine, index)
+            answer = routine.answers[question, args] = question(routine, *args)
         return answer
 
     return ask
@@ -65,6 +66,13 @@ def name_at(step: Step) -> str:
     return spelling_of(step.routine, step.node) if step.routine and step.node else "?"
 
 
+def first_name(steps: list[Step]) -> str:
+    """The first name that the code itself has. A front end makes up those that start with `<` or `$$`."""
+    names = (name for name in map(name_at, steps) if not name.endswith("?") and not name.startswith(("<", "$$")))
+    return next(names, "").removeprefix("?.")
+
+
+@asked_once
 def last_name(routine: Routine, index: int) -> str:
     return spelling(routine, index).rpartition(".")[2]
 
@@ -113,6 +121,7 @@ def ingredients(routine: Routine, index: int, limit: int = 200) -> list[int]:
     return found
 
 
+@asked_once
 def words_in(routine: Routine, index: int) -> list[str]:
     """The variables, members and strings that an expression is computed from."""
     nodes = (routine.nodes[current] for current in ingredients(routine, index))
@@ -188,6 +197,7 @@ def is_length(routine: Routine, index: int) -> bool:
     )
 
 
+@asked_once
 def stores_of(routine: Routine, key: str) -> list[Node]:
     """Its writes to a member of this name, on any object."""
     return [node for node in routine.nodes if node.op == "put" and constant(routine, node.args[1]) == key]
@@ -219,6 +229,7 @@ def contents(routine: Routine, index: int) -> list[int]:
     return found
 
 
+@asked_once
 def tests_element(routine: Routine, condition: int) -> bool:
     """Whether a condition is a filter on what a loop goes over."""
     return any(routine.nodes[part].op == "element" for part in ingredients(routine, condition, 40))

@@ -39,8 +39,6 @@ FACTORY = 8192
 """It is a field's default, made afresh for each object."""
 LOADED = 16384
 """It is read from an object that is filled with data which the walk cannot see."""
-SIFTED = 32768
-"""It is what two sets share, or what one lacks, which is often nothing."""
 
 
 class Place(NamedTuple):

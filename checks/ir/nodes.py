@@ -126,6 +126,8 @@ class ClassOutline(Struct, array_like=True, gc=False):
     is_decorated: bool = False
     takes_fields: bool = True
     """With no constructor of its own, it is given its fields as arguments."""
+    owner: int = NONE
+    """The class in whose body it is defined."""
 
 
 class Outline(Struct, array_like=True, gc=False):

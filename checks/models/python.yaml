@@ -86,7 +86,7 @@ sources:
 sanitizers:
   - call: ["os.getenv", "os.environ.get", "os.getlogin", "getpass.getuser", "type", "print", "*.getLogger",
            "os.getcwd", "os.uname", "os.cpu_count", "pathlib.Path.cwd", "pathlib.Path.home", "platform.*",
-           "socket.gethostname", "shutil.which", "importlib*.version"]
+           "socket.gethostname", "shutil.which", "importlib*.version", "typer.Option", "typer.Argument"]
   - {call: ["*.schema", "*.json_schema", "*.get_type_hints", "inspect.*"], clears: [json]}
 
 entry_points: ["*.post", "*.get", "*.put", "*.route", "*.api_route", "*.websocket", "*.api_view"]

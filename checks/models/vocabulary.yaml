@@ -164,7 +164,7 @@ vocabulary:
   puts_summary: (apply|replace|set|insert|inject)_(\w+_)?summary
   compacted: \w*(compacted|summari[sz]ed)\w*
   history: |
-    (\w+_)?(messages|msgs|history|histories|conversations?|turns|transcript)(_list|_pairs|_for_\w+)? | contents | chat_log
+    (?!_*system_(messages|msgs)$)(\w+_)?(messages|msgs|history|histories|conversations?|turns|transcript)(_list|_pairs|_for_\w+)? | contents | chat_log
   # Keys and fields whose value a model reads.
   message_body: content|text|output|parts|reasoning(_content)?|thinking(_blocks)?|images|image_url
   message_table: (\w+_)?(messages?|history|turns?)
@@ -185,7 +185,7 @@ vocabulary:
   replies: |
     (a|async_)?(chat|complete|completion|chat_completions?|predict|call_(llm|model)|(llm|model)_(call|response))
     (_(async|stream|with_\w+))?
-  sender: (\w+_)?(llm|model|provider)
+  sender: (\w+_)?(llm|model|provider|graph)
   # What holds a `message` that is not the user's.
   reply: (\w+_)?(choices?|response|result|completion|chunk|delta|error|err|exc|exception|e)
   # Mappings that hold a history in order to show, to save or to hash it.
@@ -225,6 +225,8 @@ vocabulary:
   loaded_once: (?!\w*(request|run|call|turn|generat))\w*(config|settings)
   # The one user whom a process is set up to serve.
   own_user: (((app|plugin)_)?(cfg|config|settings)|bot|\w+_client)_(user|tenant)_?(id|name|email)
+  # Each model has a cache of its own, so what is picked by the model's name costs nothing more.
+  names_model: (\w+_)?model_(name|id)(_override)?
   names_thing: (\w+_)?name
   identifies: id|uuid|name|(first|last|full|display|user)_?name|email|login|handle|phone
   memoises: cache|lru_cache|cached_property|alru_cache|cached|memoize

@@ -9,9 +9,11 @@ from ..evaluate.walk import Walk
 from ..evidence import Evidence
 from ..index.project import Routine
 from ..index.syntax import (
+    asked_once,
     constant,
     contents,
     ingredients,
+    is_in_handler,
     is_length,
     last_name,
     member_read,
@@ -29,6 +31,7 @@ from .hints import OF_SESSION
 
 _PROSE = re.compile(r"[^\W\d_]{2},? [^\W\d_]|[^\x00-\u2e7f]{4}")  # two words, or a script that has no spaces
 _ASKS_IF_THERE = ("len", "isinstance", "bool", "Boolean")
+_MAKE_IDS = ("uuid", "secrets", "tempfile", "nanoid", "ulid")
 _NEARBY_WORDS = 16
 _WHOLE_TESTS = ("not", "==", "!=", "in", "not in")
 _TRUTH = ("test", "not", "and", "is", "is not")
@@ -51,10 +54,9 @@ def _picks_section(choice: Choice) -> bool:
     routine, says = choice.condition.frame.routine, choice.condition.frame.walk.models.says
     if not choice.nodes:
         return not choice.is_filter
-    first, second = (set(contents(routine, side)) - {NONE} for side in (*choice.nodes, NONE)[:2])
     if _own_wording(choice):
         return True
-    for node in (routine.nodes[index] for index in first ^ second):
+    for node in (routine.nodes[index] for index in _in_one_branch(routine, choice.nodes)):
         if node.op in ("name", "get", "param") and (str(node.value).isupper() or says("section", str(node.value))):
             return True
         if node.op == "call" and says("section", routine.name) and len(node.args) == 1:  # a section's own builder
@@ -68,8 +70,11 @@ def decided_by(choice: Choice, flags: int = ENTRY) -> Influences:
     routine, entry = frame.routine, choice.step.flagged(flags | KEY)
     prose = _own_wording(choice) if flags else None
     section = routine.step(prose, "this text comes and goes") if prose else None
-    for test in tests_of(choice):
-        if _tests_shape(frame, test) or is_presence_test(frame, test, list(choice.nodes)):
+    tests = tests_of(choice)
+    if any(is_in_handler(routine, routine.nodes[test]) or _limits_retries(frame, test) for test in tests):
+        entry = entry.doubted(Evidence.RARE_PATH, "the test at {at} runs only after a failure")
+    for test in tests:
+        if _tests_shape(frame, test) or _is_presence_test(routine, test, choice.nodes):
             continue
         behind = influences(frame.walk, [Ref(frame, part) for part in ([test] if flags else _criteria(frame, test))])
         inputs = [] if tests_element(routine, test) else [_as_input(frame, test, *each) for each in behind.gaps]
@@ -89,11 +94,20 @@ def decided_by(choice: Choice, flags: int = ENTRY) -> Influences:
 def _own_wording(choice: Choice) -> Node | None:
     """The first prose that only one branch writes. A log line is never evaluated, and so does not count."""
     frame = choice.condition.frame
-    routine = frame.routine
-    first, second = (set(contents(routine, side)) - {NONE} for side in (*choice.nodes, NONE, NONE)[:2])
-    own = (routine.nodes[index] for index in sorted(first ^ second) if index in frame.main.memo)
+    own = (index for index in _prose_in_one_branch(frame.routine, choice.nodes) if index in frame.main.memo)
+    return next((frame.routine.nodes[index] for index in own), None)
 
-    return next((node for node in own if node.op == "const" and _PROSE.search(str(node.value))), None)
+
+@asked_once
+def _in_one_branch(routine: Routine, sides: tuple[int, ...]) -> list[int]:
+    first, second = (set(contents(routine, side)) for side in (*sides, NONE, NONE)[:2])
+    return sorted(first ^ second)
+
+
+@asked_once
+def _prose_in_one_branch(routine: Routine, sides: tuple[int, ...]) -> list[int]:
+    literals = (index for index in _in_one_branch(routine, sides) if routine.nodes[index].op == "const")
+    return [index for index in literals if _PROSE.search(str(routine.nodes[index].value))]
 
 
 def _criteria(frame: Frame, test: int) -> list[int]:
@@ -107,7 +121,8 @@ def _criteria(frame: Frame, test: int) -> list[int]:
         if is_field or not tests_element(routine, index):
             found.append(index)
         elif node.op != "element":
-            pending += [part for part in node.args if part != NONE and part not in pending]
+            is_function = node.op == "call" and routine.nodes[node.args[0]].op == "name"
+            pending += [part for part in node.args[is_function:] if part != NONE and part not in pending]
     return found
 
 
@@ -136,6 +151,8 @@ def _is_about_request(choice: Choice, test: int, flow: Flow) -> bool:
     if flow.kind == "history":  # and not only a test for whether there is one, or whether it has a system message
         is_search = "system" in words_in(choice.condition.frame.routine, test)[:_NEARBY_WORDS]
         return bool(flow.trail.flags & (ELEMENT | KEY)) and not is_search
+    if flow.kind == "random" and flow.source.cause == "id":  # `id(item) in seen` asks which object this is
+        return False
     if flow.kind == "turn":  # a counter may walk a list, or count the retries of one request
         routine, loop = flow.source.cause
         counters = (
@@ -165,6 +182,8 @@ def _doubt_about_test(routine: Routine, test: int, flow: Flow, entry: Step) -> S
         return entry.doubted(Evidence.RARE_PATH, "the test at {at} looks for a command or an empty message")
     if source.cause == OF_SESSION and flow.trail.flags & (KEY | OPAQUE):
         return entry.doubted(Evidence.LOOKUP_KEY, "what is kept for a session, as at {at}, seldom changes within it")
+    if source.kind == "random" and source.cause in _MAKE_IDS:
+        return entry.doubted(Evidence.LOOKUP_KEY, "the test at {at} asks about what an id names, and not about the id")
     if source.kind == "time":
         return entry.doubted(Evidence.MAY_BE_CONSTANT, "the test at {at} may seldom change its answer")
     return entry
@@ -190,14 +209,14 @@ def _tests_shape(frame: Frame, condition: int) -> bool:
     return node.value == "matches" or _tests_shape(frame, node.args[0])
 
 
-def is_presence_test(frame: Frame, condition: int, section: list[int]) -> bool:
+@asked_once
+def _is_presence_test(routine: Routine, condition: int, section: tuple[int, ...]) -> bool:
     """Whether a condition only asks if the values that the section inserts are there."""
-    routine = frame.routine
     node = routine.nodes[condition]
     if node.op == "operator" and node.value in ("test", "not"):
-        return is_presence_test(frame, node.args[0], section)
+        return _is_presence_test(routine, node.args[0], section)
     if node.op == "operator" and node.value in ("and", "or"):
-        return any(is_presence_test(frame, operand, section) for operand in node.args)
+        return any(_is_presence_test(routine, operand, section) for operand in node.args)
     if node.op == "operator" and node.value == "in" and isinstance(key := constant(routine, node.args[0]), str):
         reads = (routine.nodes[part] for side in section if side != NONE for part in contents(routine, side))
         return any(member_read(routine, read)[1] == key for read in reads)
@@ -207,28 +226,28 @@ def is_presence_test(frame: Frame, condition: int, section: list[int]) -> bool:
         )
         is_sentinel = node.value in ("is", "is not") and last_name(routine, node.args[-1]).isupper()
         is_cut = node.value in ("<", "<=", ">", ">=") and is_length(routine, node.args[0])  # a long text is shortened
-        return (is_empty or is_sentinel or is_cut) and is_presence_test(frame, node.args[0], section)
+        return (is_empty or is_sentinel or is_cut) and _is_presence_test(routine, node.args[0], section)
     if node.op == "call" and last_name(routine, node.args[0]) in _ASKS_IF_THERE and len(node.args) > 1:
-        return is_presence_test(frame, node.args[1], section)
+        return _is_presence_test(routine, node.args[1], section)
     held = routine.nodes[node.args[0]] if node.op == "bind" and node.args[0] != NONE else node
-    if held.op == "operator" and held.value == "and" and is_presence_test(frame, node.args[0], section):
+    if held.op == "operator" and held.value == "and" and _is_presence_test(routine, node.args[0], section):
         return True
     if node.op == "call" and (method := routine.nodes[node.args[0]]).op == "get" and method.value in ("strip", "trim"):
-        return is_presence_test(frame, method.args[0], section)
+        return _is_presence_test(routine, method.args[0], section)
     if node.op == "get" and node.value == "length":
-        return is_presence_test(frame, node.args[0], section)
-    inserted = {part for side in section if side != NONE for part in contents(frame.routine, side)}
+        return _is_presence_test(routine, node.args[0], section)
+    inserted = {part for side in section if side != NONE for part in contents(routine, side)}
     if not inserted.isdisjoint((condition, unwrap(routine, condition))):
         return True
     # Each read of a member is a node of its own.
     is_same_read = (
         routine.nodes[part].op == node.op == "get" and routine.nodes[part].value == node.value for part in inserted
     )
-    return any(is_same_read) or (node.op == "call" and any(_reads_key(frame, node, part) for part in inserted))
+    return any(is_same_read) or (node.op == "call" and any(_reads_key(routine, node, part) for part in inserted))
 
 
-def _reads_key(frame: Frame, lookup: Node, index: int) -> bool:
-    nodes = frame.routine.nodes
+def _reads_key(routine: Routine, lookup: Node, index: int) -> bool:
+    nodes = routine.nodes
     return len(lookup.args) > 1 and isinstance(key := nodes[lookup.args[1]].value, str) and nodes[index].value == key
 
 
@@ -258,6 +277,15 @@ def _is_position(routine: Routine, counter: int) -> bool:
 def _counts_retries(frame: Frame, condition: int) -> bool:
     """A request that is sent again after a failure is no new turn."""
     return any(frame.walk.models.says("retries", word) for word in words_in(frame.routine, condition))
+
+
+def _limits_retries(frame: Frame, condition: int) -> bool:
+    """`attempt < max_retries`"""
+    node = frame.routine.nodes[unwrap(frame.routine, condition)]
+    if node.op == "operator" and node.value == "and":
+        return any(_limits_retries(frame, operand) for operand in node.args)
+    operands = node.args if node.op == "operator" and node.value in ("<", "<=", ">", ">=") else ()
+    return any(frame.walk.models.says("retries", last_name(frame.routine, operand)) for operand in operands)
 
 
 def _is_only_there_or_not(routine: Routine, read: int) -> bool:

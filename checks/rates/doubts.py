@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..evaluate.heap import INITIALISERS
-from ..evaluate.values import ORDER_KINDS, SET
+from ..evaluate.values import MCP_LISTING, ORDER_KINDS, SET
 from ..evidence import Evidence
 from ..index.syntax import name_at
 from ..index.trails import (
@@ -31,6 +31,7 @@ from ..index.trails import (
 from ..ir.nodes import CONSTRUCTOR, IN_PLACE, NONE
 from ..models import Models
 from ..requests.layout import MODELLED, NAMED, RequestTemplate
+from ..requests.mcp_tools import sorts_tools_in
 from .flows import Flow
 from .frequency import doubt_about_write, is_in_compaction, is_in_harness, is_in_rehearsal
 from .hints import A_NAME
@@ -79,7 +80,7 @@ def _about_dependence(flow: Flow) -> Iterator[Doubt]:
     elif len(keys) > (2 if flow.root.kind in OF_TURNS or flow.root.kind in _OF_PEOPLE else 1):
         yield keys[0].doubting(Evidence.INDIRECT, "the value gets past {at} only through several tests and look-ups")
     if keys and is_of_caller and (stored := first_with(before, STORED)):
-        yield stored.doubting(Evidence.MAY_BE_CONSTANT, "the value is stored at {at}, and may be that of the set-up")
+        yield stored.doubting(Evidence.MAY_BE_CONSTANT, "the value is stored at {at}, and may be set only at startup")
 
 
 def _about_turns(flow: Flow, tier: str, prompt: RequestTemplate) -> Iterator[Doubt]:
@@ -179,6 +180,8 @@ def _about_arrival(flow: Flow, tier: str, prompt: RequestTemplate) -> Iterator[D
         and (prompt.rank < MODELLED or flow.trail.flags & ANY_OBJECT)
     ):
         yield made.doubting(Evidence.MAY_NOT_ARRIVE, "the value at {at} would be the whole of the system text")
+    if flow.source.cause == MCP_LISTING and tier == "system" and made.routine and sorts_tools_in(made.routine):
+        yield made.doubting(Evidence.MAY_BE_CONSTANT, "the function at {at} sorts tools, which may be these")
     if flow.source.cause == SET and not _is_spelled_out(steps, tier, prompt):
         yield made.doubting(Evidence.MAY_NOT_ARRIVE, "the set at {at} may only be used to look things up")
     if tier == "messages" and kind == "order" and not prompt.is_request:
@@ -219,6 +222,8 @@ def _from_names(flow: Flow, tier: str, prompt: RequestTemplate) -> Iterator[Doub
         yield hint(written, "that this runs when the history is compacted, which loses the cache anyway")
     if summary := _held_as(models, "summarises" if flow.trail.flags & STORED else "condensed", flow.steps):
         yield hint(summary, "a summary, which is written only when the history is compacted")
+    if flow.text_steps is not flow.steps and (model := _held_as(models, "names_model", flow.steps)):
+        yield model.doubting(Evidence.NOT_CACHED, "the model at {at} has a cache of its own anyway")
     if tier == "cache key" and not prompt.is_request and (session := held_as_session(models, flow)):
         yield hint(session, "a session's id, which lasts for the whole session")
     if flow.kind == "random" and is_in_harness(models, written.place):

@@ -44,7 +44,7 @@ def by_name(walk: Walk, read: Step, value: Value, name: str, owner: str = "") ->
         and not has(value, Instance)
     ):
         return value  # a library made it, as SQLAlchemy makes a `query`
-    written = f"{owner}.{name}" if owner and owner != "?" else name
+    written = f"{owner}.{name}" if owner.isidentifier() else name
     step = read.flagged(0, f"`{written}` is read here")
     doubt: Trail = step.doubted(Evidence.NAMED_SOURCE, f"`{written}` at {{at}} is known by its name alone")
     is_constant = bool(earlier) and all(way and way.evidence & _CONSTANT for way in earlier)

@@ -10,7 +10,7 @@ from ..evaluate.values import Choice, Const, Taint, Thunk, Unknown
 from ..evaluate.walk import FOR_CONDITIONS, FOR_NOTES, Walk
 from ..evidence import Evidence
 from ..index.syntax import constant, name_at, spelling
-from ..index.trails import ELEMENT, ENTRY, KEY, ONCE, WRITTEN, Step, Trail, joined
+from ..index.trails import ELEMENT, ENTRY, KEY, ONCE, OPAQUE, WRITTEN, Step, Trail, joined
 from ..ir.nodes import IN_PLACE, RECEIVERS, Node
 from ..requests.layout import Block, RequestTemplate
 from ..requests.parts import Part, parts_of
@@ -63,6 +63,9 @@ def rated_parts(prompt: RequestTemplate) -> list[RatedPart]:
         for part in parts
         for rated in _rated(walk, part, block, position, seen)
     ]
+    for each in found:
+        if each.flow and each.flow.root.kind == "turn" and not prompt.is_turn_of(each.flow.root):
+            each.rate, each.text = "unknown", "the counter of a loop"
     behind, last = 0, max(prompt.marked) if prompt.marked and not prompt.has_turns else inf
     for each in reversed(found):
         behind += each.size if each.position <= last else 0
@@ -76,7 +79,8 @@ def _rated(walk: Walk, part: Part, block: Block, position: int, seen: set[object
     if isinstance(atom, Const):
         text = "" if atom.value is None else str(atom.value)
         written = (position, text, atom.step.place) if atom.step and len(text) > _SHORT_TEXT else atom
-        if text and (written is atom or written not in seen):  # several ways may lead to one section
+        is_option = trail and trail.flags & OPAQUE and " " not in text  # a pattern or a key for an unknown call
+        if text and not is_option and (written is atom or written not in seen):  # several ways may lead to one section
             seen.add(written)
             size = 0 if part.is_alternative else len(text.encode(errors="replace"))
             yield RatedPart("fixed", block, position, atom.step, size, text)
@@ -93,7 +97,7 @@ def _rated(walk: Walk, part: Part, block: Block, position: int, seen: set[object
         gap, way = found.gaps[0]
         start = atom.step.flagged(ENTRY | KEY) if isinstance(atom, Choice) else None
         way = joined(joined(gap.origin, way), joined(start, trail) if gap is not atom else None)
-        reason = gap.reason or f"`{gap.name}` is not in the project"
+        reason = gap.reason or f"`{gap.name}` comes from a library"
         yield RatedPart("unknown", block, position, way, text=reason)
 
 

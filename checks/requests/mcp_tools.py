@@ -105,7 +105,11 @@ def _sorts_tools(walk: Walk, home: File) -> bool:
     units = (unit for name in _SORTS for unit in walk.project.referring(CALLS, name, home))
     about_tools = ((file, unit) for file, unit in units if _may_be_about_tools(file, unit))
     routines = (routine for unit in about_tools for routine in walk.project.routines(*unit))
-    return any(_is_sort_of_tools(routine, call) for routine in routines for call in calls_named(routine, *_SORTS))
+    return any(map(sorts_tools_in, routines))
+
+
+def sorts_tools_in(routine: Routine) -> bool:
+    return any(_is_sort_of_tools(routine, call) for call in calls_named(routine, *_SORTS))
 
 
 def _may_be_about_tools(file: File, unit: int) -> bool:

@@ -21,7 +21,7 @@ RULE = Rule(
     id="dynamic-tools",
     summary="The tool list depends on the user or the turn",
     why="Tools come first in the prefix, so another list loses the system prompt and the history too.",
-    help="send one fixed list and refuse a forbidden call when it is made, or mark optional tools as deferred",
+    help="send one fixed list, and limit its use with `tool_choice` or by refusing a call; or defer the optional tools",
     quiet_when="the list is fixed at the start, or the tools that come and go have `defer_loading`.",
     bad="""
         from toolbox import REFUND, SEARCH

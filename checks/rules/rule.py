@@ -17,7 +17,7 @@ TIER_NAMES = {"tools": "the tool definitions", "system": "the system prompt", "m
 
 
 _SUBJECTS = {
-    **dict.fromkeys(("user", "profile", "identity"), "who the user is"),
+    **dict.fromkeys(("user", "profile", "identity"), "the user or the session"),
     "input": "a parameter of the request",
     "message": "the user's message",
     "reply": "what the model answered",

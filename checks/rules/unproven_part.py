@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from ..analysis import Analysis
+from ..index.syntax import first_name
 from ..index.trails import ENTRY, JOINED, first_with
 from ..rates.parts import RatedPart
 from ..requests.layout import RequestTemplate
@@ -26,9 +27,10 @@ def _candidate(prompt: RequestTemplate, part: RatedPart) -> Candidate:
     steps = part.trail.steps() if part.trail else []
     at = first_with(part.flow.text_steps if part.flow else steps, ENTRY | JOINED) or next(iter(steps), prompt.step)
     start = steps[0].flagged(0, steps[0].note or "it comes from here") if steps else at
-    cause = part.text or f"its rate is `{part.rate}`"
+    cause = part.text or ("it could not be followed" if part.rate == "unknown" else f"its rate is `{part.rate}`")
+    subject = f"`{name}` in" if (name := first_name([*steps[:3], at])) else "a part of"
     trace = [start, *trace_of(steps, at), prompt.step.flagged(0, "and is declared stable here")]
-    return Candidate("warning", f"a part of a stable prompt is not proved to be fixed: {cause}", at, trace)
+    return Candidate("warning", f"{subject} a stable prompt is not proved to be fixed: {cause}", at, trace)
 
 
 RULE = Rule(

@@ -8,7 +8,7 @@ def check(analysis: Analysis) -> Iterator[Candidate]:
     for placed in analysis.in_prefix("time"):
         if is_once(placed):
             yield candidate_of(
-                placed, "warning", "a clock that is read once at the start makes {tier} differ from run to run"
+                placed, "warning", "a clock that is read at set-up changes {tier} each time that set-up runs"
             )
         else:
             yield candidate_of(placed, "error", "the clock changes {tier} each time that it is built")
@@ -16,7 +16,7 @@ def check(analysis: Analysis) -> Iterator[Candidate]:
         if not is_once(placed):
             yield candidate_of(placed, "error", "the clock gives each request its own prompt cache key")
     for placed in analysis.in_prefix("date"):
-        yield candidate_of(placed, "note", "the date changes {tier} once a day")
+        yield candidate_of(placed, "note", "the date changes {tier} at most once a day")
 
 
 RULE = Rule(

@@ -45,6 +45,7 @@ _GAP = "\0"
 _FILE_NAME = re.compile(r"\.(md|txt|j2|jinja2?|tmpl|hbs|mustache|ya?ml|toml|json)\Z")
 _VARIED_NAME = re.compile(rf"(?:\A|/)([\w-]{{3,}}[._-]v?){_GAP}(\.\w+)\Z")
 """A name with a version or a language that is not known, as in `chat_{version}.j2`."""
+_SYSTEM_TEMPLATE = re.compile(r"(?<![a-z])system(?![a-z])[^/]*\.(md|txt|j2|jinja2?|tmpl)$")
 _MAX_SPELLINGS = 4
 _MAX_PATH_CALLS = 2
 """In recursive code a path is made from itself."""
@@ -106,13 +107,28 @@ def _text_ending_in(walk: Walk, reader: File, ending: str) -> Value:
     return (
         one(Const(file.source.decode(), Step(Place(file, 0, 0), "")))
         if file
-        else gap("a file that is not in the repository")
+        else gap("a file that was not found in the repository")
     )
 
 
 def _read(call: Call) -> Value:
     text = content(call.walk, call.frame.routine.file, call.subject)
-    return union([via(text, call.step.flagged(0, "") if has(text, Unknown) else None), _written_to(call)])
+    step = call.step.flagged(0, "") if has(text, Unknown) else None
+    return union([via(text, step), NOTHING if has(text, Const) else _default_system_prompt(call), _written_to(call)])
+
+
+@remembered([])
+def system_prompt_files(walk: Walk) -> list[str]:
+    return list(filter(_SYSTEM_TEMPLATE.search, walk.project.data_paths))
+
+
+def _default_system_prompt(read: Call) -> Value:
+    """Where settings give the path of the system prompt, the one such file that the project ships is their default."""
+    routine, walk = read.frame.routine, read.walk
+    paths = system_prompt_files(walk) if walk.models.says("builds_system", routine.name) else []
+    text = f"the file that is read at {{at}} is taken to be {paths[0]}" if len(paths) == 1 else ""
+    step = read.step.doubted(Evidence.NAME_MATCH, text)
+    return via(_text_ending_in(walk, routine.file, paths[0]), step) if text else NOTHING
 
 
 def _written_to(read: Call) -> Value:

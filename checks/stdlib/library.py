@@ -244,7 +244,7 @@ def opaque(call: Call) -> Value:
     if models.says("prints", name) and not is_lookup:
         step = step.flagged(OPAQUE | SERIALISED)
     elif not is_lookup:
-        step = step.doubted(Evidence.UNKNOWN_CALL, f"`{name}` at {{at}} could not be read")
+        step = step.doubted(Evidence.UNKNOWN_CALL, f"the lint cannot see inside `{name}` at {{at}}")
     # A class's keyword arguments are taken to be its fields, which stay apart.
     arguments = Arguments(call.step, call.arguments.positional) if is_class else call.arguments
     # What compacts a history is told counts and ids in order to decide what stays.
@@ -264,8 +264,12 @@ def opaque(call: Call) -> Value:
             inputs = (ready(call.receiver), *inputs)
     library_name = f"{call.name}()" if not call.name.startswith("?") else ""
     clears = frozenset({"json"} if is_class else ()) | (ORDER_KINDS if is_lookup else frozenset())
+    if call.arguments.spread_keys:  # a callee cannot tell in which order its keywords were given
+        clears |= {"key-order"}
     is_pure = not is_lookup and (
-        has(call.receiver, (Const, Text)) or hasattr(str, name) if call.receiver else library_name and inputs
+        has(call.receiver, (Const, Text)) or hasattr(str, name) or library_name.startswith("re.")
+        if call.receiver
+        else library_name and inputs
     )
     reason = "" if is_pure else "data from outside the program" if is_lookup else "a call that could not be resolved"
     result = one(Unknown(library_name, inputs, False, step, arguments, clears=clears, keys=keys, reason=reason))

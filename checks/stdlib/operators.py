@@ -36,7 +36,7 @@ from ..evaluate.values import (
 )
 from ..evidence import Evidence
 from ..index.syntax import is_in_handler, last_name, unwrap
-from ..index.trails import JOINED, ONCE, SIFTED, STORED, Trail
+from ..index.trails import JOINED, ONCE, STORED, Trail
 from ..ir.nodes import EDITED, IN_PLACE, NONE, OR_DEFAULT, Node
 from . import clocks, templates, texts
 
@@ -82,7 +82,7 @@ def operate(frame: Frame, index: int, node: Node) -> Value:
         return kept + one(Taint("order", frame.routine.step(node, "this set has no fixed order"), cause=SET))
     if any(has(operand, Seq) for operand in operands) and not is_text:
         step = frame.routine.step(node, "is added here") if symbol == "+" else None
-        parts = [via(first, frame.routine.step(node, "", SIFTED))] if symbol in ("-", "&") else operands
+        parts = operands[:1] if symbol in ("-", "&") else operands
         return sequences.listed(walk, [(ready(part), True, step) for part in parts]) + _sets(operands)
     steps = tuple(sequences.step_of(frame, part, node) for part in node.args)
     if symbol == "/" and is_text:  # a path

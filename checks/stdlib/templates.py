@@ -37,10 +37,9 @@ from ..evaluate.values import (
 from ..evaluate.walk import Walk, remembered
 from ..evidence import Evidence
 from ..index.trails import JOINED, OPAQUE, RETURNED, STORED, Step, Trail
-from . import jinja, replacements, rewriting, texts
+from . import documents, jinja, replacements, rewriting, texts
 
 ANY_SLOT = re.compile(r"\$?\{\{?\s*([\w.]+)\s*}}?|%(\w+)%|\[\[(\w+)]]|\$([A-Za-z_]\w*)")
-_SYSTEM_TEMPLATE = re.compile(r"(?<![a-z])system(?![a-z])[^/]*\.(md|txt|j2|jinja2?|tmpl)$")
 _MAX_SHIPPED = 20
 _SLOTS = {
     "dollar": re.compile(r"\$\$|\$\{?(\w+)}?"),
@@ -60,8 +59,8 @@ class _Slots:
         found = NOTHING
         for arguments in reversed(self.bound):
             given = parameters.argument(self.walk, arguments, name)
-            if not given and arguments.positional:
-                given = members.member(self.walk, arguments.at(0), name)
+            if name not in arguments.keywords and arguments.positional:
+                given = union([given, members.member(self.walk, arguments.at(0), name)])
             found = union([found, via(given, arguments.step)])
             mappings = (read() for read in (*arguments.spread_keys, *arguments.positional[:1]))
             if name in arguments.keywords or (
@@ -123,7 +122,7 @@ def _is_handed_down(atom: Atom, trail: Trail | None) -> bool:
 @remembered({})
 def _shipped_slots(walk: Walk) -> dict[str, re.Match[str]]:
     """The slots of the project's files that are named as system prompts, one of which is likely the default."""
-    paths = list(filter(_SYSTEM_TEMPLATE.search, walk.project.data_paths))[:_MAX_SHIPPED]
+    paths = documents.system_prompt_files(walk)[:_MAX_SHIPPED]
     texts = (file.source.decode() for file in map(walk.project.text_file, paths) if file)
     return {slot[slot.lastindex or 0]: slot for text in texts for slot in ANY_SLOT.finditer(text)}
 

@@ -1,6 +1,7 @@
 """Request templates as text: one line for each part, in cache order."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from rich.text import Text
 
@@ -10,6 +11,7 @@ from prefixlint.core.terminal import console, printable
 
 _STYLES = {"fixed": "green", "day": "cyan", "unknown": "magenta"}
 _LABEL_WIDTH = 40
+_MOST_IN_A_ROW = 4
 _HISTORY = "history"
 
 
@@ -23,18 +25,28 @@ def write(requests: list[Request], report: Report, color: str) -> None:
 
 
 def request_lines(request: Request) -> Iterator[Text]:
-    target = f" -> {request.call}" if request.call else " (no request in view)"
+    target = f" -> {request.call}" if request.call else " (SDK call not found)"
     target += f" at {request.sent_at}" if request.sent_at else ""
     target += ", declared stable" if request.declared_stable else ""
     place = printable(f"{request.path}:{request.line}")
     yield Text.assemble((place, "bold blue"), "  ", (printable(f"{request.function or '<module>'}{target}"), "bold"))
     tier = ""
-    for at, part in enumerate(request.parts):
-        has_history = any(later.label == _HISTORY for later in request.parts[at + 1 :])
-        yield _part_line(part, part.tier if part.tier != tier else "", has_history=has_history)
-        tier = part.tier
+    last_history = max((at for at, part in enumerate(request.parts) if part.label == _HISTORY), default=0)
+    for _, run in groupby(enumerate(request.parts), lambda each: _run_of(*each)):
+        parts = list(run)
+        shown = parts if len(parts) <= _MOST_IN_A_ROW + 1 else parts[:_MOST_IN_A_ROW]
+        for at, part in shown:
+            yield _part_line(part, part.tier if part.tier != tier else "", has_history=at < last_history)
+            tier = part.tier
+        if more := len(parts) - len(shown):
+            yield Text(f"{'':19}and {more} more unknown parts, which `--format json` lists", "dim")
         if part.breakpoint:
             yield Text("  \u2500\u2500 cache breakpoint \u2500\u2500", "dim")
+
+
+def _run_of(position: int, part: Part) -> object:
+    """Unknown parts that follow each other share a key."""
+    return part.tier if part.rate == "unknown" and not part.breakpoint else position
 
 
 def _part_line(part: Part, tier: str, *, has_history: bool) -> Text:

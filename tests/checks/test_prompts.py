@@ -124,7 +124,7 @@ HELPERS = "def step0(): return 'north'\n" + "".join(f"def step{n + 1}(): return 
     [
         ("wording()", "from elsewhere import wording\n", "could not be resolved"),
         ("tone", "", "a parameter with no caller"),
-        ("step600()", "from steps import step600\n", "the budget for this request ran out"),
+        ("step600()", "from steps import step600\n", "the analysis reached its limit here"),
     ],
 )
 def test_what_was_not_followed_is_unknown_and_names_its_place(project, expression, head, reason):
@@ -236,3 +236,31 @@ def test_a_finding_has_its_confidence_evidence_and_tokens(project, expression, s
     assert finding["tokens_at_risk"] == len(POLICY) // 4
     assert result.code == (confidence != "low")
     assert project.run("check", "--min-confidence", "high").code == (confidence == "high")
+
+
+def test_a_list_that_another_thread_fills_has_an_unknown_part(project):
+    code = """\
+        from threading import Thread
+
+        def reply(client, history):
+            lines = ["You sell tickets to all stations."]
+            Thread(target=lines.append, args=["late"]).start()
+            return client.responses.create(model="gpt-5.5", instructions=" ".join(lines), input=history)
+    """
+    project.write({"app.py": code})
+    assert [part["rate"] for part in system_parts(project)] == ["fixed", "unknown"]
+
+
+def test_a_long_run_of_unknown_parts_is_shortened_in_text_only(project):
+    lines = "".join(f"    text += store.load_{number}()\n" for number in range(9))
+    sends = '    return client.responses.create(model="gpt-5.5", instructions=text, input=history)\n'
+    project.write({"app.py": f'def reply(client, history, store):\n    text = "You sell tickets."\n{lines}{sends}'})
+    assert sum(part["rate"] == "unknown" for part in system_parts(project)) == 9
+    shown = project.run("prompts").out
+    assert "load_3" in shown and "load_4" not in shown and "and 5 more unknown parts" in shown
+
+
+def test_a_pattern_is_not_shown_as_prompt_text(project):
+    text = "You sell tickets. {re.match('^---(.*?)---title', store.load_page()).group(1)}"
+    project.write({"app.py": sending(text, "import re\n", ", store")})
+    assert [part["label"] for part in system_parts(project) if part["rate"] == "fixed"] == ["You sell tickets."]

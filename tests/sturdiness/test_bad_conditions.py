@@ -81,10 +81,11 @@ def test_ctrl_c_ends_every_process_quietly(project, found, crowd):
     """The run stops itself at its first progress report, so the signal always lands in the middle of the work."""
     program = """if True:
         import os, signal, sys
-        from prefixlint.checks import run
+        from prefixlint.checks import run, settings
         from prefixlint.cli import guarded
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        sys.exit(guarded(lambda: run.check(run.scope_of([]), progress=lambda *_: os.killpg(0, signal.SIGINT))))
+        scope = run.Scope(*run.locate([]), settings.Settings())
+        sys.exit(guarded(lambda: run.check(scope, progress=lambda *_: os.killpg(0, signal.SIGINT))))
     """
     run = subprocess.Popen([sys.executable, "-c", program], stderr=subprocess.PIPE, start_new_session=True)
     # Every worker holds the pipe, so it closes only when all have ended.

@@ -73,7 +73,7 @@ def _add_block(outline: Outline, block: Node, owner: int) -> None:
             name = _text(definition.child_by_field_name("name"))
             outline.units.append(Unit(statement.start_byte, statement.end_byte, True, (name,), owner))
         elif kind == "class_definition":
-            _add_class(outline, definition, is_decorated=definition is not statement)
+            _add_class(outline, definition, owner, is_decorated=definition is not statement)
         elif kind in _IMPORTS:
             _add_import(outline, statement)
         elif kind == "expression_statement":
@@ -84,11 +84,12 @@ def _add_block(outline: Outline, block: Node, owner: int) -> None:
             _add_compound(outline, statement, owner)
 
 
-def _add_class(outline: Outline, definition: Node, *, is_decorated: bool) -> None:
+def _add_class(outline: Outline, definition: Node, owner: int, *, is_decorated: bool) -> None:
     arguments = definition.child_by_field_name("superclasses")
     bases = [_text(base).partition("[")[0] for base in (arguments.named_children if arguments else ())]
     name = _text(definition.child_by_field_name("name"))
-    outline.classes.append(ClassOutline(name, tuple(base for base in bases if not set("=#") & set(base)), is_decorated))
+    named = tuple(base for base in bases if not set("=#") & set(base))
+    outline.classes.append(ClassOutline(name, named, is_decorated, owner=owner))
     if body := definition.child_by_field_name("body"):
         _add_block(outline, body, len(outline.classes) - 1)
 

@@ -127,6 +127,9 @@ class Expressions(Functions):
                 entries.append((self.key(key), self.named(value, key_of(key), entry)))
         return self.out.record(entries, self.at(node))
 
+    def _meta_property(self, node: Node) -> int:
+        return self.out.add("extern", self.at(node), "process.module")  # `import.meta`, which is fixed as `process` is
+
     def _member_expression(self, node: Node) -> int:
         if name := exported_name(node):
             return self.out.read(name, self.at(node))
