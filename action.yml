@@ -15,7 +15,7 @@ inputs:
     description: "What to run: all, lint or governor."
     default: all
   fail-on:
-    description: "The mildest severity that fails the step: warning, error or never."
+    description: "The lowest severity that fails the step: warning, error or never."
     default: warning
   governance-dry-run:
     description: Report the gate's findings without failing on them. The lint still fails.

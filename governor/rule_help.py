@@ -28,7 +28,7 @@ floor. To keep an item that is rarely needed, add its id to `pinned` in `.claude
 """,
     ),
     "item-over-budget": RuleHelp(
-        "An item or a folder is past its own entry in `budgets`",
+        "An item or a folder is over its own limit in `budgets`",
         """\
 `budgets` in `.claude-code/governance.json` gives items and folders limits of their own:
 

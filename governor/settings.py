@@ -121,4 +121,4 @@ def require_version(found: object, newest: int, origin: str) -> None:
     if type(found) is not int or found < 1:
         raise UsageError(f"{origin}: version must be a whole number, such as {newest}")
     if found > newest:
-        raise UsageError(f"{origin}: format version {found} is newer than {newest}, which we read; upgrade prefixlint")
+        raise UsageError(f"{origin}: format version {found} is newer than {newest}; upgrade prefixlint")

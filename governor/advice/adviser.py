@@ -1,6 +1,6 @@
 """Collect the advice for a project, and measure each piece through the floor model."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -37,14 +37,20 @@ class Adviser:
         """Return every piece, the largest saving first. No two of them change the same line."""
         return _best_first(filter(None, map(self._measured, self._candidates)))
 
-    def best(self, count: int) -> list[Advice]:
-        """As `advice`, but measure only the pieces that can be among the best."""
+    def best(self, count: int, is_wanted: Callable[[Advice], bool]) -> list[Advice]:
+        """As `advice`, but measure only the wanted pieces that can be among the best."""
         found: list[Advice] = []
-        for candidate in self._candidates:
+        for candidate in filter(is_wanted, self._candidates):
             if len(found) == count and candidate.estimate <= found[-1].saving:
                 break
             found = _best_first([*found, *filter(None, [self._measured(candidate)])])[:count]
         return found
+
+    def is_mostly_within(self, piece: Advice, numbers: Collection[int]) -> bool:
+        """Whether these lines of the piece's file hold more than half of the text that it edits."""
+        first, last = piece.span
+        sizes = dict(enumerate(map(len, self._text(piece.path).split("\n")[first - 1 : last]), first))
+        return 2 * sum(size for number, size in sizes.items() if number in numbers) > sum(sizes.values())
 
     def savings(self, advice: Iterable[Advice]) -> dict[str, int]:
         """Return what these edits save together, for each client. Savings interact, so this is no sum."""

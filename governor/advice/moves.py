@@ -113,7 +113,7 @@ class _File:
             )
         topic = self.mover.topics.of(self.document, section)
         if topic is None:
-            reason = f'"{section.plain_title}" is reference that the agent can look up when it needs it.'
+            reason = f'"{section.plain_title}" is reference material that the agent can look up when it needs it.'
             is_plain = not long_blocks(self.document, section) and is_reference(self.document, section)
             return self._to_skill(section, section.span, reason, _REFERENCE) if is_plain else None
         reason = f'"{section.plain_title}" is about {topic}.'

@@ -60,7 +60,7 @@ def text_lines(adviser: Adviser, advice: Sequence[Advice], everything: bool) -> 
     for client, saving in filter(itemgetter(1), adviser.savings(advice).items()):
         before = floors[client].tokens
         change = f"from {before:,} to {before - saving:,} tokens"
-        yield f"All of it together takes the floor of {CLIENTS[client].title} {change}."
+        yield f"Together, these edits take the floor of {CLIENTS[client].title} {change}."
     yield "Nothing was edited. To make the first edit, run this command again with `--diff 1 | git apply`."
 
 

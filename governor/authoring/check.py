@@ -88,7 +88,11 @@ class PackageCheck:
     def _findings(self, measured: Measured) -> Iterator[Finding]:
         name, (tokens, whole), path = measured.package.id, measured.cost, measured.path
         if (cost := max(tokens, whole)) > self.budget:
-            loaded = f" with every tool's schema loaded ({tokens:,} while they are deferred)" if whole > tokens else ""
+            loaded = (
+                f" with every tool's schema loaded ({tokens:,} if the client loads schemas on demand)"
+                if whole > tokens
+                else ""
+            )
             excess = f"{cost - self.budget:,} over the budget of {self.budget:,}"
             message = f"{name} costs its users {cost:,} tokens{loaded}, {excess}"
             largest = ", ".join(f"{part} ({each.whole_tokens:,})" for part, each in list(measured.parts.items())[:3])
@@ -133,7 +137,9 @@ def _distinct(packages: list[Package]) -> list[Package]:
     by_id: dict[str, Package] = {}
     for package in packages:
         if by_id.setdefault(package.id, package).location != package.location:
-            raise UsageError(f"two of these paths hold {package.id}, and no user can install both; check them in turn")
+            raise UsageError(
+                f"two of these paths hold {package.id}, and no user can install both; check them one at a time"
+            )
     return list(by_id.values())
 
 

@@ -49,7 +49,7 @@ def repository_of(paths: Sequence[Path]) -> Path:
     folder = next(each for each in (shared, *shared.parents) if each.is_dir() and each.name != ".claude-plugin")
     root = find_root(folder)
     if len(root.parents) < 1 + (root.name in CLIENT_FOLDERS):
-        raise UsageError("the paths must lie in one folder below the root of the file system")
+        raise UsageError("the paths must share a parent folder other than the root of the file system")
     return root
 
 
@@ -67,7 +67,9 @@ def find_packages(reader: Reader, path: Path) -> list[Package]:
         found = list(_server(reader, path))
     if not reader.locate(path) or not found:
         causes = "".join(f" {error.path}: {error.message}." for error in (*reader.errors, *reader.remarks))
-        what = "is no plugin, marketplace, skill or saved tools/list reply" if reader.locate(path) else "does not exist"
+        what = (
+            "is not a plugin, marketplace, skill or saved tools/list reply" if reader.locate(path) else "does not exist"
+        )
         raise NothingToMeasure(f"{reader.shown(path)} {what}.{causes}")
     return found
 

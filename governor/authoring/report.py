@@ -15,7 +15,7 @@ def text_lines(check: PackageCheck, everything: bool) -> Iterator[str]:
         parts = list(measured.parts.items()) if list(measured.parts) != [measured.package.id] else []
         shown = parts if everything else parts[:_PARTS]
         for part, (tokens, whole) in shown:
-            yield f"{whole:>9,}  {part}" + (f" ({tokens:,} while deferred)" if tokens != whole else "")
+            yield f"{whole:>9,}  {part}" + (f" ({tokens:,} until its schema is loaded)" if tokens != whole else "")
         if len(shown) < len(parts):
             yield f"{'':11}and {plural(len(parts) - len(shown), 'smaller part')}; --all lists them"
         yield from (f"  {remark.path}: {remark.message}" for remark in measured.remarks)

@@ -25,6 +25,8 @@ from .quiet_git import GitFailure
 from .repository import recent_committers
 from .usage_refs import UsageRefs
 
+_SHARE = "prefixlint governor sync --push"
+
 
 @dataclass
 class Evidence:
@@ -90,13 +92,15 @@ class Evidence:
         if not self.no_data:
             return f"Usage from {people}, newest {self.newest}."
         if not self.contributors:
-            return f"NO DATA on usage: {people}, so nothing is called dormant."
+            is_unread = self.notes or self.errors
+            cause = "no shared usage could be used" if is_unread else "nobody has shared usage yet"
+            return f"NO DATA on usage: {cause}, so no item counts as unused. To share yours, run `{_SHARE}`."
         if self.min_contributors is not None:
-            return f"NO DATA on usage: {people}, and minContributors is {self.needed}."
+            return f"NO DATA on usage: {people}, but minContributors is {self.needed}. Others can run `{_SHARE}`."
         return (
             f"NO DATA on usage: {people}. {self.committers:,} people committed in the last {self.period_days:g} days, "
-            f"so {self.needed:,} must share recent usage before anything is called dormant, and {self.voices:,} did. "
-            "Each of them can run `prefixlint governor sync --push`."
+            f"so {self.needed:,} must share recent usage before an item counts as unused, and {self.voices:,} did. "
+            f"Each of them can run `{_SHARE}`."
         )
 
     def as_json(self) -> dict[str, Any]:
@@ -113,7 +117,7 @@ class Evidence:
             if name not in believed:
                 self.notes.append(f"The usage of {name} is ignored: its date, {found.date}, is in the future.")
             elif newest - found.day > LEAVER_DAYS:
-                self.notes.append(f"The usage of {name} is left out: over {LEAVER_DAYS} days older than the newest.")
+                self.notes.append(f"The usage of {name} is ignored: over {LEAVER_DAYS} days older than the newest.")
             else:
                 self.contributions.append(found)
                 self.committers = max(self.committers, found.committers)
@@ -163,7 +167,7 @@ def gather(root: Path, settings: Settings, items: Sequence[Item], personal: bool
             sources["Redis"], faults = redis_store.fetch(settings)
             evidence.errors += [FileError(*fault.split(": ", 1)) for fault in faults]
         except redis_store.RedisDown as fault:
-            evidence.notes.append(f"The team's evidence is missing. {fault}")
+            evidence.notes.append(f"The team's usage could not be read. {fault}")
             sources = {"Redis": {}}
     evidence.source = " and ".join(name for name in sources if sources[name] or name == "Redis") or "usage files"
     found: dict[str, Contribution] = {}
@@ -174,7 +178,7 @@ def gather(root: Path, settings: Settings, items: Sequence[Item], personal: bool
         try:
             _add(found, _from_ledger(root, items, evidence))
         except LedgerFault as fault:
-            evidence.notes.append(f"Your own evidence is missing, so no other is used. {fault}")
+            evidence.notes.append(f"Your own usage could not be read, so the team's is not used either. {fault}")
             found = {}
     evidence.admit(found)
     if found and evidence.min_contributors is None:
@@ -188,9 +192,9 @@ def _from_refs(root: Path, evidence: Evidence, may_fetch: bool) -> dict[str, Con
         try:
             refs.fetch(remote)
         except GitFailure as cause:
-            failure = f"Shared usage evidence is missing: the usage refs could not be fetched, because {cause}."
+            failure = f"The team's usage could not be fetched from git, because {cause}."
     found, faults = refs.read()
-    evidence.notes += [f"Some usage evidence is missing: {fault}" for fault in faults]
+    evidence.notes += [f"Some shared usage could not be read: {fault}" for fault in faults]
     evidence.missing += [fault.partition(": ")[0] for fault in faults]
     if failure:
         evidence.notes.append(failure + (" This clone's older copies are used." if found else ""))

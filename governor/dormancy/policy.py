@@ -59,6 +59,8 @@ def choose_evicted(
 
 def eviction_reason(idle_days: int, tokens: int, score: float, settings: Settings) -> str:
     over_tax = score > settings.tax_threshold
-    over_threshold = f"its tax of {score:,.0f} is over taxThreshold, {settings.tax_threshold:,g}"
+    over_threshold = (
+        f"its tax (size weighted by idle time) of {score:,.0f} is over taxThreshold, {settings.tax_threshold:,g}"
+    )
     limit = over_threshold if over_tax else "the floor is over budget"
     return f"dormant: idle for {idle_days} days at {tokens:,} tokens, and {limit}"

@@ -93,4 +93,4 @@ def _client() -> Iterator[Any]:
         with client:
             yield client
     except redis.RedisError as error:
-        raise RedisDown(f"Redis is down or refused us: {error}") from None
+        raise RedisDown(f"Redis is down or refused the request: {error}") from None

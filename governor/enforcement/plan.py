@@ -104,7 +104,7 @@ def _filled(plan: Plan) -> Plan:
         if obstacle := switches.obstacle(item, plan.team):
             plan.skipped[item_id] = obstacle
         elif unreadable:
-            plan.skipped[item_id] = f"a use of it may be in {unreadable}"
+            plan.skipped[item_id] = f"it may have been used, because some usage could not be read ({unreadable})"
         else:
             idle_days, tax = standing.idle_days or 0, standing.tax or 0
             plan.to_sleep[item] = policy.eviction_reason(idle_days, item.tokens, tax, plan.settings)

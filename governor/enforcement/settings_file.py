@@ -200,7 +200,7 @@ class SettingsFile:
 
     def _require_unchanged(self) -> None:
         if self._read() != self._found:
-            raise UsageError(f"{self.name}: it changed while we worked, and is left as it is. Run the command again.")
+            raise UsageError(f"{self.name}: another program changed it, so it is left as it is. Run the command again.")
 
     def _write(self, content: bytes | None) -> None:
         if content is None:
@@ -243,7 +243,7 @@ def require_shareable(root: Path) -> None:
     """A team's sleep reaches the team only through git, and only a committed record lets them wake it."""
     if ignored := [name for name in (settings_path(True), record_path(True)) if is_ignored(root / name)]:
         raise UsageError(
-            f"git ignores {' and '.join(ignored)}, so a sleep for the team would never reach your teammates or CI. "
+            f"git ignores {' and '.join(ignored)}, so this change would never reach your teammates or CI. "
             "Nothing was changed. Fix .gitignore (`git check-ignore -v FILE` shows the line), or leave out --team."
         )
 

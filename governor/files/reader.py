@@ -108,10 +108,12 @@ class Reader:
         real = self.tree.resolve(path)
         if real is None:
             if (folder := self.tree.resolve(path.parent)) and self.tree.entry(folder / path.name):
-                self.remark(path, "a link that is broken or runs in a circle")
+                self.remark(path, "a broken or circular symbolic link")
         elif not self.personal and self._scope(path, real) == "personal":
             if _ALWAYS_PERSONAL.isdisjoint(path.parts[-1:]):
-                why = "git ignores it" if real.is_relative_to(self.root) else "it leads out of the repository"
+                why = (
+                    "git ignores it" if real.is_relative_to(self.root) else "it links to a place outside the repository"
+                )
                 self.remark(path, f"not counted, as {why}; see --personal")
             return None
         return real

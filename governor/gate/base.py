@@ -1,5 +1,6 @@
 """The floors of an earlier commit, and what has changed since."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -66,6 +67,8 @@ class Comparison:
     """Sentences on entries of `budgets` and `clients` that now let more pass."""
     unindexed: frozenset[tuple[str, str]]
     remarks: list[str]
+    new_lines: dict[str, set[int]]
+    """The lines that the change wrote in each file that grew, by the file's real path."""
 
     @property
     def tokens(self) -> int:
@@ -135,6 +138,9 @@ def compare(table: Table, base: Base, *, with_emptied: bool = True) -> Compariso
             before = meter.floor(floor.survey.start, floor.client.name)
             changes = [change for pair in zip(before.parts, floor.parts, strict=True) for change in changes_in(*pair)]
             floors[floor] = FloorChange(before, floor, sorted(changes, key=lambda change: (-change.delta, change.id)))
+        grown = {change.path for each in floors.values() for change in each.grown}
+        files = {now.shown(real) for path in grown if (real := now.apart().file(now.root / path))}
+        new_lines = {path: _new_lines(path, reader, now) for path in files}
     stored = {id(entry) for name in get_args(IndexTable) for entry in getattr(own_index, name).values()}
     probes = (probe for each in floors.values() for probe in each.before.probes)
     unread = [f"{error.path} at {base.ref}: {error.message}" for error in floors[table.primary].before.errors]
@@ -149,6 +155,7 @@ def compare(table: Table, base: Base, *, with_emptied: bool = True) -> Compariso
         list(_loosened(then, settings, earlier.gated)),
         frozenset(_identity(probe) for probe in probes if id(probe.entry) not in stored),
         [*unread, *filter(None, [base.caveat])],
+        new_lines,
     )
 
 
@@ -168,7 +175,7 @@ def _loosened(then: Settings, now: Settings, gated_then: list[str]) -> Iterator[
         elif now.budgets[name] > limit:
             yield f"The budget of {name} is raised from {limit:,} to {now.budgets[name]:,}."
     if now.clients is not None:
-        yield from (f"The client {name} is no longer gated." for name in gated_then if name not in now.clients)
+        yield from (f"The budget is no longer enforced for {name}." for name in gated_then if name not in now.clients)
 
 
 def _identity(probe: Probe) -> tuple[str, str]:
@@ -195,3 +202,14 @@ def _first_new_line(item: Item, then: Reader, now: Reader) -> int:
     added = [number for number, line in enumerate(new, 1) if line not in known and line.strip()]
     naming = (number for number in added if f'"{item.name}"' in new[number - 1])
     return next(naming, added[0] if added else min(len(old), len(new)) if old != new else 1)
+
+
+def _new_lines(path: str, then: Reader, now: Reader) -> set[int]:
+    """A line that only moved is not new. A second copy of one is."""
+    old, new = ((reader.apart().text(reader.root / path) or "").split("\n") for reader in (then, now))
+    unmatched, found = Counter(old), set()
+    for number, line in enumerate(new, 1):
+        unmatched[line] -= 1
+        if unmatched[line] < 0 and line.strip():
+            found.add(number)
+    return found

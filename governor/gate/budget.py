@@ -31,6 +31,18 @@ class BudgetCheck:
     def findings(self) -> list[Finding]:
         return [*self._start_folder(), *self._nested_growth(), *self._folder_limits(), *self._item_limits()]
 
+    def findings_with_advice(self) -> list[Finding]:
+        """Add the best advice to the first failing `floor-over-budget`. Each piece takes a measurement to work out."""
+        found = self.findings()
+        first = next((each for each in found if (each.rule, each.severity) == ("floor-over-budget", "error")), None)
+        floor = next((floor for floor in self.table.floors if first and _identity(floor) == first.identity), None)
+        if floor is None:
+            return found
+        advice = best_advice(
+            self.table.meter, floor, self.change.new_lines if self.change and self._grown(floor) else {}
+        )
+        return [replace(each, help=". ".join([each.help, *advice])) if each is first else each for each in found]
+
     def _start_folder(self) -> Iterator[Finding]:
         table = self.table
         over = [floor for floor in table.at_start if self._is_past_shared_budget(floor)]
@@ -92,7 +104,8 @@ class BudgetCheck:
         if largest and not self._grown(floor):
             message += f". The largest items are {some(f'{item.id} ({item.tokens:,})' for item in largest)}"
         setting = f'"{limit.pattern}" under "budgets"' if limit else "tokenBudget"
-        target = "what this change adds" if self._grown(floor) else "the largest items"
+        added = some((f"{each.path}:{each.line} (+{each.delta:,})" for each in self._grown(floor)), _LARGEST)
+        target = f"what this change adds at {added}" if added else "the largest items"
         remedy = f"shorten {target}, move details into a skill or a nested file, or raise {setting} in {SETTINGS_PATH}"
         rule = "item-over-budget" if limit else "floor-over-budget"
         return Finding(rule, "error", message, remedy, *self._place(floor, largest), identity=_identity(floor))
@@ -145,9 +158,13 @@ class BudgetCheck:
 
     def _judged(self, finding: Finding, floor: Floor, delta: int) -> Finding:
         if not self.table.is_gated(floor):
-            return replace(finding, severity="note", message=f"{finding.message}. {floor.client.title} is not gated")
+            excuse = (
+                f'{floor.client.title} is reported only; add "{floor.client.name}" to "clients" to enforce its budget'
+            )
+            return replace(finding, severity="note", message=f"{finding.message}. {excuse}")
         if self.settings.gate == "growth" and self.change and delta <= 0:
-            excuse = f"This change does not raise it since {self.change.ref}"
+            hint = "; `--base main` judges the whole branch" if self.change.ref == "HEAD" else ""
+            excuse = f"No growth since {self.change.ref}{hint}"
             return replace(finding, severity="note", message=f"{finding.message}. {excuse}")
         return finding
 
@@ -170,11 +187,3 @@ def _and_others(finding: Finding, named: Floor, floors: list[Floor]) -> Finding:
 def _identity(floor: Floor) -> str:
     is_default = floor.client.name == DEFAULT_CLIENT and floor.folder == "."
     return "floor" if is_default else f"floor:{floor.client.name}:{floor.folder}"
-
-
-def with_advice(findings: list[Finding], table: Table) -> list[Finding]:
-    """Add the best advice to the first failing `floor-over-budget`. Each piece takes a measurement to work out."""
-    first = next((each for each in findings if (each.rule, each.severity) == ("floor-over-budget", "error")), None)
-    floors = (floor for floor in table.floors if first and _identity(floor) == first.identity)
-    advice = next((best_advice(table.meter, floor) for floor in floors), "")
-    return [replace(each, help=f"{each.help}. {advice}") if advice and each is first else each for each in findings]

@@ -72,6 +72,6 @@ def _not_indexed(floor: Floor, base: Comparison | None) -> Iterator[Finding]:
 def stale_usage_findings(assessment: Assessment) -> Iterator[Finding]:
     if assessment.stale:
         evidence = assessment.evidence
-        message = f"the newest usage evidence is from {evidence.newest}, {evidence.age_days:,} days ago"
+        message = f"the newest shared usage is from {evidence.newest}, {evidence.age_days:,} days ago"
         remedy = "run `prefixlint governor sync --push`, or `prefixlint governor sync` and commit the usage file"
         yield Finding("stale-usage", "note", message, remedy, SETTINGS_PATH, identity="usage")

@@ -26,7 +26,7 @@ def has_drifted(estimate: int, count: int) -> bool:
 
 def describe_drift(estimate: int, count: int) -> str:
     share = f"{abs(estimate - count) / count:.0%} " if count else ""
-    return f"{estimate:,} tokens, {share}{'over' if estimate > count else 'under'} its count of {count:,}"
+    return f"{estimate:,} tokens, {share}{'over' if estimate > count else 'under'} the real count of {count:,}"
 
 
 def drift_report(table: Table, live: list[Finding] | None = None) -> Report:
@@ -36,7 +36,11 @@ def drift_report(table: Table, live: list[Finding] | None = None) -> Report:
     items = [{"id": item.id, "path": item.path, "tokens": item.tokens, "estimate": item.estimate} for item in held]
     local = sum(source.manifest is not None for source in floor.awake)
     indexed = len({probe.id for each in floors for probe in each.probes if probe.entry is not None})
-    how = "compared with a fresh run" if live is not None else "checked for settings and tokenizer; --live measures"
+    how = (
+        "compared with a fresh run"
+        if live is not None
+        else "checked for changed settings or tokenizer; --live measures them again"
+    )
     findings = [*drift_findings(floors, "error"), *(live or ()), *coverage_findings(table, None)]
     return Report(
         floor.survey.reader.root,
@@ -83,5 +87,5 @@ def _manifest_drift(floor: Floor, formula_severity: Severity) -> Iterator[Findin
 
 
 def _other_tokenizer(item_id: str, version: str | None, remedy: str, path: str) -> Finding:
-    message = f"the estimate of {item_id} was made with {version!r}, and the budget is held in {TOKENIZER}"
+    message = f"the estimate of {item_id} was made with {version!r}, but the budget is counted in {TOKENIZER} tokens"
     return Finding(RULE, "error", message, remedy, path, identity=item_id)

@@ -5,13 +5,13 @@ from itertools import groupby
 from ..floor.description import Client
 from ..floor.measure import Floor
 from ..floor.table import Table
-from ..settings import Settings
+from ..settings import SETTINGS_PATH, Settings
 from .limits import budget_of
 
 LEGEND = {
     "!": "over budget",
     "+": "at least this much, as something is not indexed or cannot be read",
-    "*": 'not gated: the project has no file for this client alone, or "clients" leaves it out',
+    "*": f'reported only; to enforce its budget, add it to "clients" in {SETTINGS_PATH}',
     "?": "unverified: counted from its rule files, and not compared with a real request",
 }
 

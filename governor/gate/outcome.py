@@ -17,7 +17,7 @@ from ..items import Item
 from ..rule_help import RULES
 from ..settings import SETTINGS_PATH, Settings
 from .base import Comparison, compare
-from .budget import BudgetCheck, with_advice
+from .budget import BudgetCheck
 from .cost import Cost, monthly_cost
 from .coverage import coverage_findings, stale_usage_findings
 from .drift import drift_findings, worst_first
@@ -27,7 +27,7 @@ from .refs import implicit_base, local_base, named_base, uncommitted_paths
 from .remedies import still_sent
 
 NO_BASE = (
-    "The growth gate found no base commit in this CI job, so it holds the floor to its budget. "
+    "The growth gate found no base commit in this CI job, so any floor over budget fails. "
     "Pass --base REF, and fetch that commit first."
 )
 
@@ -59,7 +59,7 @@ class Outcome:
     def findings(self) -> list[Finding]:
         only_new = self.settings.gate == "growth"
         found = [
-            *with_advice(self._budget_findings(), self.table),
+            *self._budget_check().findings_with_advice(),
             *instruction_findings(self.table, self.base, only_new),
             *drift_findings(self.table.gated_at_start, formula_severity="note"),
             *coverage_findings(self.table, self.base),
@@ -67,18 +67,18 @@ class Outcome:
         ]
         return worst_first(found)
 
-    def _budget_findings(self) -> list[Finding]:
-        found = BudgetCheck(self.table, self.settings, self.assessment, self.base).findings()
-        if self.base or self.settings.gate == "growth" or all(each.severity == "note" for each in found):
-            return found
+    def _budget_check(self) -> BudgetCheck:
+        check = BudgetCheck(self.table, self.settings, self.assessment, self.base)
+        if self.base or self.settings.gate == "growth" or all(each.severity == "note" for each in check.findings()):
+            return check
         # With no base, as in a hook, a failure still leads with what the next commit adds.
         reader = self.floor.survey.reader
         if not any(map(reader.tree.has_looked_at, uncommitted_paths(reader.root))):
-            return found
+            return check
         held = [each for each in self.table.floors if each in self.table.at_start or self.settings.budgets]
         table, last = replace(self.table, floors=held), local_base(reader.root)
         change = compare(table, last, with_emptied=False) if last.commit else None
-        return BudgetCheck(table, self.settings, self.assessment, change).findings()
+        return BudgetCheck(table, self.settings, self.assessment, change)
 
     @property
     def remarks(self) -> list[FileError]:
@@ -95,13 +95,13 @@ class Outcome:
 
     def report(self, *, verdict: bool = True) -> Report:
         floor, evidence = self.floor, self.assessment.evidence
-        summary = [f"{plural(len(floor.awake), 'item')} in a floor of {floor.tokens:,} tokens.", evidence.describe()]
+        details = [evidence.describe()]
         if not floor.exact:
-            summary.append(f"Counts are estimates, as the {TOKENIZER} vocabulary could not be loaded: {REMEDY}.")
+            details.append(f"Counts are estimates, as the {TOKENIZER} vocabulary could not be loaded: {REMEDY}.")
         if verdict and self.settings.gate == "growth" and self.base is None:
-            summary.append(NO_BASE)
+            details.append(NO_BASE)
         if verdict and self.dry_run:
-            summary.append("Dry run: nothing fails and nothing was changed.")
+            details.append("Dry run: nothing fails and nothing was changed.")
         errors = {error: None for each in (self.table.gated_at_start if verdict else [floor]) for error in each.errors}
         return Report(
             floor.survey.reader.root,
@@ -114,7 +114,8 @@ class Outcome:
             },
             self._as_json(),
             RULES,
-            " ".join(summary),
+            f"{plural(len(floor.awake), 'item')} in a floor of {floor.tokens:,} tokens.",
+            details=details,
         )
 
     def _as_json(self) -> dict[str, Any]:

@@ -99,9 +99,11 @@ def _item_lines(outcome: Outcome, block: str, most: int | None) -> Iterator[Text
     if len(older) < len(awake) and older:
         yield "  Besides the changed items:"
     width = min(max((cell_len(printable(item.id)) for item in shown), default=0), _ID_WIDTH)
+    # A full bar is the budget, so an item's bar does not grow when larger ones are listed elsewhere.
+    full_bar = max(outcome.budget, *(item.tokens for item in awake), 1)
     for item in shown:
         name = printable(item.id)
-        bar = block * -(-_BAR_WIDTH * item.tokens // max(older[0].tokens, 1))
+        bar = block * -(-_BAR_WIDTH * item.tokens // full_bar)
         padding = " " * (width - cell_len(name))
         row = Text.assemble(f"  {name}{padding} {item.tokens:>8,}  ", (f"{bar:{_BAR_WIDTH}}  ", "blue"))
         row.append(_status(outcome, item)).rstrip()
@@ -109,7 +111,7 @@ def _item_lines(outcome: Outcome, block: str, most: int | None) -> Iterator[Text
     hidden = older[len(shown) :]
     yield from _more(len(hidden), "smaller item", f" with {sum(item.tokens for item in hidden):,} tokens")
     for cause, tokens in floor.adjustments:
-        yield f"  the client's own text changes by {tokens:+,}: {cause}"
+        yield f"  the client's built-in prompt changes by {tokens:+,}: {cause}"
     if not awake and floor.complete:
         has_others = any(each.tokens for each in outcome.table.floors)
         yield f"  {floor.client.title} loads nothing from this folder." + (
@@ -162,7 +164,7 @@ def _advice_lines(outcome: Outcome, reported: set[str]) -> Iterator[str]:
         yield line
     missing = {probe.id: None for each in outcome.table.at_start for probe in each.probes if probe.needs_index}
     if missing and reported.isdisjoint(("not-indexed", "unmeasured")):
-        yield f"Not indexed, or changed since: {', '.join(missing)}. `prefixlint governor index` measures them."
+        yield f"Not measured yet, or changed since: {', '.join(missing)}. `prefixlint governor index` measures them."
     if cost.usd is None:
         yield f"Cost: NO DATA, as no price is on record for {cost.model}."
     elif floor.tokens:

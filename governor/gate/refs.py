@@ -22,8 +22,8 @@ def named_base(root: Path, ref: str) -> Base:
     is_parent = f"\nparent {commit}\n" in (ask_git(root, "cat-file", "commit", "HEAD") or "")
     if is_parent or ask_git(root, "merge-base", commit, "HEAD", *merging_commits(root)):
         return Base(ref, commit)
-    caveat = f"This clone lacks the history between {ref} and HEAD, so later work on {ref} may hide growth. Fetch more."
-    return Base(ref, commit, caveat)
+    caveat = f"This clone lacks the history between {ref} and HEAD, so later work on {ref} may hide growth."
+    return Base(ref, commit, f"{caveat} Run `git fetch --unshallow`.")
 
 
 def local_base(root: Path) -> Base:

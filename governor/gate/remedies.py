@@ -69,6 +69,6 @@ def still_sent_lines(floors: Iterable[Floor], ids: Collection[str]) -> Iterator[
     for floor, items in still_sent(floors, ids):
         names, which = some((item.id for item in items), _MAX_NAMED), "it" if len(items) == 1 else items[0].id
         yield (
-            f"{floor.client.title} still sends {names}, so sleep saves nothing there. "
+            f"{floor.client.title} still sends {names}, so nothing is saved for that client. "
             f"To switch {which} off, {floor.client.switch(items[0])}."
         )

@@ -49,4 +49,4 @@ def move_lines(timeline: Timeline, everything: bool) -> Iterator[str]:
         yield f"{point.delta:>+8,}  {commit.date}  {commit.id[:9]}  {commit.subject[:70]}"
         yield f"{'':10}{', '.join(listed) or 'client settings'}{more}"
     if hidden := len(timeline.moves) - len(shown):
-        yield f"--all lists {plural(hidden, 'smaller move')} too."
+        yield f"--all lists {plural(hidden, 'smaller change')} too."

@@ -31,9 +31,9 @@ def fetch_manifests(probe: Probe, launch: Launch) -> dict[str, lock.ManifestEntr
     try:
         manifests = parse_manifests(data, name)
     except Unreadable as error:
-        raise launch.failure("the answer is not a manifest", str(error)) from None
+        raise launch.failure("the response is not a manifest", str(error)) from None
     if not manifests:
-        raise ProbeFailed("the answer holds no manifest")
+        raise ProbeFailed("the response holds no manifest")
     return {manifest.id: manifest_entry(manifest, probe.settings) for manifest in manifests}
 
 

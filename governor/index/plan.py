@@ -86,7 +86,7 @@ def with_token(plans: list[Plan], variable: str) -> list[Plan]:
     """For a server at which the client signs in, so that its committed settings need hold no header."""
     jobs = [job for plan in plans for job in plan.jobs]
     if len(jobs) != 1 or not jobs[0][0].is_server or not is_remote(jobs[0][0].config):
-        raise UsageError("--token-from needs the id of one HTTP server, so that no other is sent the token")
+        raise UsageError("--token-from needs the id of one HTTP server, so that the token goes to that server only")
     if not os.environ.get(variable):
         raise UsageError("--token-from takes the name of an environment variable, and that one is not set")
     first, *others = jobs[0]

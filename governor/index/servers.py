@@ -88,7 +88,7 @@ async def _request_every_page(session: ClientSession) -> None:
     cursors: set[str] = set()
     while page.next_cursor:
         if page.next_cursor in cursors or len(cursors) >= MAX_PAGES:
-            raise ProbeFailed("its list of tools never ends")
+            raise ProbeFailed("its list of tools repeats a page or has too many pages")
         cursors.add(page.next_cursor)
         page = await session.list_tools(params=types.PaginatedRequestParams(cursor=page.next_cursor))
 
@@ -124,7 +124,7 @@ async def _connect(config: Mapping[str, Any], launch: Launch, log: IO[bytes]) ->
 async def _require_access(response: httpx2.Response) -> None:
     if response.status_code in (401, 403) and response.request.method == "POST":
         raise ProbeFailed(
-            f"HTTP {response.status_code}: we cannot sign in; pass a token with `index ID --token-from VARIABLE`"
+            f"HTTP {response.status_code}: sign-in is needed; pass a token with `index ID --token-from VARIABLE`"
         )
 
 

@@ -33,7 +33,9 @@ def add(path: str, counts: Mapping[Series, int]) -> None:
                 if sample.name in totals:
                     totals[sample.name].labels(**sample.labels).inc(sample.value)
                 elif sample.name.replace("_created", "_total") not in totals:
-                    raise ValueError(f"{path} holds {sample.name}, which is not ours; choose a file of its own")
+                    raise ValueError(
+                        f"{path} holds {sample.name}, which prefixlint did not write; give prefixlint its own file"
+                    )
         for series, count in counts.items():
             counters[series.metric].labels(**series.labels).inc(count)
         write_to_textfile(path, registry.restricted_registry(totals))

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 COMMANDS = {
     "check": "find code that breaks the prompt cache",
     "prompts": "show each model request, and how often each part of it changes",
-    "governor": "measure the startup floor and hold it to a budget",
+    "governor": "measure the tokens that agent clients load at startup, and enforce a budget",
     "diff": "explain a cache miss from real request bodies",
     "watch": "run a program, and explain the cache misses in its requests",
     "usage": "report hit ratio and cost from real usage counters",

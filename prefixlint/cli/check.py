@@ -33,7 +33,9 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--base", metavar="REF", help="report only what was introduced since this branch left REF")
     parser.add_argument("--staged", action="store_true", help="check what `git commit` would record, as the hook does")
     parser.add_argument(
-        "--min-confidence", choices=get_args(MinConfidence), help="a less sure finding is a note (default: medium)"
+        "--min-confidence",
+        choices=get_args(MinConfidence),
+        help="findings below this confidence are notes (default: medium)",
     )
     for flag, verb in (("--select", "run only"), ("--ignore", "skip")):
         about = f"{verb} these rules, separated by commas"

@@ -1,4 +1,4 @@
-"""Print a rule's page: why it matters, an example, and how to mend it. With no rule, list them all."""
+"""Print a rule's page: why it matters, an example, and how to fix it. With no rule, list them all."""
 
 from argparse import ArgumentParser, Namespace
 

@@ -18,13 +18,12 @@ from prefixlint.core.git import commit_of
 from prefixlint.core.terminal import plural, progress
 
 _COUNTED = {
-    "fixed_files": "Fixed {file}.",
     "hidden_notes": "Hid {note}; --all lists them.",
     "suppressed": "Comments hide {finding}.",
     "baselined": "The baseline hides {finding}.",
     "baselined_errors": "The baseline accepts {file} that cannot be read; --no-baseline lists them.",
     "in_base": "The base already had {finding}, not shown.",
-    "stale_baseline": "The baseline still holds {finding} now gone; run --write-baseline to update it.",
+    "stale_baseline": "The baseline lists {finding} that the code no longer has; run --write-baseline to update it.",
 }
 _VERDICTS = {"stable": "proved stable", "changing": "with parts that change", "unknown": "with unknown parts"}
 
@@ -92,7 +91,11 @@ class Job:
         stats = {**report.stats, "hidden_notes": 0 if show_notes else report.count("note")}
         shown = (finding for finding in report.findings if show_notes or finding.severity != "note")
         findings = [self._priced(finding).with_steps(self._in_notebook) for finding in shown]
-        return replace(report, findings=findings, stats=stats, summary=" ".join(_summary(replace(report, stats=stats))))
+        fixed = f" Fixed {plural(stats['fixed_files'], 'file')}." if stats.get("fixed_files") else ""
+        summary = f"Checked {plural(stats['files'], 'file')}.{fixed}"
+        return replace(
+            report, findings=findings, stats=stats, summary=summary, details=[*_left_out(stats), coverage(stats)]
+        )
 
     def in_notebooks(self, request: Request) -> Request:
         def line(place: Request | Part) -> int:
@@ -117,17 +120,16 @@ class Job:
         return replace(finding, cost_per_1000_requests=cost)
 
 
-def _summary(report: Report) -> Iterator[str]:
-    stats = report.stats
-    yield f"Checked {plural(stats['files'], 'file')}."
+def _left_out(stats: dict[str, Any]) -> Iterator[str]:
+    """What was hidden or skipped."""
     for key, sentence in _COUNTED.items():
         if stats.get(key):
             yield sentence.format(**{noun: plural(stats[key], noun) for noun in ("file", "note", "finding")})
     if stats["skipped"]:
         yield f"Skipped {', '.join(f'{reason} ({count:,})' for reason, count in stats['skipped'].items())}."
     if partly := stats["partly_read"]:
-        yield f"Read {plural(len(partly), 'file')} in part, for syntax that we lack (first: {partly[0]})."
-    yield coverage(stats)
+        others = f" and of {plural(len(partly) - 1, 'other file')}" if partly[1:] else ""
+        yield f"Could not parse part of {partly[0]}{others}; the rest was checked."
 
 
 def coverage(stats: dict[str, Any]) -> str:

@@ -25,7 +25,7 @@ def add_report_options(parser: ArgumentParser) -> None:
         "--fail-on",
         choices=("error", "warning"),
         default="warning",
-        help="the mildest severity that exits 1 (default: warning)",
+        help="the lowest severity that exits 1 (default: warning)",
     )
     parser.add_argument("--exit-zero", action="store_true", help="exit 0 even when there are findings")
 

@@ -37,7 +37,12 @@ def configure(parser: ArgumentParser) -> None:
     add("--since", metavar="DATE", type=_start, help="the first day that counts, as YYYY-MM-DD, or an ISO time")
     add("--until", metavar="DATE", type=_end, help="the last day that counts")
     add("--compare", metavar="DATE", type=_start, help="compare what came before this day with the rest")
-    add("--min-hit-ratio", metavar="RATIO", type=_ratio, help="exit 1 below this, such as 0.8, or with no data")
+    add(
+        "--min-hit-ratio",
+        metavar="RATIO",
+        type=_ratio,
+        help="exit 1 if the hit ratio is below this, such as 0.8, or is unknown",
+    )
     add("--prices", metavar="FILE", type=Path, help="override the shipped prices")
     add("--no-cache", action="store_true", help="read every file again, and keep nothing for the next run")
     add_format_options(parser, ("text", "json"))

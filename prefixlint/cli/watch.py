@@ -23,7 +23,9 @@ from prefixlint.traffic.watch.session import watch
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("command", metavar="COMMAND", nargs="+", help="the program and its arguments, after --")
     parser.add_argument("--save", metavar="FILE", type=Path, help="write the requests and replies to a JSON Lines file")
-    parser.add_argument("--output", metavar="FILE", type=Path, help="write the report here, apart from the program's")
+    parser.add_argument(
+        "--output", metavar="FILE", type=Path, help="write the report to this file, not among the program's output"
+    )
     add_options(parser)
 
 
@@ -37,7 +39,7 @@ def run(args: Namespace) -> int:
         report = build_report(review(watched.requests, facts, consecutive=False), sources, quote=may_quote(args))
         report.errors = [FileError(os.fspath(args.save or "<watch>"), why) for why in dict.fromkeys(watched.problems)]
         if not watched.requests:
-            report.summary = f"NO DATA: the program sent no request by way of {', '.join(watched.variables)}."
+            report.summary = f"NO DATA: the program sent no request to the URLs in {', '.join(watched.variables)}."
         if output:
             stack.enter_context(redirect_stdout(output))
         verdict = print_report(report, args)

@@ -99,9 +99,15 @@ class Report:
     """Further top-level JSON keys."""
     rules: dict[str, RuleHelp] = field(default_factory=dict)
     summary: str = ""
-    """What was examined and what was skipped, for the last line of text output."""
+    """What was examined. Text output prints it after the verdict, on the same line."""
     remarks: list[str] = field(default_factory=list)
     """Lines that text output prints after the findings."""
+    details: list[str] = field(default_factory=list)
+    """The rest of the summary, such as what was skipped. Text output ends with these, one to a line."""
+
+    @property
+    def full_summary(self) -> str:
+        return " ".join([self.summary, *self.details])
 
     def count(self, severity: Severity) -> int:
         return sum(finding.severity == severity for finding in self.findings)

@@ -19,20 +19,25 @@ class Cause(NamedTuple):
 
 
 _MOVE = "move it to the newest user message, and replay that message unchanged"
-TIME = Cause("volatile-time", "error", "a clock reading changes", _MOVE)
-DATE = Cause("volatile-time", "note", "the date changes", "this costs one rebuild a day")
+TIME = Cause("volatile-time", "error", "a timestamp changes", _MOVE)
+DATE = Cause("volatile-time", "note", "the date changes", "this rebuilds the cache once a day")
 RANDOM = Cause("volatile-random", "error", "a random value changes", f"drop it, derive it from content, or {_MOVE}")
 ORDER = Cause("unstable-order", "warning", "the same items come in another order", "sort them first")
-KEYS = Cause("unsorted-json", "warning", "the same keys come in another order", "dump with sorted keys")
+KEYS = Cause("unsorted-json", "warning", "the same keys come in another order", "serialise the JSON with sorted keys")
 REPLAYED_KEYS = KEYS._replace(help="store and replay tool arguments as the model wrote them, in the same order")
-IDENTITY = Cause("identity-in-prefix", "warning", "an identity changes", "put it after the shared part's breakpoint")
-SECTION = Cause("conditional-prefix", "warning", "a section comes or goes", f"always send it, or {_MOVE}")
+IDENTITY = Cause(
+    "identity-in-prefix", "warning", "a user or session identifier changes", "put it after the shared part's breakpoint"
+)
+SECTION = Cause("conditional-prefix", "warning", "a section is added or removed", f"always send it, or {_MOVE}")
 STATE = Cause("volatile-state", "warning", "the text changes", _MOVE)
 TOOLS = Cause(
     "dynamic-tools", "warning", "a tool is edited", "send the same tools on every turn, or use `defer_loading`"
 )
 HISTORY = Cause(
-    "history-rewrite", "warning", "an earlier message is edited", "only append; on overflow, compact once and go on"
+    "history-rewrite",
+    "warning",
+    "an earlier message is edited",
+    "only append to the history; when it gets too long, summarise it once",
 )
 MODEL = Cause("model-switch", "warning", "the model changes", "give the other model a conversation of its own")
 

@@ -47,7 +47,7 @@ def diff_files(
     report.stats |= {"files": len(logs), "files_passed_over": files.passed_over, "skipped_lines": skipped.count}
     report.extra["skipped"] = skipped.named
     if files.passed_over:
-        report.summary += f" Passed over {plural(files.passed_over, 'file')} with no request."
+        report.summary += f" Skipped {plural(files.passed_over, 'file')} with no request."
     if skipped.count:
         reasons = f": {'; '.join(skipped.named[:3])}" if quote else ""
         report.summary += f" {plural(skipped.count, 'line')} skipped{reasons}."

@@ -18,13 +18,13 @@ if TYPE_CHECKING:
 SOLE_MARKER = Cause(
     "breakpoint-misuse",
     "warning",
-    "the only breakpoint is on a question that changes, so every request writes and none reads",
+    "the only breakpoint is on a question that changes, so every request writes the cache and none reads it",
     "put a breakpoint at the end of the shared part",
 )
 NO_SHARED_ENTRY = Cause(
     "missing-breakpoint",
     "note",
-    "the question changes, and this model stores the shared part only together with it",
+    "the question changes, and this model caches the shared prefix only together with the question",
     "put a `prompt_cache_breakpoint` at the end of the shared part",
 )
 _TOO_SHORT = 512
@@ -154,7 +154,7 @@ class _Comparison:
         earlier, later = self.earlier, self.later
         if index < earlier.newest_turn:
             if miss.harmless and self.writes and index > self.writes[-1]:
-                remark = "the history has no breakpoint, and one on it could never be read"
+                remark = "the history has no breakpoint, and adding one would not help while this text changes"
                 return replace(miss, change=change, harmless=False, remark=remark)
             return miss
         in_later = index - earlier.start("messages") + later.start("messages")

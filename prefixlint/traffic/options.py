@@ -57,7 +57,11 @@ OPTIONS = {
         (), {"anthropic": "system"}, "conditional-prefix", "send cited documents from the first turn", avoidable=False
     ),
     "images": Option(
-        (), {"anthropic": "messages"}, "conditional-prefix", "only the first image costs this", avoidable=False
+        (),
+        {"anthropic": "messages"},
+        "conditional-prefix",
+        "only the first image in a conversation causes this miss",
+        avoidable=False,
     ),
 }
 

@@ -28,7 +28,7 @@ def _summary(review: Review) -> str:
     counted = f"{plural(review.requests, 'request')} in {plural(review.conversations, 'conversation')}"
     sentences = [f"{counted}, {plural(review.pairs, 'pair')} compared."]
     if not review.pairs:
-        sentences.append("NO DATA on misses: no request follows another.")
+        sentences.append("NO DATA on misses: no two requests could be compared.")
     if reads := review.reads:
         predicted, actual = sum(read.predicted for read in reads), sum(read.actual for read in reads)
         sentences.append(
@@ -83,7 +83,7 @@ def _finding(group: Group, record: dict[str, Any], source: SourceLine | None, id
     if group.tokens:
         tiers = ", ".join(TIERS[TIERS.index(miss.tier) :])
         cost = "no price is known" if group.cost is None else f"${group.cost:,.4f}"
-        message += f". Lost: {tiers}; about {plural(group.tokens, 'token')}, {cost}"
+        message += f". Cache lost: {tiers}; about {plural(group.tokens, 'token')}, {cost}"
     if read := miss.read:
         message += f". Cache read: {read.predicted:,} predicted, {read.actual:,} real, of {read.stored:,} stored"
     if quote and record["provider_reason"] and record["provider_reason"] not in message:

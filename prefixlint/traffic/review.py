@@ -166,7 +166,7 @@ class _Reviewer:
         turn, rule = self.turns[miss.later], miss.cause.rule
         if miss.earlier is None:
             grows = rule == "short-prefix" and miss.tier == "messages" and turn.continued
-            return miss.as_note("it will be once the conversation is long enough") if grows else miss
+            return miss.as_note("it will be cached once the conversation is long enough") if grows else miss
         before = self.turns[miss.earlier]
         if rule == "provider-miss" or (miss.read and miss.read.verdict == "hit"):
             return miss
@@ -176,7 +176,7 @@ class _Reviewer:
             return None  # after the last breakpoint of a one-shot call, where volatile text belongs
         once = not before.rewrites and not turn.next_rewrites and (turn.continued or not self.consecutive)
         if rule == "history-rewrite" and once and _shrinks(miss.earlier, miss.later):
-            return miss.as_note("this looks like one compaction, which is worth its rebuild")
+            return miss.as_note("this looks like a one-time summary of the history, which is worth the miss")
         return miss
 
     @staticmethod

@@ -128,7 +128,7 @@ class Sources:
             return None
         path, offset = best[0]
         text = self._files[path]
-        step = Step(path, text.count("\n", 0, offset) + 1, "this line holds the text or name that goes with the change")
+        step = Step(path, text.count("\n", 0, offset) + 1, "a text search matched the changed part to this line")
         return SourceLine(path, step.line, offset - text.rfind("\n", 0, offset), (step,))
 
     @cached_property

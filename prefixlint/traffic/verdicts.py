@@ -14,7 +14,7 @@ EXPIRY = Cause(
     "provider-miss",
     "note",
     "the request kept its prefix, but the cache entry had expired",
-    "use the longer cache lifetime if such pauses are common; `prefixlint usage` says whether it pays",
+    "use the longer cache lifetime if such pauses are common; `prefixlint usage` says whether it would cost less",
 )
 UNEXPLAINED = Cause(
     "provider-miss",
@@ -34,7 +34,10 @@ _DIAGNOSES: dict[str, tuple[Cause, Tier]] = {
     "service_tier_changed": (_PARAMETER, "tools"),
     "messages_changed": (causes.HISTORY, "messages"),
     "input_changed": (causes.HISTORY, "messages"),
-    "context_compacted": (causes.HISTORY._replace(severity="note", help="a compaction costs one rebuild"), "messages"),
+    "context_compacted": (
+        causes.HISTORY._replace(severity="note", help="compacting the history rebuilds the cache once"),
+        "messages",
+    ),
 }
 # An automatic cache stores whole blocks of tokens, so it never reads quite all of a prompt.
 _ROUNDING = 256
@@ -110,9 +113,7 @@ def weigh(
 def _despite_hit(miss: Miss, read: Read) -> Miss:
     miss = replace(miss, tokens=0, cost=0, read=read)
     if miss.cause.rule in causes.ORDER_RULES:  # there are few orders, so a hit does not show that this one is harmless
-        return replace(
-            miss, remark="this order seems to have been cached before, but each order is paid for separately"
-        )
+        return replace(miss, remark="this order seems to have been cached before, but each new order is a cache miss")
     return miss.as_note("the provider read all that was stored, so nothing was lost in this run")
 
 

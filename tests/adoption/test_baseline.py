@@ -39,7 +39,7 @@ def test_a_renamed_file_keeps_its_entries_and_a_copy_does_not(project, found, ac
 
 def test_a_mended_finding_is_mentioned_and_pruned(project, accepted, steady):
     project.write({"app.py": steady})
-    assert "1 finding now gone" in project.run("check").out
+    assert "1 finding that the code no longer has" in project.run("check").out
     project.run("check", "--write-baseline")
     assert accepted() == []
 
@@ -47,7 +47,7 @@ def test_a_mended_finding_is_mentioned_and_pruned(project, accepted, steady):
 @pytest.mark.parametrize("options", [["other.py"], ["--select", "unstable-order"]])
 def test_a_partial_run_keeps_the_other_entries(project, accepted, options):
     project.write({"other.py": ""})
-    assert "now gone" not in project.run("check", "--write-baseline", *options).out
+    assert "that the code no longer has" not in project.run("check", "--write-baseline", *options).out
     assert accepted() == ["app.py"]
 
 
@@ -115,7 +115,7 @@ def test_a_new_source_or_request_for_an_accepted_line_is_new(project, change, sh
     project.run("check", "--write-baseline")
     project.write({"app.py": TWO_ENDS.format_map({"more": "", "request": ""} | change)})
     result = project.run("check")
-    assert "now gone" not in result.out
+    assert "that the code no longer has" not in result.out
     assert (
         (result.code == 1 and shown in result.out and "accepts this line" in result.out) if shown else result.code == 0
     )

@@ -77,7 +77,7 @@ def test_baseline_entries_for_files_that_are_not_checked_out_are_kept(project, f
     else:
         project.git("rm", "-rq", "b")
         project.git("update-index", "--add", "--cacheinfo", f"160000,{project.git('rev-parse', 'HEAD').strip()},b")
-    assert "now gone" not in project.run("check", "--write-baseline").out
+    assert "no longer has" not in project.run("check", "--write-baseline").out
     assert entries(project) == ["a/app.py", "b/app.py"]
     project.write({"a/copy.py": clock})
     assert found() == ["a/copy.py:5 volatile-time"]

@@ -142,7 +142,7 @@ def test_a_huge_report_stays_within_githubs_limits_and_says_so(tmp_path):
     assert len(summary.encode()) < 2**20 / 4 and "grave" in summary and "more rows did not fit" in summary
     (run,) = json.loads(sarif.render(report))["runs"]
     assert (len(run["results"]), run["results"][0]["ruleId"]) == (25_000, "b")
-    assert "2 findings are left out" in str(run["invocations"])
+    assert "2 least severe findings are left out" in str(run["invocations"])
 
 
 @pytest.mark.parametrize(
@@ -227,3 +227,15 @@ def test_a_finding_below_the_least_confidence_is_a_note(project, found, rated, k
     assert len(found()) == 3 and found("--min-confidence", "high") == ["b.py:5 volatile-time", "c.py:5 volatile-time"]
     project.write({"prefixlint.toml": f'{key} = "high"'})
     assert [len(found(*options)) for options in ([], ["--all"], ["--min-confidence", "medium"])] == [2, 3, 3]
+
+
+def test_the_text_ends_with_the_result_then_what_was_left_out_then_the_coverage(project, clock):
+    unparsed = "export const a = 1;\nconst b = String.raw`\\x`;\nexport const c = 2;\n"
+    unused = "a = 1  # prefixlint: ignore[volatile-time]\n"
+    project.write({"app.py": clock, "note.py": unused, "tests/test_app.py": "", "odd.ts": unparsed})
+    result, hidden, skipped, unread, coverage = project.run("check").out.splitlines()[-5:]
+    assert (result, hidden) == ("1 error. Checked 3 files.", "Hid 1 note; --all lists them.")
+    assert skipped.startswith("Skipped ") and unread == "Could not parse part of odd.ts:2; the rest was checked."
+    assert coverage == "1 request: 1 with parts that change; see `prefixlint prompts`."
+    one_line = " ".join([result, hidden, skipped, unread, coverage])
+    assert project.run("check", "--format", "github").out.endswith(f"prefixlint: {one_line}\n")

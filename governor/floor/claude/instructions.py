@@ -102,7 +102,9 @@ class _Walk:
         approved = self.survey.settings.project_state.get("hasClaudeMdExternalIncludesApproved") is True
         if approved or label == _USER or real.is_relative_to(self.survey.start):
             return True
-        self.survey.reader.remark(path, "not counted: outside the start folder, the client loads it only once approved")
+        self.survey.reader.remark(
+            path, "not counted: it is outside the start folder, so the client asks before loading it"
+        )
         return False
 
     def _is_excluded(self, path: Path) -> bool:

@@ -22,5 +22,5 @@ def chart_paragraphs(root: Path, start: Path) -> Iterator[str]:
     except UsageError:
         return
     if len(timeline.points) > 1 and timeline.moves:
-        yield text(f"The floor went {headline(timeline)}.") + " `prefixlint governor history` names them."
+        yield text(f"The floor went {headline(timeline)}.") + " `prefixlint governor history` lists those commits."
         yield "\n".join(["```text", *chart(timeline, _HEIGHT), "```"])

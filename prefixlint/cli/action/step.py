@@ -28,8 +28,8 @@ from prefixlint.governor.gate.refs import Base
 from prefixlint.governor.settings import Settings, find_root, load_settings
 
 _NO_BASE = (
-    "the base ({label}) is not in this checkout and could not be fetched, so old findings count too and the floor "
-    "is held to its budget alone; "
+    "the base ({label}) is not in this checkout and could not be fetched, so old findings count too and any floor "
+    "over budget fails; "
     "give actions/checkout `fetch-depth: 2` for a pull request, or 0 for any event"
 )
 

@@ -18,7 +18,7 @@ def prefix_paragraphs(comparison: comparing.Comparison) -> Iterator[str]:
         yield f"{comparison.headline}."
         return
     yield (
-        f"**{comparison.headline}.** Each time that one changes, the tokens behind it lose their cache. "
+        f"**{comparison.headline}.** Whenever such a part changes, the tokens after it miss the cache. "
         "The lint could not follow an `unknown` part, so check how often it changes."
     )
     rows = (

@@ -10,7 +10,7 @@ COMMANDS = {
     "drift": "check the token estimates alone",
     "index": "measure MCP servers, hooks and installed plugins into the lock file",
     "sync": "read your session logs, and share your usage with the team",
-    "apply": "put large unused items to sleep",
+    "apply": "put large unused items to sleep (switch them off in Claude Code)",
     "sleep": "put an item to sleep by hand",
     "wake": "wake a sleeping item",
     "pin": "keep an item from ever sleeping",
@@ -22,5 +22,9 @@ COMMANDS = {
 
 def main(argv: list[str]) -> int:
     return dispatch(
-        "prefixlint governor", "Measure the startup floor and hold it to a budget.", __name__, COMMANDS, argv
+        "prefixlint governor",
+        "Measure the floor (the tokens that agent clients load at startup), and enforce a budget.",
+        __name__,
+        COMMANDS,
+        argv,
     )

@@ -36,7 +36,9 @@ def add_overview_options(parser: ArgumentParser) -> None:
     parser.add_argument("--base", metavar="REF", help="show what this branch changes since it left REF")
     parser.add_argument("--all", action="store_true", help="list every item, folder, change and remark")
     parser.add_argument("--model", help="the model whose prices give the monthly cost")
-    parser.add_argument("--requests-per-month", type=whole_number, metavar="N", help="the volume for the monthly cost")
+    parser.add_argument(
+        "--requests-per-month", type=whole_number, metavar="N", help="the number of requests for the monthly cost"
+    )
 
 
 def whole_number(text: str) -> int:

@@ -13,7 +13,11 @@ from prefixlint.governor.index.plan import Plan, Result
 def add_probe_options(parser: ArgumentParser) -> None:
     parser.add_argument("--yes", "-y", action="store_true", help="start servers and hooks without asking")
     parser.add_argument(
-        "--timeout", type=_seconds, default=30.0, metavar="SECONDS", help="for each server, hook or URL (default: 30)"
+        "--timeout",
+        type=_seconds,
+        default=30.0,
+        metavar="SECONDS",
+        help="how long to wait for each server, hook or URL (default: 30)",
     )
 
 

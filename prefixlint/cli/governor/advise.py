@@ -21,7 +21,7 @@ from prefixlint.governor.settings import CLIENT_NAMES
 def configure(parser: ArgumentParser) -> None:
     add_start_option(parser)
     parser.add_argument(
-        "--client", choices=CLIENT_NAMES, help="advise on this client alone (default: all gated clients)"
+        "--client", choices=CLIENT_NAMES, help="advise on this client alone (default: all whose budget is enforced)"
     )
     parser.add_argument("--all", action="store_true", help="list every heading and every piece of advice")
     parser.add_argument(

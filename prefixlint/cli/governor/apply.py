@@ -49,7 +49,7 @@ def _report(plan: Plan, dry_run: bool) -> None:
         say(f"Skipped {item_id}: {why}.")
     warn([] if dry_run else namesakes.after_wake(plan.root, plan.to_wake))
     if spared := len(plan.assessment.dormant) - len(plan.assessment.evicted):
-        say(f"Left {plural(spared, 'small dormant item')} awake, because the floor fits the budget without that.")
+        say(f"Left {plural(spared, 'small dormant item')} awake, because the floor already fits the budget.")
     if not plan.to_sleep:
         say(f"Nothing to put to sleep. The floor is {plural(plan.floor.tokens, 'token')}.")
         return

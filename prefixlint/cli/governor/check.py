@@ -27,7 +27,9 @@ from prefixlint.governor.settings import SETTINGS_PATH, parse_settings
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="something that you publish for others")
+    parser.add_argument(
+        "paths", nargs="*", type=Path, metavar="PATH", help="a plugin, marketplace, skill or tool list that you publish"
+    )
     parser.add_argument(
         "--budget",
         dest="token_budget",

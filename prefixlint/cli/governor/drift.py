@@ -1,4 +1,4 @@
-"""Hold every token estimate against its real count, as a nightly job would. Writes nothing.
+"""Compare every token estimate with its real count, as a nightly job would. Writes nothing.
 
 With --live, also start the servers and hooks, and compare what they give now with the index.
 """
@@ -18,7 +18,9 @@ from prefixlint.governor.settings import Settings
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--live", action="store_true", help="index afresh without writing; asks first")
+    parser.add_argument(
+        "--live", action="store_true", help="start the servers and hooks and measure them again; asks first"
+    )
     add_probe_options(parser)
     add_scope_options(parser)
     parser.add_argument("--governance-dry-run", action="store_true", help="report the findings, and exit 0")

@@ -45,5 +45,6 @@ def run(args: Namespace) -> int:
     write_overview(outcome, screen, every_item=args.all)
     for error in report.errors:
         screen.print(printable(f"not measured: {error.path}: {error.message}"), style="yellow")
-    screen.print(printable(report.summary))
+    for line in (report.summary, *report.details):
+        screen.print(printable(line))
     return int(report.fails())

@@ -4,8 +4,8 @@
 Record one use of each ID, or of the item that the hook payload on stdin names.
 It always exits 0, and waits at most a second for a locked ledger.
 
---session is the hook that `install` adds for a session's start and end. At the start it announces
-a coming sleep. At the end it runs `apply`, as a dry run unless --enforce. With --share it also starts
+--session is the hook that `install` adds for a session's start and end. At the start it lists
+the items that will soon sleep. At the end it runs `apply`, as a dry run unless --enforce. With --share it also starts
 `sync --push` in the background, at most once a day.
 """
 

@@ -33,7 +33,7 @@ def run(args: Namespace) -> int:
     items = dict.fromkeys(require_item(name, floor.items) for name in args.ids)
     for item in items:
         if part := next((name for name in args.ids if name in item.parts), None):
-            raise UsageError(f"{part} is part of {item.id}, and a plugin sleeps as a whole")
+            raise UsageError(f"{part} is part of {item.id}, and only a whole plugin can be put to sleep")
         if why := f"it is pinned in {SETTINGS_PATH}" if is_pinned(item, settings) else obstacle(item, args.team):
             raise UsageError(f"{item.id} cannot sleep: {why}")
     awake = {item: _REASON for item in items if not item.asleep}

@@ -1,4 +1,4 @@
-"""Wake sleeping items and reset their idle time. Without --team, a team's sleep ends for you alone."""
+"""Wake sleeping items and reset their idle time. Without --team, this affects only you."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
@@ -31,13 +31,14 @@ def run(args: Namespace) -> int:
     warn(woken.notes)
     for item_id in ids:
         if item_id in woken.overridden:
-            say(f"Woke {item_id} for you, from the next new session on. For all: {command_for('wake --team', item_id)}")
+            for_team = command_for("wake --team", item_id)
+            say(f"Woke {item_id} for you, from the next new session on. For the team: {for_team}")
         elif item_id in woken.ids:
             say(f"Woke {item_id}, from the next new session on.")
         elif woken.notes:
             return 1
         else:
-            say(f"Reset the idle time of {item_id}. No setting had put it to sleep.")
+            say(f"Reset the idle time of {item_id}. It was not asleep.")
     for line in namesakes.after_wake(root, ids):
         say(line)
     if args.team:

@@ -63,6 +63,7 @@ def run(args: Namespace) -> int:
     size = f"{'' if floor.complete else 'at least '}{'' if floor.exact else 'about '}{floor.tokens:,} tokens"
     whose = "" if floor is table.primary else f" for {floor.client.title}"
     print(printable(f"Lint: {plural(len(report.findings), 'finding')}. {report.summary}"))
+    print(*(printable(f"  {line}") for line in report.details), sep="\n")
     print(f"Floor: {size} at startup{whose}. Proposed budget: {budget:,}.\n")
     for error in (*report.errors, *floor.errors):
         print(printable(f"  unread   {error.path}: {error.message}"))

@@ -11,7 +11,7 @@ _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def render(*reports: Report) -> str:
-    summaries = (printable(f"prefixlint: {verdict(report)}. {report.summary}".rstrip()) for report in reports)
+    summaries = (printable(f"prefixlint: {verdict(report)}. {report.full_summary}".rstrip()) for report in reports)
     return "\n".join([*map(_annotation, hosted_findings(*reports)), *summaries])
 
 

@@ -31,7 +31,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], *, numeric: Sequ
 
 
 def render(report: Report) -> str:
-    opening = f"**{verdict(report)}.** {text(report.summary)}".rstrip()
+    opening = f"**{verdict(report)}.** {text(report.full_summary)}".rstrip()
     rows = [
         (finding.severity, finding.rule, f"{finding.path}:{finding.line}", _story(finding), finding.help)
         for finding in hosted_findings(report)

@@ -28,14 +28,16 @@ def render(*reports: Report) -> str:
     for finding in kept:
         pages.setdefault(finding.rule, UNREADABLE_PAGE if finding.rule == UNREADABLE else _bare_page(finding))
     positions = {rule: index for index, rule in enumerate(pages)}
-    notices = [{"level": "note", "message": _message(report.summary)} for report in reports if report.summary]
+    notices = [{"level": "note", "message": _message(report.full_summary)} for report in reports if report.full_summary]
     notices += [
         {"level": "error", "message": _message(f"{error.path}: {error.message}")}
         for report in reports
         for error in report.errors
     ]
     if left_out := len(findings) - len(kept):
-        notices.append({"level": "warning", "message": _message(f"The mildest {left_out:,} findings are left out.")})
+        notices.append(
+            {"level": "warning", "message": _message(f"The {left_out:,} least severe findings are left out.")}
+        )
     rules = [_rule(rule, page) for rule, page in pages.items()]
     run = {
         "tool": {"driver": {"name": "prefixlint", "semanticVersion": __version__, "rules": rules}},

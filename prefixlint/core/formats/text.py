@@ -19,6 +19,8 @@ def write(report: Report, console: Console) -> None:
     if report.remarks:
         console.print(Text("\n".join([*map(printable, report.remarks), ""])))
     console.print(Text.assemble((f"{verdict(report)}.", "bold"), printable(f" {report.summary}".rstrip())))
+    for line in report.details:
+        console.print(Text(printable(line)))
 
 
 def write_findings(report: Report, console: Console) -> None:

@@ -152,7 +152,7 @@ def read_counters(usage: Json) -> Counters:
     """Raises UnknownUsage or BadCounter."""
     shape = next((shape for shape in _SHAPES if _fits(usage, shape)), None)
     if shape is None:
-        raise UnknownUsage(f"usage of an unknown shape, with the keys {', '.join(map(str, list(usage)[:6]))[:200]}")
+        raise UnknownUsage(f"usage in an unknown format, with the keys {', '.join(map(str, list(usage)[:6]))[:200]}")
     prompt, output, read, written, long = (_first(usage, paths) for paths in shape[1:6])
     if not read and (strange := _unread_cache_counter(usage, shape)):
         raise UnknownUsage(f"usage with the unknown cache counter {strange[:80]}")

@@ -14,7 +14,9 @@ from prefixlint.traffic.usage.records import Reply, Reread, Summary, Tally
 Json = dict[str, Any]
 
 _LISTED = 5
-_NO_CONVERSATIONS = "no reply is known to follow another; log the request or a `conversation_id` beside each response"
+_NO_CONVERSATIONS = (
+    "the replies cannot be grouped into conversations; log the request or a `conversation_id` beside each response"
+)
 
 
 class NoData(Exception):
@@ -28,7 +30,7 @@ def midnight(day: date) -> float:
 def first_requests(tallies: list[Tally]) -> Json:
     firsts = _openings(tallies)
     if not firsts:
-        raise NoData("no conversation is known to start in these records")
+        raise NoData("the logs do not show any conversation's first request")
     return {**totals(firsts), "median_prompt_tokens": _median_prompt(firsts)}
 
 
@@ -101,7 +103,7 @@ def lifetime(tallies: list[Tally], pricer: Pricer) -> Json:
         short += (written + tally.expired) * prices.writing() + (read - tally.expired) * prices.read
         long += (written - tally.saved) * prices.writing(long_lived=True) + (read + tally.saved) * prices.read
     if not gaps:
-        raise NoData("it needs two timed replies from one conversation with a priced Claude model")
+        raise NoData("it needs two timestamped replies from one conversation with a priced Claude model")
     costs = {"five_minutes_usd": dollars(short), "one_hour_usd": dollars(long)}
     return {**costs, "one_hour_pays": long < short, "gaps": gaps, "gaps_5m_to_1h": between}
 
@@ -110,7 +112,7 @@ def per_commit(tallies: list[Tally], root: Path) -> Json:
     project = Project(root)
     tallies = [tally for tally in tallies if tally.span and tally.cwd in project]
     if not tallies:
-        raise NoData("no timed reply comes from this project")
+        raise NoData("no timestamped reply comes from this project")
     times = [moment for tally in tallies for moment in tally.span or ()]
     # A commit follows the work, so whole days count.
     start = midnight(date.fromtimestamp(min(times)))

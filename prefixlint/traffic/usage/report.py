@@ -38,7 +38,9 @@ def build_report(collection: Collection, pricer: Pricer, root: Path, asked: Ques
         sections["comparison"] = lambda: measures.comparison(tallies)
 
     report = Report(root, errors=collection.errors, extra={"totals": sums})
-    nothing = "no reply has counters of a known shape" if collection.unknown_usage.count else "no reply was found"
+    nothing = (
+        "no reply has usage counters in a known format" if collection.unknown_usage.count else "no reply was found"
+    )
     missing = {} if tallies else {"totals": f"NO DATA: {nothing}"}
     if tallies and not any(tally.reported for tally in tallies):
         missing["hit_ratio"] = "NO DATA: no reply says what it read from the cache"
@@ -70,7 +72,7 @@ def build_report(collection: Collection, pricer: Pricer, root: Path, asked: Ques
         "undated_replies": summary.undated,
     }
     if unknown := collection.unknown_usage.count:
-        message = f"the totals leave out {plural(unknown, 'request')} whose counters have an unknown shape"
+        message = f"the totals leave out {plural(unknown, 'request')} whose usage counters are in an unknown format"
         remedy = "log the provider's own `usage` object"
         report.findings.append(Finding("unknown-usage", "note" if tallies else "error", message, remedy, "."))
     ratio, least = sums["hit_ratio"], asked.min_hit_ratio

@@ -130,9 +130,10 @@ def _rebuilds(found: Json) -> Iterator[str]:
 
 
 def _lifetime(replay: Json) -> Iterator[str]:
-    verdict = "one hour pays" if replay["one_hour_pays"] else "one hour does not pay"
+    verdict = "a one-hour cache costs less" if replay["one_hour_pays"] else "a one-hour cache saves nothing"
     costs = f"{_money(replay['one_hour_usd'])} against {_money(replay['five_minutes_usd'])} with five minutes"
-    yield f"{verdict}: {costs}; {replay['gaps_5m_to_1h']:,} of {plural(replay['gaps'], 'gap')} fell between the two"
+    pauses = f"{replay['gaps_5m_to_1h']:,} of {plural(replay['gaps'], 'pause')}"
+    yield f"{verdict}: {costs}; {pauses} lasted 5 to 60 minutes"
 
 
 def _per_commit(each: Json) -> Iterator[str]:

@@ -125,7 +125,7 @@ def test_a_log_that_cannot_be_read_is_named_and_nothing_sleeps(repo, me):
     repo.write({me.home / ".local/share/opencode/opencode.db": "not a database, and long enough to have a header"})
     result = me.run("sync")
     assert result.code == 1 and "opencode.db: not a readable OpenCode database" in result.err
-    assert "a use of it may be in" in me.run("apply").out and not repo.local.exists()
+    assert "it may have been used" in me.run("apply").out and not repo.local.exists()
 
 
 @pytest.mark.parametrize(("folder", "standing"), [(".agents", ("dormant", 49)), (".claude", ("active", 0))])

@@ -115,7 +115,7 @@ def test_with_redis_down_work_goes_on_and_the_gate_says_what_is_missing(repo, me
     assert me.run("record", "search").err == "" and me.counts()["search"] == 1
     assert PluginGovernor().filter_manifest(plugins("search")) == plugins("search")
     gate = repo.person().run("check")
-    assert "NO DATA" in gate.out and "evidence is missing" in gate.out and "secret" not in gate.out + gate.err
+    assert "NO DATA" in gate.out and "usage could not be read" in gate.out and "secret" not in gate.out + gate.err
     assert repo.standing("agent:infra") == ("unknown", None)
 
 

@@ -194,7 +194,7 @@ def test_settings_that_change_meanwhile_are_left_as_they_are(repo, me, idle_agen
     repo.local.write_text("{}")
     monkeypatch.setattr(os, "fsync", lambda _: repo.local.write_text('{"theirs": 1}'))
     before = repo.files()
-    assert "changed while we worked" in me.run("apply").err
+    assert "another program changed it" in me.run("apply").err
     assert repo.files() == {**before, ".claude/settings.local.json": b'{"theirs": 1}'}
 
 

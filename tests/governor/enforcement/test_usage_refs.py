@@ -87,7 +87,7 @@ def test_an_unreachable_remote_loses_nothing(repo, team):
     away = team.remote.rename(team.folder / "away")
     result = team.run(person, clone, "sync", "--push")
     assert result.code == 1 and "Nothing is lost" in result.err
-    assert "evidence is missing" in team.run(person, clone, "check").out
+    assert "usage could not be fetched" in team.run(person, clone, "check").out
     person.transcript().unlink()
     away.rename(team.remote)
     assert team.run(person, clone, "sync", "--push").code == 0
@@ -185,7 +185,7 @@ def test_nothing_asks_for_credentials_or_prints_the_url(team, me, locked_remote,
     team.git("config", "core.askPass", asker)
     me.works(range(60))
     push, check = me.run("sync", "--push"), me.run("check")
-    assert "no stored credentials" in push.err and "evidence is missing" in check.out
+    assert "no stored credentials" in push.err and "could not be fetched" in check.out
     assert not (team.folder / "asked").exists()
     assert "secret-path" not in push.err + check.out
 

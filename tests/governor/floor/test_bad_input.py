@@ -82,7 +82,7 @@ def test_circles_end(repo):
     repo.commit()
     assert set(repo.items()) == {"file:CLAUDE.md", "file:a.md"}
     result = repo.run("check", "--base", "HEAD")
-    assert (result.code, "self.md: a link that is broken or runs in a circle" in result.out) == (0, True)
+    assert (result.code, "self.md: a broken or circular symbolic link" in result.out) == (0, True)
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="no named pipes here")

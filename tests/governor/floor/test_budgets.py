@@ -42,7 +42,11 @@ def test_an_entry_that_matches_nothing_and_a_loosened_one_are_shown(repo):
     repo.commit()
     repo.configure(budgets={"file:CLAUDE.md": 900, "skil:*": 1}, clients=["claude"])
     text = repo.run("check", "--base", "HEAD").out
-    for told in ("'skil:*' matches nothing", "file:CLAUDE.md is raised from 500 to 900", "gemini is no longer gated"):
+    for told in (
+        "'skil:*' matches nothing",
+        "file:CLAUDE.md is raised from 500 to 900",
+        "no longer enforced for gemini",
+    ):
         assert told in text
 
 

@@ -140,7 +140,7 @@ def test_a_sleeping_skill_is_still_sent_by_other_clients_until_their_switch_is_s
         ("opencode", "skill:task-000"),
         ("copilot", "skill:task-000"),
     ]
-    assert "OpenCode still sends skill:task-000, so sleep saves nothing there" in repo.run("floor").out
+    assert "OpenCode still sends skill:task-000, so nothing is saved for that client" in repo.run("floor").out
     assert "`permission.skill.task-000`" in sent[0]["switch"]
     repo.write({"opencode.json": {"permission": {"skill": {"task-000": "deny"}}}})
     assert [each["client"] for each in repo.report()["still_sent"]] == ["copilot"]

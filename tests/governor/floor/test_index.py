@@ -62,7 +62,7 @@ def test_the_lock_is_stable_and_holds_no_secret(repo, monkeypatch):
     [
         (server("X", "--fault", "die", env={"TOKEN": SECRET}), "cannot sign in with ***"),
         (server("X", "--fault", "hang"), "no answer in 2 s"),
-        (server("X", "--fault", "endless"), "never ends"),
+        (server("X", "--fault", "endless"), "repeats a page"),
         ({"command": "no-such-program"}, "no-such-program"),
         ({"type": "ws", "url": "ws://127.0.0.1"}, "not supported"),
     ],

@@ -244,3 +244,33 @@ def test_floor_over_budget_shows_the_best_three(shop):
     (finding,) = shop.run("governor", "check", "--format", "json").json["findings"]
     shown = [f"CLAUDE.md:{piece['line']}-{piece['end_line']}" in finding["help"] for piece in advise(shop)]
     assert shown == [True, True, True, False]
+
+
+@pytest.mark.parametrize("how", ["--staged", "--base=HEAD~", "--all"])
+@pytest.mark.parametrize("name", ["CLAUDE.md", "notes.md"])
+@pytest.mark.parametrize("can_move", [True, False])
+def test_the_gate_leads_with_what_the_change_added(shop, how, name, can_move):
+    old = f"{BASICS}## Example client\n\n{code('python')}\n"
+    shop.write({name: old, ".claude-code/governance.json": {"tokenBudget": 450}})
+    if name != "CLAUDE.md":
+        (shop.root / "CLAUDE.md").symlink_to(name)
+    shop.commit()
+    before = floor(shop)
+    shop.write({name: old + (RELEASE if can_move else f"## Style\n\n{bullets(9)}")})
+    shop.git("add", "-A")
+    if how.startswith("--base"):
+        shop.commit()
+    (finding,) = shop.run("governor", "check", how, "--format", "json").json["findings"]
+    new, _, older = finding["help"].partition("In older text")
+    line = old.count("\n") + 1
+    assert new.startswith("shorten what this change adds at ") and f".md:{line} (+{floor(shop) - before:,})" in new
+    assert (f"move {name}:{line}-" in new) == can_move
+    assert f"move {name}:{line}-" not in older and "to a skill" in older
+
+
+def test_a_small_item_keeps_its_short_bar_when_a_large_one_changes(shop):
+    shop.write({"CLAUDE.md": BASICS + bullets(100), ".claude/skills/a/SKILL.md": f"---\ndescription: {FILLER}\n---\n"})
+    shop.commit()
+    shop.write({"CLAUDE.md": BASICS + bullets(300)})
+    rows = shop.run("governor", "check", "--base", "HEAD").out.splitlines()
+    assert [row.count("█") for row in rows if row.startswith("  skill:a")] == [1]

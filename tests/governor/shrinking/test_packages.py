@@ -172,9 +172,9 @@ def test_a_build_folder_that_git_ignores_and_a_folder_outside_git(project, tmp_p
     ("argv", "cause"),
     [
         (["nowhere"], "does not exist"),
-        (["src"], "is no plugin"),
-        (["package.json"], "is no plugin"),
-        (["src/a.py"], "is no plugin"),
+        (["src"], "is not a plugin"),
+        (["package.json"], "is not a plugin"),
+        (["src/a.py"], "is not a plugin"),
         (["kit", "--personal"], "--personal"),
         (["kit", "--client", "codex"], "skills only"),
     ],
