@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from prefixlint.core.findings import Finding, Step, Trace
 
+from ..baseline import plain
 from .lines import Changes, Likeness
 
 _NEAR_LINES = 20
@@ -155,17 +156,25 @@ def _blamed(finding: Finding, flow: Trace, changes: Changes) -> Step | None:
     )
 
 
-def _edits_near(step: Step, changes: Changes) -> Iterator[tuple[int, Step]]:
-    """Each line of code that was written or removed near a step, with its distance."""
+def _edits_near(step: Step, changes: Changes) -> Iterator[tuple[tuple[bool, int], Step]]:
+    """Each line of code that was written, removed or moved near a step, with its rank: moves last, then by distance."""
     diff = changes.of(step.path)
+    added = {plain(diff.new[line - 1]) for hunk in diff.hunks for line in hunk.new}
     for hunk in diff.hunks:
         edits = [Step(step.path, line, "the change edits this line", diff.new[line - 1].strip()) for line in hunk.new]
         edits = [edit for edit in edits if _is_code(edit.code) and changes.is_written(edit)]
-        removed = next((code for line in hunk.old if _is_code(code := diff.old[line - 1].strip())), "")
-        if removed and not edits and diff.new:
-            line = min(hunk.new.start, len(diff.new))
-            edits = [Step(step.path, line, f"the change removes `{removed[:80]}` here", diff.new[line - 1].strip())]
-        yield from ((abs(edit.line - step.line), edit) for edit in edits if abs(edit.line - step.line) <= _NEAR_LINES)
+        old = [] if edits or not diff.new else [diff.old[line - 1] for line in hunk.old]
+        old = [code for code in old if _is_code(code.strip())]
+        # Of two blocks that swap places, either can be called the one that moved, and git may choose the other.
+        gone = [code for code in old if plain(code) not in added]
+        is_move = 2 * len(gone) < len(old)
+        if old:
+            line, code = min(hunk.new.start, len(diff.new)), (old if is_move else gone)[0].strip()[:80]
+            note = f"the change moves `{code}` from here" if is_move else f"the change removes `{code}` here"
+            edits = [Step(step.path, line, note, diff.new[line - 1].strip())]
+        for edit in edits:
+            if (distance := abs(edit.line - step.line)) <= _NEAR_LINES:
+                yield (is_move, distance), edit
 
 
 def _is_code(line: str) -> bool:

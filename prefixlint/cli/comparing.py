@@ -14,6 +14,8 @@ from prefixlint.core.findings import Finding, Report
 from prefixlint.core.git import fork_point
 from prefixlint.core.terminal import plural, progress
 
+_LISTED_PARTS = 10
+
 
 class AddedPart(NamedTuple):
     """One row for a reviewer. A part that several requests share is listed once, with the most tokens at risk."""
@@ -61,10 +63,13 @@ class Comparison(NamedTuple):
 
     def _lines(self) -> Iterator[str]:
         yield f"{self.headline}:"
-        for row in self.added_parts:
+        rows = self.added_parts
+        for row in rows[:_LISTED_PARTS]:
             behind = f", ahead of {plural(row.tokens_at_risk, 'token')}" if row.tokens_at_risk else ""
             reason = f" ({row.reason})" if row.reason else ""
             yield f"  {row.path}:{row.line}  {row.rate:<8} {row.label}{behind}{reason}"
+        if len(rows) > _LISTED_PARTS:
+            yield f"  and {len(rows) - _LISTED_PARTS:,} more; `prefixlint prompts --base` lists them all"
 
 
 def compare(job: Job, ref: str) -> Comparison:

@@ -275,3 +275,29 @@ def test_a_part_in_an_old_helper_is_listed_on_the_line_that_appends_it(project, 
     since(PYTHON, {"prompt.py": APPENDED})
     (part,) = project.run("check", "--base", "main", "--format", "json").json["added_parts"]
     assert (part["path"], part["line"], part["rate"]) == ("prompt.py", 6, "request")
+
+
+def test_blocks_that_swap_places_are_blamed_on_the_edit_and_not_on_the_gap(since):
+    head = "import os\n\n\ndef reply(client, history, is_tidy):\n    names = os.listdir('skills')\n"
+    short = "    if history:\n        log(history)\n\n"
+    long = "    count = len(names)\n    log(count)\n    note(count)\n    names.sort()\n    log(1)\n    log(2)\n\n"
+    tail = "    return client.responses.create(model='gpt-5.5', instructions=', '.join(names), input=history)\n"
+    edited = head + long.replace("names.sort()", "tidy = sorted(names)") + short + tail
+    assert since({"app.py": head + short + long + tail}, {"app.py": edited}) == ["app.py:9 unstable-order"]
+
+
+def test_a_sort_that_moves_behind_the_prompt_fails_and_is_called_moved(project, since):
+    base = SORTED.replace("log(len(names))", 'log(1)\n    text = ", ".join(names)\n    log(text)')
+    base = base.replace('+ ", ".join(names)', "+ text")
+    edited = base.replace("    names.sort()\n", "").replace("    return", "    names.sort()\n    return")
+    assert since({"app.py": base}, {"app.py": edited}) == ["app.py:6 unstable-order"]
+    assert "moves `names.sort()` from here" in project.run("check", "--base", "main").out
+
+
+def test_a_long_list_of_added_parts_is_cut_short_in_the_text_of_check_only(project, since):
+    lines = "".join(f"    text += crm.part_{n}()\n" for n in range(14))
+    assert since({"app.py": NOTES}, {"app.py": NOTES.replace('    text += "', f'{lines}    text += "')}) == []
+    brief = project.run("check", "--base", "main").out
+    assert brief.count("crm.part_") == 10 and "and 4 more" in brief
+    for options in (["prompts"], ["check", "--format", "json"]):
+        assert project.run(*options, "--base", "main").out.count("crm.part_") == 14
