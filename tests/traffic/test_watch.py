@@ -96,6 +96,25 @@ def test_a_gateway_in_a_dotenv_file_is_never_swapped_for_the_provider(project):
         refuse_hidden_gateways(choose_upstreams({}), project.root / "app")
 
 
+@pytest.mark.parametrize(
+    ("file", "command"),
+    [
+        (".env.production", ["npm", "start"]),
+        ("backend/.env", ["python", "-m", "backend.agent"]),
+        ("apps/web/.env.development.local", ["npm", "test", "--workspaces"]),
+        ("a/b/c/.env", ["python", "a/b/c/d/agent.py"]),
+        ("settings/staging.env", ["node", "--env-file=settings/staging.env", "x" * 5000]),
+    ],
+)
+def test_a_gateway_is_found_wherever_a_loader_would_look(project, file, command):
+    gateway = "OPENAI_BASE_URL=http://localhost:1\n"
+    project.write({"a/b/c/d/agent.py": "", ".env.example": gateway})
+    refuse_hidden_gateways(choose_upstreams({}), project.root, command)
+    project.write({file: gateway})
+    with pytest.raises(UsageError, match="sets OPENAI_BASE_URL: export"):
+        refuse_hidden_gateways(choose_upstreams({}), project.root, command)
+
+
 @pytest.fixture
 def proxy(provider):
     calls = []

@@ -32,7 +32,7 @@ class Watched(NamedTuple):
 
 def watch(command: list[str], providers: Providers, save: Path | None) -> Watched:
     upstreams = choose_upstreams(os.environ)
-    refuse_hidden_gateways(upstreams, Path.cwd())
+    refuse_hidden_gateways(upstreams, Path.cwd(), command)
     with ExitStack() as stack:
         recorder = _Recorder(providers, stack.enter_context(_private_file(save)) if save else None)
         proxies = [stack.enter_context(Proxy(upstream, recorder.calls.put)) for upstream in upstreams]

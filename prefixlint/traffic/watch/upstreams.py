@@ -1,7 +1,9 @@
 """Which base-URL variables to point at the proxy, and where each of them led."""
 
+import glob
+import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +18,7 @@ _PROVIDERS: list[tuple[str | None, tuple[str, ...]]] = [
     ("https://generativelanguage.googleapis.com", ("GOOGLE_GEMINI_BASE_URL", "GEMINI_API_BASE")),
     (None, ("AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE", "OPENROUTER_API_BASE", "OPENROUTER_BASE_URL")),
 ]
+_NEVER_LOADED = (".example", ".sample", ".template", ".dist")
 _DOTENV_LINE = re.compile(r"""^\s*(?:export\s+)?(\w+)\s*=[ \t]*["']?([^\s"'#]+)""", re.MULTILINE)
 
 
@@ -62,18 +65,24 @@ def choose_upstreams(environment: Mapping[str, str]) -> list[Upstream]:
     return upstreams
 
 
-def refuse_hidden_gateways(upstreams: list[Upstream], folder: Path) -> None:
+def refuse_hidden_gateways(upstreams: list[Upstream], folder: Path, command: Iterable[str] = ()) -> None:
     """A `.env` loader leaves our variable in place, so a call meant for its gateway would go to the provider."""
+    settings = list(_dotenv_settings(folder, command))
     for upstream in (upstream for upstream in upstreams if upstream.is_default):
         names = next(variables for _, variables in _PROVIDERS if upstream.variable in variables)
-        for file, name, value in _dotenv_settings(folder):
-            if name in names and not value.startswith(upstream.origin):
+        for file, name, value in settings:
+            if name in names and not f"{value}/".startswith(f"{upstream.origin}/"):
                 raise UsageError(f"{file} sets {name}: export the URL that the program should use, and run this again")
 
 
-def _dotenv_settings(folder: Path) -> Iterator[tuple[Path, str, str]]:
-    for parent in (folder, *folder.parents):
-        for file in (parent / name for name in (".env", ".env.local", ".env.development", ".env.test")):
+def _dotenv_settings(folder: Path, command: Iterable[str]) -> Iterator[tuple[Path, str, str]]:
+    """Loaders look upward from the working folder or from the script, or in a package that the command starts."""
+    named = [path for word in command if os.path.exists(path := folder / word.rpartition("=")[2])]
+    folders = {each for path in (folder, *named) for each in (path, *path.parents)}
+    patterns = [f"{glob.escape(str(each))}/.env*" for each in folders]
+    patterns += [f"{glob.escape(str(folder))}/{below}/.env*" for below in ("*", "*/*")]
+    for file in sorted({*named, *(Path(found) for pattern in patterns for found in glob.glob(pattern))}):
+        if "env" in file.name.split(".") and file.suffix not in _NEVER_LOADED:
             with suppress(OSError):
                 text = file.read_text("utf-8-sig", "replace") if file.is_file() else ""
                 yield from ((file, name, value) for name, value in _DOTENV_LINE.findall(text))
