@@ -13,7 +13,7 @@ from .signs import canonical
 CLAUDE_CODE = "claude-code"
 OWN_AGENT = "own-agent"
 UNOBSERVED = "unobserved until"
-"""The mark of the last day whose transcripts Claude Code deleted before we had read them."""
+"""The mark of the last day whose logs a client deleted or compressed before we had read them."""
 
 
 class Ledger:

@@ -36,6 +36,9 @@ def _read(collector: Collector, client: Client, log: Path) -> None:
     mark = " ".join(f"{file.st_size}:{file.st_mtime_ns}" for file in files if file.st_size)
     if mark == known.mark:
         return
+    changed = min(files[0].st_mtime_ns // 10**6, started)
+    if log.suffix == ".zst" and collector.bookmark_of(log.with_suffix("")).offset < changed:
+        collector.note_unobserved(changed // clock.DAY_MS)
     # The day of overlap covers rows that were being written during the last run, and a clock that was set back.
     for record in read_records(client, log, collector.reading.skipped, changed_since=known.offset - clock.DAY_MS):
         claim = collector.attribution.claim(record.cwd) if record.cwd else Claim.POSSIBLY_OURS

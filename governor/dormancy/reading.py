@@ -9,7 +9,7 @@ from prefixlint.core.transcripts import Skipped
 
 from . import clock
 from .attribution import Attribution, Claim
-from .ledger import Ledger, storable
+from .ledger import UNOBSERVED, Ledger, storable
 
 
 class Bookmark(NamedTuple):
@@ -63,6 +63,9 @@ class Collector:
         self.reading.logs += 1
         return self._bookmarks.pop(storable(str(log)), Bookmark())
 
+    def bookmark_of(self, deleted: Path) -> Bookmark:
+        return self._bookmarks.get(storable(str(deleted)), Bookmark())
+
     def add_activity(self, client: str, at: int, claim: Claim) -> bool:
         """Note that a session was running. Return false for a time in the future, which proves nothing."""
         if at > self._horizon:
@@ -79,6 +82,11 @@ class Collector:
     def add_listed(self, item_id: str, at: int, claim: Claim) -> None:
         if claim is Claim.OURS:
             self._listed.setdefault(item_id, at // clock.DAY_MS)
+
+    def note_unobserved(self, day: int) -> None:
+        """Any item may have been used up to this day, in a log that we never read."""
+        with self.ledger.transaction():
+            self.ledger.set_mark(UNOBSERVED, max(day, self.ledger.marks().get(UNOBSERVED, 0)))
 
     def store(self, log: Path, bookmark: Bookmark) -> None:
         """Save the bookmark with what was read up to it, so that an interrupted run loses nothing."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from prefixlint.core.client_logs import log_folder
 from prefixlint.core.transcripts import config_directory
 
 from ..files.reader import Reader
@@ -13,7 +14,7 @@ from . import clock
 from .contribution import Account
 from .history import History, names_of
 from .installation import read_account
-from .ledger import UNOBSERVED, Ledger
+from .ledger import Ledger
 from .other_clients import read_other_clients
 from .reading import Collector, Reading
 from .recorder import take_deferred
@@ -31,8 +32,12 @@ def update_ledger(
     collector = Collector(ledger, root, {name for item in items for name in names_of(item)})
     read_transcripts(collector, progress)
     read_other_clients(collector)
-    if any(Path(log).is_relative_to(config_directory()) for log in collector.forget_deleted_logs()):
-        _note_unread_days(ledger, root)
+    deleted = [Path(log) for log in collector.forget_deleted_logs()]
+    if any(log.is_relative_to(config_directory()) for log in deleted):
+        settings = read_client_settings(Reader(Tree(root), frozenset(), personal=True), root)
+        _note_unread_days(collector, int(settings.value("cleanupPeriodDays", _DEFAULT_RETENTION_DAYS)))
+    if any(log.is_relative_to(log_folder("gemini")) for log in deleted):
+        _note_unread_days(collector, _DEFAULT_RETENTION_DAYS)
     account = read_account(ledger, root, items)
     today = clock.today()
     with ledger.transaction():
@@ -46,15 +51,13 @@ def update_ledger(
     return account, collector.reading
 
 
-def _note_unread_days(ledger: Ledger, root: Path) -> None:
-    """Claude Code deletes old transcripts when it starts. If the last sync is older still, some were never read."""
-    settings = read_client_settings(Reader(Tree(root), frozenset(), personal=True), root)
-    retention = int(settings.value("cleanupPeriodDays", _DEFAULT_RETENTION_DAYS))
-    with ledger.transaction():
-        history = History.read(ledger)
-        last_deleted = (history.last_session() or 0) - retention - 1
-        if last_deleted > max(history.seen.values(), default=last_deleted):
-            ledger.set_mark(UNOBSERVED, last_deleted)
+def _note_unread_days(collector: Collector, retention: int) -> None:
+    """A client deletes its old logs when it starts. If the last sync is older still, some were never read."""
+    with collector.ledger.transaction(write=False):
+        history = History.read(collector.ledger)
+    last_deleted = (history.last_session() or 0) - retention - 1
+    if last_deleted > max(history.seen.values(), default=last_deleted):
+        collector.note_unobserved(last_deleted)
 
 
 def _forget_arrivals(ledger: Ledger, account: Account, items: Sequence[Item]) -> None:

@@ -1,6 +1,7 @@
 """A use in Codex, Gemini CLI, OpenCode or Copilot CLI is a use. The rows have the shapes that those clients write."""
 
 import json
+import os
 import sqlite3
 from contextlib import closing
 
@@ -126,6 +127,28 @@ def test_a_log_that_cannot_be_read_is_named_and_nothing_sleeps(repo, me):
     result = me.run("sync")
     assert result.code == 1 and "opencode.db: not a readable OpenCode database" in result.err
     assert "it may have been used" in me.run("apply").out and not repo.local.exists()
+
+
+@pytest.mark.parametrize(("was_read", "standing"), [(False, ("active", 8)), (True, ("dormant", 59))])
+def test_days_up_to_a_session_that_was_compressed_unread_are_not_idle(repo, me, was_read, standing):
+    codex(me.home, str(repo.root), repo.calendar.ago(8), [])
+    if was_read:
+        me.run("sync")
+    (log,) = me.home.glob(".codex/**/*.jsonl")
+    os.utime(log.rename(f"{log}.zst"), (repo.calendar.ago(8).timestamp(),) * 2)
+    assert "compressed Codex sessions are not read" in me.run("sync").err
+    me.run("sync")
+    assert repo.standing("skill:deploy") == standing
+
+
+def test_days_whose_gemini_sessions_were_deleted_unread_are_not_idle(repo, me):
+    gemini(me.home, str(repo.root), repo.calendar.ago(1), [{"name": "read_file"}])
+    me.run("sync")
+    repo.calendar.advance(50)
+    next(me.home.glob(".gemini/tmp/shop/chats/*")).unlink()
+    me.works(range(14))
+    me.run("sync")
+    assert repo.standing("skill:deploy")[1] == 31
 
 
 @pytest.mark.parametrize(("folder", "standing"), [(".agents", ("dormant", 49)), (".claude", ("active", 0))])
