@@ -3,6 +3,7 @@
 import os
 import shlex
 import sys
+import sysconfig
 from pathlib import Path
 from typing import Any
 
@@ -76,7 +77,8 @@ def launcher() -> list[str]:
         f' and [*map(__import__("site").addsitedir, [{", ".join(map(_literal, dict.fromkeys(folders)))}])]'
         f" and {_SIGNATURE}.cli.main()"
     )
-    return [getattr(sys, "_base_executable", sys.executable), "-I", "-S", "-c", code]
+    program = "python.exe" if sys.platform == "win32" else f"bin/python{sysconfig.get_python_version()}{sys.abiflags}"
+    return [str(Path(sys.base_exec_prefix, program)), "-I", "-S", "-c", code]
 
 
 def _literal(path: str) -> str:
