@@ -171,7 +171,8 @@ def _advice_lines(outcome: Outcome, reported: set[str]) -> Iterator[str]:
         volume = f"{plural(cost.requests_per_month, 'request')} to {cost.model}"
         ratio = f"{'the measured' if cost.hit_ratio_measured else 'an assumed'} cache hit ratio of {cost.hit_ratio:.0%}"
         yield f"Cost: ${cost.usd:,.2f} a month for {volume}, at {ratio}."
-    yield f"Counts are {TOKENIZER} tokens. Claude's own tokenizer counts more."
+    if floor.exact:
+        yield f"Counts are {TOKENIZER} tokens. Claude's own tokenizer counts more."
     yield from outcome.assessment.evidence.notes
 
 

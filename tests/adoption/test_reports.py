@@ -129,6 +129,18 @@ def test_project_text_stays_in_its_table_cell(awkward):
     assert cells[4][0].content.endswith(AWKWARD.partition("[bold]")[2])
 
 
+@pytest.mark.parametrize(
+    ("words", "html"),
+    [
+        ("see `prefixlint check --all`.", "see <code>prefixlint check --all</code>."),
+        ("\\`self._plan` and `<b>`", "\\<code>self._plan</code> and `&lt;b&gt;`"),
+        ("`a``b` `[c](d)`", "`a``b` `[c](d)`"),
+    ],
+)
+def test_a_quoted_command_is_code_in_the_summary(words, html):
+    assert MarkdownIt().renderInline(markdown.text(words)) == html
+
+
 def test_project_text_is_no_sarif_link_or_placeholder(awkward):
     message = json.loads(sarif.render(awkward))["runs"][0]["results"][0]["message"]["text"]
     assert r"\[l\](u)" in message and "{{0}}" in message

@@ -56,7 +56,8 @@ def floor_paragraphs(outcome: Outcome, base_label: str) -> Iterator[str]:
         )
         items = table(("Item", "Tokens", "Status", "Idle days"), rows, numeric=("Tokens", "Idle days"))
         yield f"<details><summary>{plural(len(floor.items), 'item')}</summary>\n\n{items}\n\n</details>"
-    yield f"Counts are `{TOKENIZER}` tokens. Claude's own tokenizer counts more."
+    if floor.exact:
+        yield f"Counts are `{TOKENIZER}` tokens. Claude's own tokenizer counts more."
 
 
 def _clients(outcome: Outcome) -> Iterator[str]:

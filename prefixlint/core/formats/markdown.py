@@ -13,12 +13,18 @@ _TABLE_BYTES = 200_000
 _LONGEST_TEXT = 2_000
 # Whatever opens markup, HTML, mathematics, a link or a table cell. An underscore inside a word opens nothing.
 _MARKUP = re.compile(r"[\\`*\[\]<>&|~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+# A quoted command or name, made only of signs that open nothing.
+_CODE = re.compile(r"(?<!`)(`[\w.-][\w .:/@=()-]*`)(?!`)")
 
 
 def text(words: str) -> str:
-    """One line that shows as it was written."""
+    """One line that shows as it was written, with quoted commands and names as code."""
     line = printable(words if len(words) <= _LONGEST_TEXT else f"{words[:_LONGEST_TEXT]}...")
-    return _MARKUP.sub(lambda match: f"&#{ord(match[0])};" if match[0] in "<>&$" else f"\\{match[0]}", line)
+    return "".join(piece if at % 2 else _escaped(piece) for at, piece in enumerate(_CODE.split(line)))
+
+
+def _escaped(words: str) -> str:
+    return _MARKUP.sub(lambda match: f"&#{ord(match[0])};" if match[0] in "<>&$" else f"\\{match[0]}", words)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], *, numeric: Sequence[str] = ()) -> str:

@@ -140,7 +140,8 @@ def test_without_a_vocabulary_check_estimates_and_drift_refuses(repo, monkeypatc
     repo.write(INFRA)
     monkeypatch.setattr(tokens, "_encoding", lambda: None)
     assert repo.verdict() == (1, [OVER])
-    assert "Counts are estimates" in repo.run("check").out
+    said = repo.run("check").out
+    assert "Counts are estimates" in said and "Counts are cl100k_base" not in said
     for command in ("drift", "index"):
         result = repo.run(command)
         assert result.code == 2
