@@ -69,7 +69,7 @@ class Comparison(NamedTuple):
             reason = f" ({row.reason})" if row.reason else ""
             yield f"  {row.path}:{row.line}  {row.rate:<8} {row.label}{behind}{reason}"
         if len(rows) > _LISTED_PARTS:
-            yield f"  and {len(rows) - _LISTED_PARTS:,} more; `prefixlint prompts --base` lists them all"
+            yield f"  and {len(rows) - _LISTED_PARTS:,} more; `--format json` lists them all"
 
 
 def compare(job: Job, ref: str) -> Comparison:

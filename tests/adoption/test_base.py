@@ -294,10 +294,9 @@ def test_a_sort_that_moves_behind_the_prompt_fails_and_is_called_moved(project, 
     assert "moves `names.sort()` from here" in project.run("check", "--base", "main").out
 
 
-def test_a_long_list_of_added_parts_is_cut_short_in_the_text_of_check_only(project, since):
+def test_a_long_list_of_added_parts_is_cut_short_in_the_text_only(project, since):
     lines = "".join(f"    text += crm.part_{n}()\n" for n in range(14))
     assert since({"app.py": NOTES}, {"app.py": NOTES.replace('    text += "', f'{lines}    text += "')}) == []
     brief = project.run("check", "--base", "main").out
     assert brief.count("crm.part_") == 10 and "and 4 more" in brief
-    for options in (["prompts"], ["check", "--format", "json"]):
-        assert project.run(*options, "--base", "main").out.count("crm.part_") == 14
+    assert len(project.run("check", "--base", "main", "--format", "json").json["added_parts"]) == 14
