@@ -13,6 +13,8 @@ class Evidence(Enum):
     """The value is given to some objects of a class, and is read from any of them."""
     UNKNOWN_CALL = auto()
     """The value passes through code that could not be read."""
+    UNREAD_CALL = auto()
+    """The value is given to a function of the project that the budget left unread."""
     INDIRECT = auto()
     """The part depends on the value only through a chain of conditions and look-ups, each of which is a guess."""
     LOOKUP_KEY = auto()
@@ -23,6 +25,8 @@ class Evidence(Enum):
     # How often the value changes
     NAMED_SOURCE = auto()
     """Only a name says what the value is."""
+    USERS_DATA = auto()
+    """What is looked up by a user's id is named as that user's own."""
     MAY_BE_CONSTANT = auto()
     """The value may be the same each time, as a clock in an unknown format or the name of a program's one user."""
     FALLBACK = auto()

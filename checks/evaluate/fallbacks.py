@@ -102,10 +102,11 @@ def is_made_up_name(frame: Frame, text: Node, parts: tuple[Value, ...]) -> bool:
 
 def stands_in_for_file(frame: Frame, made: Step) -> bool:
     """`if not path.exists(): return State(id=new_id())`, and the same in an `else`, or where reading fails."""
-    routine = frame.routine
-    if made.routine is not routine or not made.node or not calls_named(routine, *_FILE_TESTS):
-        return False
-    for _, guard in guards(routine, made.node):
+    return made.routine is frame.routine and made.node is not None and is_for_missing_file(frame.routine, made.node)
+
+
+def is_for_missing_file(routine: Routine, node: Node) -> bool:
+    for _, guard in guards(routine, node) if calls_named(routine, *_FILE_TESTS) else ():
         tests = ingredients(routine, guard.args[0], 6) if guard.value == "if" else ()
         negated = (test for at in tests if (test := routine.nodes[at]).op == "operator" and test.value == "not")
         if guard.value == "except" or any(last_name(routine, test.args[0]) in _FILE_TESTS for test in negated):

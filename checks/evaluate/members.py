@@ -1,5 +1,6 @@
 """Reading a member of a mapping, object, class or module. Members stay apart."""
 
+from dataclasses import dataclass, field
 from functools import partial
 
 from ..evidence import Evidence
@@ -44,6 +45,17 @@ from .walk import Walk
 
 _BEHIND_RUN = "the entry that is read at {at} is first only if those in front of it are missing"
 _ANY_ENTRY = "the key of the entry that is stored at {at} is not known, so it may not be `%s`"
+
+
+@dataclass(frozen=True, slots=True)
+class _ComputedKey:
+    """It is the same key by whichever way its mapping came."""
+
+    read: Thunk
+    trail: Trail | None = field(compare=False)
+
+    def __call__(self) -> Value:
+        return via(self.read(), self.trail)
 
 
 def member(walk: Walk, value: Value, key: str, step: Step | None = None) -> Value:
@@ -146,7 +158,7 @@ def entries(walk: Walk, value: Value) -> dict[object, Thunk]:
         if isinstance(atom, Rec):
             found.update({key: partial(stored_in, walk, value, key) for key in atom.fields if key not in found})
             if atom.entry:
-                found[atom.entry[0]] = partial(_through, atom.entry[1], trail)
+                found[_ComputedKey(atom.entry[0], trail)] = partial(_through, atom.entry[1], trail)
             layers = (*atom.base, *(atom.spread() if atom.spread else ()))
             pending += [(layer, joined(before, trail)) for layer, before in layers]
         elif isinstance(atom, Unknown):

@@ -101,7 +101,7 @@ def _onward(walk: Walk, stop: Stop, *, may_leave: bool) -> Iterator[Stop]:
         if user.op == "call":
             yield from _through_call(walk, stop, index, may_leave)
         elif user.op == "guard" and user.value == "for":
-            yield from _built_by(routine, index)
+            yield from (*_built_by(routine, index), *_fields_filled_by(walk, routine, index))
         elif user.op == "index" and user.args[0] == current and _is_counter(routine, user):
             yield from _built_by(routine, loops(routine, user)[0])
         elif user.op == "put" and user.args[2] == current and isinstance(key := constant(routine, user.args[1]), str):
@@ -133,6 +133,14 @@ def _onward(walk: Walk, stop: Stop, *, may_leave: bool) -> Iterator[Stop]:
 
 def _built_by(routine: Routine, loop: int) -> Iterator[Stop]:
     return (Stop(routine, built) for built in routine.users.get(loop, ()) if routine.nodes[built].op == "looped")
+
+
+def _fields_filled_by(walk: Walk, routine: Routine, loop: int) -> Iterator[Stop]:
+    """`for message in recent: agent.history.append(message)`"""
+    for store in (node for node in routine.nodes[loop:] if node.op == "put" and node.guard == loop):
+        is_history = walk.models.says("history", str(constant(routine, store.args[1])))
+        if is_history and routine.nodes[store.args[2]].op == "touch":
+            yield Stop(routine, store.args[2])
 
 
 def _is_counter(routine: Routine, read: Node) -> bool:
@@ -252,7 +260,8 @@ def _readers(
     own = (unit for unit in units if op == "name" or writer.unit.owner in (NONE, file.outline.units[unit].owner))
     for routine in walk.afford([(file, unit) for unit in own])[0]:
         reads = (at for at, node in enumerate(routine.nodes) if node.op == op and node.value == key)
-        yield from (Stop(routine, at) for at in reads if "." not in owner or _is_same_owner(routine, at, owner))
+        is_plain = "." not in owner and (routine is not writer or not owner)  # elsewhere it may have another name
+        yield from (Stop(routine, at) for at in reads if is_plain or _is_same_owner(routine, at, owner))
     if may_leave and op == "get" and writer.cls and walk.models.says("history", key):
         yield from _typed_readers(walk, writer.cls, key)
         yield from _borrowers(walk, writer, key)

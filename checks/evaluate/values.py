@@ -358,6 +358,10 @@ def constants(value: Value) -> list[Constant] | None:
     return [atom.value for atom in found if isinstance(atom, Const)]
 
 
+def has_rival_constants(value: Value) -> bool:
+    return len(value) > 1 and len({atom.value for atom, _ in value if isinstance(atom, Const)} - {None}) > 1
+
+
 def constant_text(value: Value) -> str | None:
     """The one string that the value always is."""
     found = shapes(value)

@@ -8,6 +8,7 @@ from ..index.syntax import constant, ingredients, is_length, last_name, loops, u
 from ..ir.nodes import NONE, Node
 from .counting import as_slice, from_end, is_one, is_share, is_tally
 
+_HOLDS = ("has", "includes")
 _IS_GREATER: dict[object, bool] = {">": True, ">=": True, "<": False, "<=": False}
 
 
@@ -81,6 +82,8 @@ def _unpacked(frame: Frame, index: int) -> int:
 def _tests_in(frame: Frame, index: int, *, holds: bool) -> Iterator[Split]:
     routine = frame.routine
     node = routine.nodes[index := unwrap(routine, index)]
+    if node.op == "call" and (method := routine.nodes[node.args[0]]).op == "get" and method.value in _HOLDS:
+        yield from (split._replace(is_older=split.is_older == holds) for split in _members_of(frame, method.args[0]))
     if node.op != "operator":
         return
     if node.value in ("and", "or", "not"):

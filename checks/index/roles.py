@@ -93,15 +93,22 @@ def is_relayed_content(models: Models, routine: Routine, message: int, key: str)
     """Whether this reads the content of a message whose role is read too."""
     if key not in CONTENT or (op := routine.nodes[unwrap(routine, message)].op) not in ("element", "index", "param"):
         return False
-    asked = _messages_asked(routine, NONE)
+    asked = _messages_asked(routine)
     if op == "index" and any(_is_first(routine, other) for other in asked):
         return models.says("history", last_name(routine, message))
     return message in asked
 
 
 @asked_once
-def _messages_asked(routine: Routine, _: int) -> frozenset[int]:
-    return frozenset(message_asked(routine, node) for node in routine.nodes) - {NONE}
+def _messages_asked(routine: Routine) -> frozenset[int]:
+    """A role that is only printed, as in a transcript, sorts nothing."""
+    asked = (node for index, node in enumerate(routine.nodes) if not _is_only_printed(routine, index))
+    return frozenset(message_asked(routine, node) for node in asked) - {NONE}
+
+
+def _is_only_printed(routine: Routine, index: int) -> bool:
+    users = [routine.nodes[user] for user in routine.users.get(index, ())]
+    return bool(users) and all(user.op == "text" or user.value == "insert" for user in users)
 
 
 def _is_first(routine: Routine, message: int) -> bool:

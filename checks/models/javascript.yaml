@@ -25,6 +25,14 @@ sources:
            "Deno.readDir", "Deno.readDirSync", "fs*.glob", "fs*.globSync", "glob", "glob.glob", "glob.globSync",
            "glob.sync", "fast-glob", "fast-glob.sync", "fast-glob.glob", "fast-glob.globSync", "globby", "globby.globby",
            "globby.globbySync", "tinyglobby.glob", "tinyglobby.globSync", "*Glob().scan", "*Glob().scanSync"]
+  - kind: order
+    about: a query with no ORDER BY gives its rows in no fixed order
+    command: (?is)(?!.*\b(order\s+by|limit\s+1\b|count\(|match\b))\s*select\b.*\bfrom\b
+    call: ["*.prepare", "*.query"]
+  - kind: order
+    about: a query with no `orderBy` gives its rows in no fixed order
+    call: ["*.findMany", "*.select*.from*.all"]
+    unless_beside: orderBy
   # The front end writes this call for a loop whose callbacks wait side by side.
   - {kind: order, about: these callbacks finish in no fixed order, call: completionOrder}
 
@@ -41,7 +49,7 @@ types:
   wrapper: [Promise, Readonly, Awaited, NonNullable]
 
 behaviours:
-  same: ["*.trim", "*.trimStart", "*.trimEnd", "*.toLowerCase", "*.toUpperCase", "*.padStart", "*.padEnd", "*.normalize",
+  same: ["*.all", "*.trim", "*.trimStart", "*.trimEnd", "*.toLowerCase", "*.toUpperCase", "*.padStart", "*.padEnd", "*.normalize",
          "*.catch", "*.finally", "*.valueOf", "Date", "Object.freeze", "structuredClone", "Promise.resolve", "Promise.all",
          "dedent", "ts-dedent.dedent", "strip-indent", "*.fileURLToPath", "URL", "path.normalize", "lodash*.cloneDeep",
          "require.resolve", "Bun.file().text", "useCallback", "react.useCallback"]

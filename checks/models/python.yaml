@@ -66,6 +66,10 @@ sources:
     about: a query with no ORDER BY gives its rows in no fixed order
     command: (?is)(?!.*\b(order\s+by|limit\s+1\b|count\(|match\b))\s*select\b.*\bfrom\b
     call: ["*.execute", "*.fetch", "*.fetch_all", "*.execute_fetchall"]
+  - kind: order
+    about: a query with no `order_by` gives its rows in no fixed order
+    call: ["*.scalars*.all", "*.query*.all"]
+    unless_beside: order_by|\A(?!.*\b(select|query)\()  # a statement that is built elsewhere may be ordered there
   - {kind: order, about: a Redis set has no fixed order, call: ["*.smembers", "*.sinter", "*.sunion", "*.sdiff"]}
   - {kind: state, about: the machine's load is read here, call: ["psutil.cpu_percent", "*.getloadavg"]}
   - kind: order

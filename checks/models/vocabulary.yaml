@@ -5,6 +5,7 @@ sources:
       (current_|active_|end_|resolved_|authenticated_|caller_|requesting_)?(user|session|chat|tenant|customer|conversation|sender|visitor|peer)[_.](id|uuid)
       | (thread|channel|request|message)_id
       | (current_)?(user|customer|tenant|sender)[_.](name|email|nickname) | username | session_key
+      | session_(file|path|dir|folder)
   - {kind: user, name: "(current_|request_|auth_)?(user|tenant|customer)|request\\.user"}
   - {kind: profile, name: "user_(role|tier|plan|permissions)|is_(admin|premium|authenticated)"}
   - kind: message
@@ -17,6 +18,16 @@ sources:
       (?!(max|min|default|keep|target|summary|compacted|dropped)_)(\w+_)?(message|turn|iteration)_count
       | num_(messages|turns) | current_(turn|iteration) | (turn|iteration)_(number|index)
       | (remaining|used)_(tokens|steps|turns|iterations) | (tokens|steps|turns|iterations)_(remaining|left|used)
+  # What is going on now, and what a client shows its user now
+  - kind: state
+    name: |
+      recent_(messages|history|turns|conversations?|context|events|activity|actions|errors)
+      | (running|active|pending|background)_(tasks|jobs|processes|subagents)
+      | current_(page|url|view|screen|selection|tab) | selected_(text|file|code) | page_(context|content)
+  - kind: state
+    about: the newest entries are read here
+    anywhere: true
+    call: ["*.get_recent_*", "*.getRecent*"]
   - kind: state
     about: memories are retrieved for this turn here
     anywhere: true
@@ -124,7 +135,7 @@ vocabulary:
   # Methods that unrelated classes share, so that one class's result says little of the others'.
   dispatches: (a|async_)?(execute|run|invoke|call|handle)
   # Ids that say where a message is, and not who sent it.
-  place: \w*(session|conversation|chat|thread|channel)_(id|uuid|key)
+  place: \w*(session|conversation|chat|thread|channel)_(id|uuid|key|file|path|dir|folder)
   session: \w*(session|conversation|chat)_(id|uuid|key)
   # The id of the message that is being answered.
   of_turn: message_id
@@ -217,6 +228,7 @@ vocabulary:
   # Classes that keep a history, and what they may call the list.
   keeps_history: \w*(memory|history|conversation|chat|session|context)(_buffer|_store|_manager|_window)?
   entries: items|entries|buffer|log|events|records|data|memory|store|queue
+  tool_list: (\w+_)?(tools|tool_(defs|definitions|schemas|specs))
   tooling: \w*(tool|function|skill|capabilit|action|plugin|registry)\w*
   tool_text: name|description|input_schema|parameters|schema|inputs|args_schema|function|tool_spec|function_declarations
   not_sent: metadata|meta|headers|extra_headers|additional_kwargs|timestamp|\w+_at|(message_|uu)?id|execute|handler|func|cache_control
@@ -263,9 +275,20 @@ vocabulary:
   # The parameter through which a graph's nodes share their state, and the words that show a file to hold such nodes.
   graph_state: state
   # Methods of a tool's class that the model calls.
-  runs_tool: _?a?(run|execute|call|invoke|forward|handle)(_async)?
+  runs_tool: _?a?(run|execute|call|invoke|forward|handler?)(_async)?
   # Decorators that make a function a tool.
   marks_tool: (\w+_)?tool(_plain)?
+  adds_tool: (register_?|add_|define_)?tool
+  # A host's events that come with each turn, and those among them whose payload is a part of the conversation.
+  turn_event: (tool|message|turn|agent)_(end|result|call|execute_(before|after)) | chat_message | before_agent_start
+  reports_turn: (tool|message|turn|agent)_(end|result|call|execute_(before|after)) | chat_message
+  users_message: user_(message|msg|input|query|text)
+  # What an agent gathers as it works.
+  gathered: |
+    (?!\w*(system|context)_)(\w+_)?(memor(y|ies)|facts|notes|messages|history|todos|tasks|jobs|events|observations
+    |plan|goals|decisions|learnings|insights|reminders)
+  # Functions that give what is known of one user.
+  personal: (\w+_)?(user|profile|preferences?|memor(y|ies)|facts|account|customer|metadata)(_\w+)?
   # Functions that load or set up what they write, and do not run for each turn.
   sets_up: (\w+_)?((re)?load|restore|resume|setup|set_up|init|initiali[sz]e|connect|start|reset|clear|configure|from)(_\w+)?
   # Objects that hold data outside the program.

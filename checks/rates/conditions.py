@@ -118,7 +118,7 @@ def _criteria(frame: Frame, test: int) -> list[int]:
         is_field = node.op in ("get", "index") and routine.nodes[unwrap(routine, node.args[0])].op == "element"
         if is_field and is_history(frame, routine.nodes[routine.nodes[unwrap(routine, node.args[0])].args[0]].args[0]):
             continue  # a converter sorts messages by their role
-        if is_field or not tests_element(routine, index):
+        if is_field or not (node.op == "guard" or tests_element(routine, index)):
             found.append(index)
         elif node.op != "element":
             is_function = node.op == "call" and routine.nodes[node.args[0]].op == "name"

@@ -33,10 +33,11 @@ from ..models import Models
 from ..requests.layout import MODELLED, NAMED, RequestTemplate
 from ..requests.mcp_tools import sorts_tools_in
 from .flows import Flow
-from .frequency import doubt_about_write, is_in_compaction, is_in_harness, is_in_rehearsal
+from .frequency import doubt_about_write, first_write, is_in_compaction, is_in_harness, is_in_rehearsal
 from .hints import A_NAME
-from .parts import OF_TURNS, first_write
+from .parts import OF_TURNS
 from .sources import LENGTH
+from .stores import OUTSIDE
 
 _FRESH = ("time", "random")
 _OF_PEOPLE = ("identity", "user")
@@ -79,6 +80,9 @@ def _about_dependence(flow: Flow) -> Iterator[Doubt]:
         yield keys[0].doubting(Evidence.LOOKUP_KEY, "the value is only a key to other data at {at}")
     elif len(keys) > (2 if flow.root.kind in OF_TURNS or flow.root.kind in _OF_PEOPLE else 1):
         yield keys[0].doubting(Evidence.INDIRECT, "the value gets past {at} only through several tests and look-ups")
+    unread = (step for step in flow.steps if step.doubt and step.doubt.kind == Evidence.UNREAD_CALL)
+    if flow.root.kind != "message" and (call := next(unread, None)):  # other values are handed on with whole objects
+        yield call.doubting(Evidence.LOOKUP_KEY, "the call at {at} may use only some of what it is given")
     if keys and is_of_caller and (stored := first_with(before, STORED)):
         yield stored.doubting(Evidence.MAY_BE_CONSTANT, "the value is stored at {at}, and may be set only at startup")
 
@@ -86,20 +90,23 @@ def _about_dependence(flow: Flow) -> Iterator[Doubt]:
 def _about_turns(flow: Flow, tier: str, prompt: RequestTemplate) -> Iterator[Doubt]:
     """A stored value changes as often as its write runs. Any other needs a conversation to change in."""
     root, says = flow.root, prompt.frame.walk.models.says
+    is_marked = prompt.marked and flow.kind != "condition" and flow.entry  # its breakpoint is of no use, turns or not
     if (once := first_with(flow.steps, ONCE)) and (root.kind != "state" or root.cause is not None):
         yield once.doubting(Evidence.SETTLED, "the value is stored once at {at}, and then kept")
+    elif root.cause == OUTSIDE and _is_read_before_loop(flow, prompt):
+        yield prompt.step.doubting(Evidence.SETTLED, "the value is read once, before the loop at {at}")
     elif write := first_write(flow.steps):
         if doubt := doubt_about_write(prompt.frame.walk, write):  # only a counter surely changes when it is written
             is_unsure = doubt.kind == Evidence.UNSEEN_WRITE and root.cause != IN_PLACE
             yield doubt._replace(kind=Evidence.SETTLED) if is_unsure else doubt
-    elif flow.kind == "message" and flow.trail.evidence & 1 << Evidence.NAMED_SOURCE.value:
+    elif flow.kind == "message" and not is_marked and not _is_newest_message(flow, prompt):
         yield root.step.doubting(
             Evidence.MAY_BE_CONSTANT, "the text at {at} may be the conversation's opening question"
         )
     elif root.kind == "reply" and not _is_asked_each_turn(flow, prompt):
         yield root.step.doubting(Evidence.SETTLED, "the answer at {at} may be given once, before this conversation")
     elif root.kind != "turn" and not (
-        prompt.replays_earlier_turns or prompt.has_callback or _is_made_in_loop(root.step, prompt)
+        prompt.replays_earlier_turns or prompt.has_callback or is_marked or _is_made_in_loop(root.step, prompt)
     ):
         is_recalled = any(
             says("remembers", name_at(step).replace(".", "_")) for step in flow.steps if step.flags & (KEY | RETURNED)
@@ -111,11 +118,23 @@ def _about_turns(flow: Flow, tier: str, prompt: RequestTemplate) -> Iterator[Dou
             yield prompt.step.doubting(Evidence.NO_HISTORY, "no history is seen to follow the prompt at {at}")
 
 
+def _is_newest_message(flow: Flow, prompt: RequestTemplate) -> bool:
+    """More than a name says so, or it is given to the function that replays the history."""
+    is_given = flow.source.step.routine is prompt.frame.routine and prompt.replays_earlier_turns
+    is_named = flow.trail.evidence & 1 << Evidence.NAMED_SOURCE.value
+    return not is_named or (is_given and prompt.frame.walk.models.says("users_message", name_at(flow.source.step)))
+
+
 def _is_asked_each_turn(reply: Flow, prompt: RequestTemplate) -> bool:
     if reply.root.step.node and reply.root.step.node.op == "param":  # a tool that starts another agent with it
         return False
     is_for_this_request = prompt.replays_earlier_turns and reply.root.step.routine is prompt.frame.routine
     return is_for_this_request or prompt.has_callback or _is_made_in_loop(reply.root.step, prompt)
+
+
+def _is_read_before_loop(flow: Flow, prompt: RequestTemplate) -> bool:
+    own = (step for step in flow.steps[1:] if step.routine is prompt.frame.routine)
+    return not prompt.replays_earlier_turns and prompt.is_made_before_loop(next(own, prompt.step))
 
 
 def _is_made_in_loop(made: Step, prompt: RequestTemplate) -> bool:
@@ -135,7 +154,7 @@ def _about_change(flow: Flow, tier: str, prompt: RequestTemplate) -> Iterator[Do
         )
     if kind == "random" and flow.root.cause in _ADDRESSES and has_flag(early, STORED):
         yield made.doubting(Evidence.MAY_NOT_ARRIVE, "the object at {at} is more likely compared than printed")
-    if kind in _OF_PEOPLE and has_flag(early, ELEMENT):
+    if kind in _OF_PEOPLE and has_flag(until(early, KEY), ELEMENT):
         yield made.doubting(Evidence.LOOKUP_KEY, "the id at {at} is one of many in a list, so it is data")
     calls = [step for step in until(flow.steps, ENTRY) if step.flags & (OPAQUE | SERIALISED) == OPAQUE]
     if flow.kind in _OF_PEOPLE and (len(calls) > 1 or (calls and prompt.rank < MODELLED and not flow.entry)):

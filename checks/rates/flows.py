@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 
 from ..evaluate import members, sequences
 from ..evaluate.calls import RECURSIVE
@@ -20,16 +20,21 @@ from ..evaluate.values import (
     Unknown,
     Value,
     has,
+    has_rival_constants,
     one,
 )
 from ..evaluate.walk import OUT_OF_BUDGET, Walk
 from ..evidence import Evidence
-from ..index.syntax import guards, tests_element
+from ..index.syntax import constant, guards, last_name, tests_element
 from ..index.trails import ELEMENT, ENTRY, JOINED, KEY, ONCE, WRITTEN, Step, Trail, first_with, joined, until
 from ..ir.nodes import AFTER_EXIT
+from .frequency import first_write, is_between_requests
 from .sources import SEARCH
 
+SWITCH = "switch"
+"""The cause of state that is a mode or a flag."""
 _MOST_OF_KIND = 2
+_MOST_IN_QUERY = 4
 _BUDGET = 150
 """The values that are looked through for one condition or key."""
 _FIXED_MODULES = ("os", "sys", "platform", "string", "math", "process", "path", "pathlib")
@@ -119,7 +124,8 @@ def likeness(flow: Flow) -> tuple[object, ...]:
 
 def _influences(walk: Walk, start: Thunk) -> Influences:
     found, seen = Influences(), set[Atom]()
-    pending = [(atom, trail) for atom, trail in _read(start)]
+    pending = list(_read(start))
+    found.flows += _switches(walk, tuple(pending), None)
     for atom, trail in pending:
         if atom in seen:
             continue
@@ -134,12 +140,39 @@ def _influences(walk: Walk, start: Thunk) -> Influences:
         if (isinstance(atom, Unknown) and is_gap(atom)) or members.class_of(one(atom)):
             found.gaps.append((atom if isinstance(atom, Unknown) else Unknown(reason="a whole object"), trail))
         for value, step in _behind(walk, atom):
+            found.flows += _switches(walk, value, joined(step, trail))
             pending += [
                 (inner, joined(before, joined(step, trail)))
                 for inner, before in value
                 if not isinstance(inner, Const) and inner not in seen
             ]
     return Influences(_surest(found.flows), found.gaps[:_MOST_OF_KIND])
+
+
+def _switches(walk: Walk, value: Value, onward: Trail | None) -> list[Flow]:
+    if not has_rival_constants(value):
+        return []
+    written = (trail for atom, trail in value if isinstance(atom, Const) and trail and trail.flags & WRITTEN)
+    return [flow for trail in written for flow in switched(walk, trail, onward)]
+
+
+def switched(walk: Walk, trail: Trail, onward: Trail | None = None) -> list[Flow]:
+    """A field that holds one of several constants is state, if one of them is stored between two requests."""
+    steps = trail.steps()
+    write = first_write(steps)
+    own = [step for step in steps[: steps.index(write)] if step.routine is write.routine] if write else []
+    if not write or len(own) != 1 or not _stores_literal(own[0]) or not is_between_requests(walk, write):
+        return []
+    source = Taint("state", write.flagged(write.flags, "another value is stored here"), cause=SWITCH)
+    return [flow_of(source, reduce(joined, [*steps[steps.index(write) + 1 :], onward], None))]
+
+
+def _stores_literal(store: Step) -> bool:
+    """`self.mode = "plan"` or `self.mode = Mode.PLAN`. What is worked out and then kept is a cache, and no mode."""
+    routine, node = store.routine, store.node
+    if not routine or not node or node.op not in ("put", "bind"):
+        return False
+    return constant(routine, node.args[-1]) is not None or last_name(routine, node.args[-1]).isupper()
 
 
 def _read(read: Thunk) -> Value:
@@ -154,6 +187,8 @@ def _behind(walk: Walk, atom: Atom) -> Iterable[tuple[Value, Step | None]]:
     if isinstance(atom, Seq):
         items, carried = sequences.loaded(atom)
         return [*((item.read(), None) for item in items), (carried, None)]
+    if isinstance(atom, Rec) and _is_query(atom):
+        return [(_read(read), None) for read in atom.fields.values()]
     if isinstance(atom, Taint):
         return [(_read(read), atom.step) for read in atom.cause]
     if isinstance(atom, Unknown):
@@ -164,12 +199,21 @@ def _behind(walk: Walk, atom: Atom) -> Iterable[tuple[Value, Step | None]]:
     return []
 
 
+def _is_query(record: Rec) -> bool:
+    """A few entries that are written out as an argument, as in `find({"owner": user_id})`."""
+    routine, node = (record.step.routine, record.step.node) if record.step else (None, None)
+    if not routine or not node or node.op != "record" or record.base or len(record.fields) > _MOST_IN_QUERY:
+        return False
+    holders = (holder for holder in routine.nodes if holder.op in ("call", "record"))
+    return any(routine.nodes[given] is node for holder in holders for given in holder.args)
+
+
 def key_step(unknown: Unknown) -> Step:
     """The call that its keys were given to. A part of what a call gives may owe nothing to any one argument."""
     assert unknown.origin
     step = unknown.origin.flagged(KEY)
     if unknown.reason in (OUT_OF_BUDGET, RECURSIVE):
-        return step.doubted(Evidence.LOOKUP_KEY, "the call at {at} was not read, and may not use the value")
+        return step.doubted(Evidence.UNREAD_CALL, "the call at {at} was not read, and may not use the value")
     return step
 
 

@@ -3,16 +3,17 @@
 from posixpath import basename
 
 from ..evaluate import callers
+from ..evaluate.fallbacks import is_for_missing_file
 from ..evaluate.heap import INITIALISERS
 from ..evaluate.walk import Walk, remembered
 from ..evidence import Evidence
 from ..index.project import Routine
 from ..index.syntax import guards, ingredients, is_in_handler, is_length, last_name, loops, words_in
-from ..index.trails import Doubt, Place, Step
+from ..index.trails import ONCE, WRITTEN, Doubt, Place, Step
 from ..ir.nodes import NONE, Node
 from ..models import Models
 from ..requests.context import is_graph_node, is_request, sends_each_pass
-from .sources import is_tool
+from .sources import is_tool, is_turn_hook
 
 _CLOCKS = ("time", "monotonic", "now", "utcnow")
 _SUREST_FIRST = (Evidence.TOOL_WRITE, Evidence.UNSEEN_WRITE, Evidence.SETTLED, Evidence.RARE_PATH)
@@ -23,6 +24,22 @@ def doubt_about_write(walk: Walk, write: Step) -> Doubt | None:
     assert write.routine
     assert write.node
     return _doubt_at(walk, write.routine, write.node)
+
+
+def is_between_requests(walk: Walk, write: Step) -> bool:
+    doubt = doubt_about_write(walk, write)
+    return doubt is None or doubt.kind == Evidence.TOOL_WRITE
+
+
+def first_write(steps: list[Step]) -> Step | None:
+    """The step at which a function puts the value in a field, a variable or a file that outlives the call."""
+    inside = set()
+    for step in steps:
+        is_write = step.flags & (WRITTEN | ONCE) == WRITTEN
+        if is_write and (step.routine in inside or step.note):
+            return step
+        inside.add(step.routine)
+    return None
 
 
 def _doubt_at(walk: Walk, routine: Routine, node: Node) -> Doubt | None:
@@ -44,7 +61,9 @@ def _doubt_about_function(walk: Walk, routine: Routine, place: Place) -> Doubt |
     if is_tool(walk, routine):
         return Doubt(Evidence.TOOL_WRITE, f"the code at {{at}} runs only when the model calls `{routine.title}`", place)
     frame = walk.open(routine)
-    if is_graph_node(walk, routine) or any(is_request(frame, node) for node in routine.nodes if node.op == "call"):
+    if is_graph_node(walk, routine) or is_turn_hook(walk, routine) or _takes_users_message(walk, routine):
+        return None
+    if any(is_request(frame, node) for node in routine.nodes if node.op == "call"):
         return None
     doubts = []
     for site in callers.callers_of(walk, routine):
@@ -55,11 +74,17 @@ def _doubt_about_function(walk: Walk, routine: Routine, place: Place) -> Doubt |
     return min(doubts, key=lambda doubt: _SUREST_FIRST.index(doubt.kind), default=unseen)
 
 
+def _takes_users_message(walk: Walk, routine: Routine) -> bool:
+    return any(walk.models.says("users_message", parameter.name) for parameter in routine.function.parameters)
+
+
 def _rare_condition(models: Models, routine: Routine, node: Node) -> str:
     if is_in_handler(routine, node):
         return "after an error"
     if is_under_command(models, routine, node):
         return "when the user gives a command"
+    if is_for_missing_file(routine, node):
+        return "when a file is missing"
     for test in (guard.args[0] for _, guard in guards(routine, node) if guard.value in ("if", "unless")):
         parts = [routine.nodes[part] for part in ingredients(routine, test, 12)]
         if any(part.op == "operator" and part.value in ("<", "<=", ">", ">=") for part in parts):

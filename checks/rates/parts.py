@@ -10,15 +10,16 @@ from ..evaluate.values import Choice, Const, Taint, Thunk, Unknown
 from ..evaluate.walk import FOR_CONDITIONS, FOR_NOTES, Walk
 from ..evidence import Evidence
 from ..index.syntax import constant, name_at, spelling
-from ..index.trails import ELEMENT, ENTRY, KEY, ONCE, OPAQUE, WRITTEN, Step, Trail, joined
+from ..index.trails import ELEMENT, ENTRY, KEY, ONCE, OPAQUE, RETURNED, WRITTEN, Step, Trail, joined, until
 from ..ir.nodes import IN_PLACE, RECEIVERS, Node
 from ..requests.layout import Block, RequestTemplate
 from ..requests.parts import Part, parts_of
 from .conditions import decided_by, selects_text
-from .flows import Flow, Influences, flow_of, influences, is_filter, is_gap, key_step, likeness
-from .frequency import doubt_about_write
+from .flows import Flow, Influences, flow_of, influences, is_filter, is_gap, key_step, likeness, switched
+from .frequency import doubt_about_write, first_write
 from .hints import OF_SESSION, OF_TURN
 from .sources import SEARCH
+from .stores import written_between_requests
 
 BYTES_PER_TOKEN = 4
 """An estimate, as `check` loads no tokenizer."""
@@ -84,6 +85,8 @@ def _rated(walk: Walk, part: Part, block: Block, position: int, seen: set[object
             seen.add(written)
             size = 0 if part.is_alternative else len(text.encode(errors="replace"))
             yield RatedPart("fixed", block, position, atom.step, size, text)
+        for flow in switched(walk, trail) if part.has_rival and trail and trail.flags & WRITTEN else ():
+            yield RatedPart(rate_of(flow), block, position, flow.trail, flow=flow)
         return
     found = _influences_on(walk, part)
     place = (position, atom.step.place if isinstance(atom, Choice) else part.entry and part.entry.place)
@@ -121,7 +124,8 @@ def _influences_on(walk: Walk, part: Part) -> Influences:
     if is_gap(atom) and not part.is_beside_source:
         found.gaps.insert(0, (atom, trail))
         is_explained = any(not flow.trail.evidence for flow in found.flows)
-        found.flows += [] if is_explained or not trail else _written_each_turn(walk, atom, trail)
+        if trail and not is_explained:
+            found.flows += _written_each_turn(walk, atom, trail) or written_between_requests(walk, atom, trail)
     return found
 
 
@@ -154,10 +158,20 @@ def _looked_up(walk: Walk, keys: tuple[Thunk, ...], call: Step, trail: Trail | N
             if source.kind == "history" and not is_searched and not flow.trail.flags & ELEMENT:
                 last = step.doubted(Evidence.LOOKUP_KEY, f"`{name}` at {{at}} is given the whole history")
             source = Taint("retrieved", source.step, cause=source)
+        elif _is_about_user(walk, flow, call, trail):
+            last = step.doubted(Evidence.USERS_DATA, f"`{name}` at {{at}} is taken to give each user's own data")
         elif source.kind != "input":
             last = step.doubted(Evidence.LOOKUP_KEY, f"the value may only be a key to other data in `{name}` at {{at}}")
         found.append(Flow(source, Trail(flow.trail, Trail(last, trail) if trail else last)))
     return Influences(found, behind.gaps)
+
+
+def _is_about_user(walk: Walk, key: Flow, call: Step, trail: Trail | None) -> bool:
+    """A user's id also picks shared things, such as a plan's limits. The names tell those from a profile."""
+    if key.kind != "identity" or key.source.cause or key.trail.flags & KEY or not trail:
+        return False
+    getters = (call, *(step for step in until(trail.steps(), ENTRY) if step.flags & RETURNED))
+    return any(walk.models.says("personal", name_at(step).rpartition(".")[2]) for step in getters)
 
 
 def _written_each_turn(walk: Walk, gap: Unknown, trail: Trail) -> list[Flow]:
@@ -184,17 +198,6 @@ def _is_of_passing_object(walk: Walk, write: Step) -> bool:
     field = str(constant(routine, write.node.args[1])) if write.node.op == "put" else ""
     says = walk.models.says
     return says("builds_request", owner) or says("loaded_once", owner) or says("setting", field.lstrip("_"))
-
-
-def first_write(steps: list[Step]) -> Step | None:
-    """The step at which a function puts the value in a field, a variable or a file that outlives the call."""
-    inside = set()
-    for step in steps:
-        is_write = step.flags & (WRITTEN | ONCE) == WRITTEN
-        if is_write and (step.routine in inside or step.note):
-            return step
-        inside.add(step.routine)
-    return None
 
 
 def _adds(write: Step, node: Node) -> bool:

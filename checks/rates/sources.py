@@ -1,6 +1,7 @@
 """Where a value starts to vary. These wrap the evaluator's nodes, and add what is known of prompts and turns."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 
 from ..evaluate import calls, expressions, members, parameters
@@ -84,6 +85,9 @@ def _parameter(frame: Frame, index: int, node: Node) -> Value:
 def _given_by_host(walk: Walk, routine: Routine, index: int) -> str | None:
     """What a parameter is, by what its function is for or does with it."""
     declared, position = parameters.declaration(routine, index)
+    is_payload = position == 0 and walk.models.takes_options  # all of its arguments come in one object
+    if is_payload and (is_tool(walk, routine) or is_turn_hook(walk, routine, "reports_turn")):
+        return "reply"
     if position == -1 or walk.models.says("setting", declared.name):
         return None
     if _is_sent_as_question(routine, index):
@@ -114,8 +118,28 @@ def is_tool(walk: Walk, routine: Routine) -> bool:
     says, cls = walk.models.says, routine.cls
     if any(says("marks_tool", last_name(routine, index)) for index in routine.function.decorators):
         return True
+    for around, taker in _takers(routine):  # `{name, description, execute() {}}`, or `server.tool(name, handler)`
+        if taker.op == "call" and says("adds_tool", last_name(around, taker.args[0])):
+            return True
+        if sum(says("tool_text", key) for key in taker.names) > 1:
+            return says("runs_tool", routine.name)
     bases = (base.rpartition(".")[2] for base in cls.outline.bases) if cls else ()
     return says("runs_tool", routine.name) and any(says("tool_base", base) for base in bases)
+
+
+def is_turn_hook(walk: Walk, routine: Routine, topic: str = "turn_event") -> bool:
+    """`host.on("tool_result", handler)`, or a handler under such a key."""
+    events = (constant(around, taker.args[1]) for around, taker in _takers(routine) if taker.op == "call")
+    return any(walk.models.says(topic, str(event).replace(".", "_")) for event in (routine.name, *events))
+
+
+def _takers(routine: Routine) -> Iterator[tuple[Routine, Node]]:
+    """The calls and records in which a nested function is written."""
+    if around := routine.parent:
+        own = routine.siblings.index(routine)
+        for index in (at for at, node in enumerate(around.nodes) if node.op == "function" and node.value == own):
+            users = (around.nodes[user] for user in around.users.get(index, ()))
+            yield from ((around, user) for user in users if user.op == "record" or index in user.args[1:])
 
 
 def _variable(frame: Frame, index: int, node: Node) -> Value:
@@ -247,7 +271,7 @@ def _named_result(frame: Frame, value: Value, arguments: Arguments, written: str
         return value
     if name == "get" and any("ContextVar" in atom.name for atom in atoms(value, Unknown)):
         return hints.by_name(walk, arguments.step, value, re.sub(r"(_(var|ctx|context))+$", "", owner, flags=re.I))
-    thing = name.removeprefix("get").lstrip("_") or name
+    thing = re.sub(r"\A(?:get|list|fetch|load)_?", "", name) or name
     is_verb = thing == name and walk.models.named_source(name) == "message"  # `db.query()`
     return value if name[:1].isupper() or is_verb else hints.by_name(walk, arguments.step, value, thing)
 

@@ -1,10 +1,11 @@
 """Functions that a host calls under a known name before each request, and whose answer becomes the prompt."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ..evaluate import members, sequences
 from ..evaluate.frames import Frame
-from ..evaluate.values import NOTHING, UNKNOWN, Func, Rec, Value, atoms, one, ready, union
+from ..evaluate.values import NOTHING, UNKNOWN, Choice, Func, Rec, Value, atoms, has, one, ready, union
 from ..evaluate.walk import Walk
 from ..index.project import Routine
 from ..index.syntax import constant, unwrap
@@ -95,14 +96,24 @@ def _changed(frame: Frame, parameter: Parameter, hook: Hook) -> Value:
     return given[frame.routine.function.exits.get(parameter.name, NONE)]
 
 
+def _under(walk: Walk, answer: Value, key: str) -> Value:
+    """A handler that answers only some of the time leaves the host's own prompt for the rest."""
+    found = [members.path(walk, answer, key.split("."))]
+    for atom, trail in answer:
+        if isinstance(atom, Choice) and not all(has(side, Rec) for side in atom.sides):
+            first, second = (members.path(walk, side, key.split(".")) for side in atom.sides)
+            found.append(one(replace(atom, sides=(first, second)), trail))
+    return union(found)
+
+
 def _prompt(frame: Frame, hook: Hook) -> RequestTemplate:
     walk, routine, answer = frame.walk, frame.routine, _answer(frame, hook)
     prompt = RequestTemplate(frame, Step(routine.place(routine.function.at), ""), MODELLED)
     prompt.is_conversation = prompt.has_callback = True
     prompt.read_model = lambda: union(members.member(walk, answer, key) for key in listed(hook.model))
     for key in listed(hook.tools):
-        prompt.blocks += tool_blocks(walk, members.path(walk, answer, key.split(".")))
+        prompt.blocks += tool_blocks(walk, _under(walk, answer, key))
     prompt.blocks += [Block("tools", measure(walk, members.member(walk, answer, key))) for key in listed(hook.tool)]
     for key in listed(hook.system):
-        prompt.blocks += content_blocks(walk, members.path(walk, answer, key.split(".")), "system")
+        prompt.blocks += content_blocks(walk, _under(walk, answer, key), "system")
     return prompt

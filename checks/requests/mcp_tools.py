@@ -40,6 +40,7 @@ _OF_TOOLS = re.compile(
 )
 _SCHEMA_FIELDS = ("inputSchema", "input_schema")
 _ONLY_LOOKS = ("str", "repr", "print", "len", "isinstance")
+_CACHE_UNASKED = ("OpenAI", "AsyncOpenAI", "ChatOpenAI", "litellm")
 _SORTS = ("sorted", "sort", "toSorted")
 
 
@@ -53,11 +54,15 @@ def prompts_in(frame: Frame) -> Iterator[RequestTemplate]:
         if listed and not context.is_in_interface(frame):
             order = via(listed[:1], routine.step(guard, "is iterated here", ITERATED))  # one sort mends them all
             prompt = RequestTemplate(frame, routine.step(maker), NAMED, blocks=[Block("tools", Content(order))])
-            if not project_sets_markers(frame):
+            if not project_sets_markers(frame) and not _has_automatic_cache(frame):
                 prompt.doubt = prompt.step.doubting(Evidence.NOT_CACHED, UNFOLLOWED)
             elif _sorts_tools(walk, routine.file):
                 prompt.doubt = prompt.step.doubting(Evidence.MAY_BE_CONSTANT, SORTED_ELSEWHERE)
             yield prompt
+
+
+def _has_automatic_cache(frame: Frame) -> bool:
+    return any(frame.walk.project.mentioning(client, frame.routine.file) for client in _CACHE_UNASKED)
 
 
 def _is_mcp(atom: Atom) -> bool:

@@ -22,6 +22,7 @@ from ..evaluate.values import (
     Unknown,
     Value,
     gap,
+    has_rival_constants,
     one,
     via,
 )
@@ -62,6 +63,8 @@ class Part(NamedTuple):
     """It is sent only in place of a longer text."""
     is_beside_source: bool = False
     """A source in the same value says what this unknown one is."""
+    has_rival: bool = False
+    """The same value may be another constant."""
 
 
 def measure(walk: Walk, value: Value) -> Content:
@@ -80,6 +83,7 @@ def parts_of(walk: Walk, value: Value) -> list[Part]:
     def visit(options: Value, outer: Trail | None, entry: Step | None, clears: frozenset[str], is_other: bool) -> None:
         ranked = sorted(options, key=lambda option: -_measure_atom(walk, option[0]).wording) if options[1:] else options
         has_source = any(isinstance(atom, Taint) and atom.kind != "set" for atom, _ in options)
+        has_rival = has_rival_constants(options)
         for position, (atom, before) in enumerate(ranked):
             trail, wording = joined(before, outer), _measure_atom(walk, atom).wording
             way = 0 if not trail or isinstance(atom, Const) else trail.evidence << 32 | trail.flags & _WEAKENING
@@ -91,7 +95,7 @@ def parts_of(walk: Walk, value: Value) -> list[Part]:
             if isinstance(atom, Const | Choice | Unknown) or (
                 isinstance(atom, Taint) and atom.kind not in (*clears, "set")
             ):
-                found.append(Part(atom, trail, entry, clears, is_alternative, has_source))
+                found.append(Part(atom, trail, entry, clears, is_alternative, has_source, has_rival))
             inner = clears | atom.clears if isinstance(atom, Text | Unknown) else clears
             for part, step in _placed(walk, atom):
                 is_entry = step is not None and step.flags & ENTRY

@@ -218,7 +218,11 @@ def _of_positions(frame: Frame, call: Node) -> Iterator[RequestTemplate]:
     callee = last_name(routine, call.args[0])
     starts_talk = callee[:1].isupper() and (says("agent", callee) or says("keeps_history", callee))
     if not is_logged and (starts_talk or any(says("history", name) for name in names)):
-        yield from (_named(frame, call, frame[given]) for name, given in names.items() if says("system_text", name))
+        system = [given for name, given in names.items() if says("system_text", name)]
+        yield from (_named(frame, call, frame[given]) for given in system)
+        for given in (given for name, given in names.items() if system and says("tool_list", name)):
+            blocks, around = tool_blocks(frame.walk, frame[given]), tuple(loops(routine, call))
+            yield RequestTemplate(frame, routine.step(call), NAMED, is_conversation=True, blocks=blocks, loops=around)
 
 
 def _of_attribute(frame: Frame, index: int) -> Iterator[RequestTemplate]:

@@ -34,9 +34,17 @@ def route_to_request(
     def is_goal(stop: Stop, user: int) -> bool:
         return _is_request(walk, stop, user) and not (skips_uncached and sends_uncached(walk, stop.routine))
 
-    return uses(
+    def is_handed_over(stop: Stop, user: int) -> bool:
+        store = stop.routine.nodes[user]
+        return _is_agents_history(walk, stop.routine, store) and store.args[2] == stop.index
+
+    route = uses(
         is_goal, walk, routine, starts, may_leave=may_leave, is_in_place=is_in_place, skips_loading=skips_loading
     )
+    if route or skips_loading or skips_uncached or not may_leave:
+        return route
+    # An agent sends the history that it is given, even where the way through its code is lost.
+    return uses(is_handed_over, walk, routine, starts, may_leave=False)
 
 
 def library_request(walk: Walk, routine: Routine, starts: list[int]) -> Destination | None:
@@ -124,6 +132,13 @@ def _is_request(walk: Walk, stop: Stop, index: int) -> bool:
         and not says("summarises", last_name(routine, user.args[0]))
         and all(_is_stub(function.routine) for function in calls.functions_behind(frame, user.args[0]))
     )
+
+
+def _is_agents_history(walk: Walk, routine: Routine, store: Node) -> bool:
+    """`agent.history = recent`"""
+    says = walk.models.says
+    is_agents = store.op == "put" and says("agent", last_name(routine, store.args[0]))
+    return is_agents and says("history", str(constant(routine, store.args[1])))
 
 
 def _is_stub(routine: Routine) -> bool:

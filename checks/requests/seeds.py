@@ -90,6 +90,9 @@ _NEWEST_ROWS = _has(
     rb"""|\b(?:limit|take)\s*[:=][^;]{0,200}desc\b|order_by\(\s*["']-"""
 )
 
+_ENDS_ARGUMENT = _has(rb"\s*[,)]")
+_HISTORY_BY_POSITION = _has(rb"(?i)\.\w+\((?:\s*[\w.]+,)*\s*[\w.]*(?:history|messages),[\s\w.,?:>]*tools")
+
 _FILLS_TEMPLATE = (
     _Trigger(
         TEMPLATES, _CALLED, unit_has=_has(rb"(?i)prompt|chain|template|executor|\.pipe\(|\w \| \w|format_?messages")
@@ -227,7 +230,7 @@ class Seeder:
         if says("system_content", word):
             found.append(_Trigger(SINKS, before=_has(rb"""content["']?\s*[=:]\s*\Z""")))
         if says("system_text", word):
-            found.append(_Trigger(SINKS, self._given))
+            found += [_Trigger(SINKS, self._given), _Trigger(SINKS, _ENDS_ARGUMENT, nearby=_HISTORY_BY_POSITION)]
         if says("agent_text", word) or word == "tools":
             found.append(_Trigger(SINKS, self._passed, nearby=_REQUEST))
         if word == "tools":  # handed on as it is, so only a local list is news

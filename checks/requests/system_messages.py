@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
-from ..evaluate import calls, sequences
+from ..evaluate import callers, calls, sequences
 from ..evaluate.frames import Frame
-from ..evaluate.values import Atom, Seq, Value, atoms, has, shapes
+from ..evaluate.values import Atom, Rec, Seq, Value, atoms, has, shapes
 from ..evaluate.walk import FOR_NOTES, FOR_TEXT
 from ..evidence import Evidence
 from ..index.project import Routine
@@ -19,6 +19,8 @@ from .layout import WRITTEN, Block, RequestTemplate, as_message, content_blocks,
 _PERSONA = re.compile(r"\s*You(?: are|'re) (?:an? |the |[A-Z{$]|\Z)")
 APPENDED = "the system message at {at} may be appended to the conversation, where it costs nothing"
 SHOWN = "a chat window may only show the message at {at}"
+_MOST_PLACERS = 3
+"""A helper with more callers makes notices for any of them."""
 _CARRIERS = ("bind", "typed", "choice", "looped", "carried", "list")
 _ADDS = ("append", "prepend", "insert", "extend", "splice")
 _MAKES_LIST = ("list", "touch", "put", "operator", "call")
@@ -110,7 +112,7 @@ def prompt_of_message(frame: Frame, index: int, modelled: set[int]) -> RequestTe
     message = routine.nodes[index]
     is_opening = opens_conversation(frame, _content_node(message), names) and not _is_stored_notice(frame, message)
     is_opening |= is_backwards and context.is_last_addition(frame, lists)
-    if not is_first and not is_opening:
+    if not is_first and not is_opening and not _is_put_first_by_caller(frame, index, carriers):
         prompt.doubt = outside_prefix(prompt.step)
     elif not senders and routine.nodes[index].op == "call" and context.is_in_interface(frame):
         prompt.doubt = outside_prefix(prompt.step, SHOWN)
@@ -118,6 +120,22 @@ def prompt_of_message(frame: Frame, index: int, modelled: set[int]) -> RequestTe
         walk.grant(FOR_NOTES if prompt.doubt else FOR_TEXT)
         prompt.blocks = content_blocks(walk, content_of(frame, index), "system")
     return prompt
+
+
+def _is_put_first_by_caller(frame: Frame, message: int, carriers: list[int]) -> bool:
+    """A helper returns the message, and a caller's list has only system messages in front of it."""
+    routine, walk = frame.routine, frame.walk
+    if routine.function.result not in carriers or routine.function.yields or context.is_message_maker(frame):
+        return False
+    made, sites = routine.place(routine.nodes[message].at), callers.callers_of(walk, routine)
+    for site in sites if len(sites) <= _MOST_PLACERS else ():
+        lists = lists_among(site.frame.routine, carriers_of(site.frame, site.index))
+        for item in sequences.listing(walk, site.frame[lists[0]]).items if lists else ():
+            if item.repeats != 1 or item.is_kept or as_message(walk, entry := item.read())[0] != "system":
+                break
+            if any(record.step and record.step.place == made for record in atoms(entry, Rec)):
+                return True
+    return False
 
 
 def _names(frame: Frame, carriers: list[int]) -> list[str]:

@@ -1,6 +1,9 @@
 from collections.abc import Iterator
 
 from ..analysis import Analysis
+from ..index.syntax import loops
+from ..index.trails import ELEMENT, ENTRY, until
+from ..rates.flows import Flow
 from ..rates.positions import PlacedFlow
 from .rule import Candidate, Rule, candidate_of
 
@@ -13,16 +16,28 @@ def check(analysis: Analysis) -> Iterator[Candidate]:
         what = "what is fetched or measured for each turn" if is_fetched else "text from the newest turn"
         if (placed.tier != "tools" or not is_fetched) and _may_have_turns(placed):
             yield candidate_of(placed, "warning", what + " is rendered into {tier}")
+    for placed in analysis.in_prefix("history"):
+        if placed.tier == "system" and _is_transcript(placed.flow) and _may_have_turns(placed):
+            yield candidate_of(placed, "warning", "the conversation so far is rendered into {tier}")
     for placed in analysis.in_prefix("turn"):
         if placed.prompt.is_turn_of(placed.flow.source):
             yield candidate_of(placed, "error", "a turn counter changes {tier} on every turn")
+
+
+def _is_transcript(flow: Flow) -> bool:
+    """Each message is put into wording, where an adapter would only hand one on."""
+    writer = flow.entry and flow.entry.routine
+    if not writer or not flow.trail.flags & ELEMENT:
+        return False
+    own = (step.node for step in until(flow.steps, ENTRY) if step.routine is writer and step.node)
+    return any(node.op not in ("bind", "guard") and loops(writer, node) for node in own)
 
 
 def _may_have_turns(placed: PlacedFlow) -> bool:
     """A one-shot call is given its question and its data in the system text too often for that to be worth a note."""
     if placed.flow.root.kind == "turn":
         return placed.prompt.is_turn_of(placed.flow.root)
-    return placed.prompt.is_declared_stable or not placed.prompt.is_one_shot
+    return placed.prompt.is_declared_stable or bool(placed.prompt.marked) or not placed.prompt.is_one_shot
 
 
 RULE = Rule(

@@ -33,7 +33,7 @@ from ..evaluate.values import (
 from ..evaluate.walk import Walk
 from ..evidence import Evidence
 from ..index.project import Routine
-from ..index.syntax import constant, spelling, words_in
+from ..index.syntax import constant, given_names, spelling, words_in
 from ..index.trails import KEY, ONCE, OPAQUE, SERIALISED, Step
 from ..ir.nodes import NONE
 from ..models import snake_case
@@ -181,7 +181,8 @@ def _calls_and_keywords(routine: Routine) -> str:
     stores = (at for at, node in enumerate(routine.nodes) if node.op == "slice" and node.args[1:] == (NONE, NONE))
     words = ["[:]=sorted(" for at in stores if "sorted" in words_in(routine, at - 1)]
     for index in routine.calls:
-        words += [f"{spelling(routine, index)}(", *(f"{name}=" for name in routine.nodes[index].names if name)]
+        keywords = filter(None, given_names(routine, routine.nodes[index]))
+        words += [f"{spelling(routine, index)}(", *(f"{name}=" for name in keywords)]
     return " ".join(words)
 
 

@@ -1,0 +1,120 @@
+"""A file, a table or a service that the prompt reads, and that the project itself writes between two requests."""
+
+import re
+from collections.abc import Iterator
+
+from ..evaluate.values import Taint, Unknown
+from ..evaluate.walk import Walk, remembered
+from ..evidence import Evidence
+from ..index.project import File, Routine
+from ..index.syntax import asked_once, calls_named, ingredients, last_name, name_at, spelling, words_in
+from ..index.trails import ENTRY, RETURNED, STORED, WRITTEN, Step, Trail, until
+from ..ir.nodes import CALLS, RECEIVERS
+from ..models import snake_case
+from .flows import Flow, flow_of
+from .frequency import doubt_about_write, first_write, is_between_requests
+
+OUTSIDE = "outside"
+"""The cause of state that is kept outside the program."""
+_WRITES_FILE = ("write_text", "writeFile", "writeFileSync", "appendFile", "appendFileSync")
+_MAY_WRITE = (*_WRITES_FILE, "open", "execute", "executemany", "prepare", "query", "run")
+_WRITING = re.compile(r"[wa][bt+]*\Z|\s*(?i:insert|replace|update)\s")
+"""A file's mode, or the start of a statement in SQL."""
+_TABLE = re.compile(r"""(?i)\b(?:from|into|update)\s+["`]?(\w+)""")
+_QUERY = re.compile(r"(?i)\s*(?:select|insert|replace|update)\s")
+_FILE_NAME = re.compile(r"[\w.-]+\.(?:md|txt|jsonl?|ya?ml|log)\Z")
+_GETTER = re.compile(r"_?(?:a|async_)?(?:get|load|list|fetch|read)_(?:all_|recent_|latest_)?(\w+?)(?:_for_\w+|_async)?")
+_SETTERS = ("add", "append", "create", "insert", "record", "save", "store", "update", "upsert", "write")
+_NEARBY_NODES = 30
+_MOST_WRITERS = 8
+
+
+def written_between_requests(walk: Walk, gap: Unknown, trail: Trail) -> list[Flow]:
+    """A value from outside changes on each turn if it is read again, and something writes it on each turn."""
+    steps = trail.steps()
+    read = gap.origin or steps[0]
+    kept = first_write(steps)
+    if not (read.routine and read.node and read.node.op == "call") or (kept and doubt_about_write(walk, kept)):
+        return []
+    for write in _writes_of_resource(walk, read.routine, read.place.at):
+        if is_between_requests(walk, write):
+            return [_flow(write, read, trail)]
+    getters = (read, *(step for step in until(steps, ENTRY) if step.flags & RETURNED))
+    for getter in getters if trail.flags & ENTRY else ():
+        name = name_at(getter).rpartition(".")[2]
+        for write in _calls_of_setters(walk, getter.place.file, name):
+            if is_between_requests(walk, write):
+                text = f"only the names say that `{name}` at {{at}} reads what was written"
+                return [_flow(write, getter.doubted(Evidence.NAME_MATCH, text), trail)]
+    return []
+
+
+def _flow(write: Step, read: Step, trail: Trail) -> Flow:
+    source = write.flagged(STORED | WRITTEN, "this is written between two requests")
+    way = Trail(read.flagged(0, "is read back here"), Trail(read, trail))
+    return flow_of(Taint("state", source, cause=OUTSIDE), way)
+
+
+@remembered([])
+def _writes_of_resource(walk: Walk, reader: Routine, at: int) -> list[Step]:
+    """In the reader's own file, as a store's reads and writes stand side by side."""
+    wanted = {name for call in reader.calls if reader.nodes[call].at == at for name in _resources(reader, call)}
+    file = reader.file
+    units = [(file, unit) for name in _MAY_WRITE if wanted for unit in file.units_referring(CALLS, name)]
+    return [
+        writer.step(writer.nodes[call])
+        for writer in walk.afford(units)[0]
+        if not _is_for_settings(walk, writer)
+        for call in writer.calls
+        if _writes(writer, call) and not wanted.isdisjoint(_resources(writer, call))
+    ]
+
+
+def _is_for_settings(walk: Walk, routine: Routine) -> bool:
+    """People change those, and seldom."""
+    module = routine.file.path.rpartition("/")[2].partition(".")[0]
+    return walk.models.says("setting", routine.name) or walk.models.says("loaded_once", module)
+
+
+def _writes(routine: Routine, call: int) -> bool:
+    name, given = last_name(routine, call), routine.nodes[call].args[1:]
+    words = (word for argument in given if name in _MAY_WRITE for word in words_in(routine, argument)[:4])
+    return name in _WRITES_FILE or any(map(_WRITING.match, words))
+
+
+@asked_once
+def _resources(routine: Routine, call: int) -> frozenset[str]:
+    """The tables or files that a call names; else the fields, constants and functions that give it a path."""
+    node = routine.nodes[call]
+    operands = node.args[:1] if last_name(routine, call).endswith("_text") else node.args[:2]  # not what is written
+    parts = [part for operand in operands for part in ingredients(routine, operand, _NEARBY_NODES)]
+    texts = [str(routine.nodes[part].value) for part in parts if routine.nodes[part].op == "const"]
+    named = {table.lower() for text in texts if _QUERY.match(text) for table in _TABLE.findall(text)[:1]}
+    named |= {found[0] for text in texts if (found := _FILE_NAME.search(text))}
+    return frozenset(named or (spelling(routine, part) for part in parts if _holds_path(routine, part)))
+
+
+def _holds_path(routine: Routine, index: int) -> bool:
+    node = routine.nodes[index]
+    if node.op not in ("get", "name") or not snake_case(str(node.value)).endswith(("file", "path")):
+        return False
+    is_own_field = node.op == "get" and spelling(routine, node.args[0]) in RECEIVERS
+    return is_own_field or (node.op == "name" and node.value not in routine.file.outline.imports)
+
+
+@remembered([])
+def _calls_of_setters(walk: Walk, near: File, getter: str) -> list[Step]:
+    """`add_fact` and `saveFacts`, for `get_facts`."""
+    found = _GETTER.fullmatch(snake_case(getter))
+    if not found or not walk.models.says("gathered", found[1]):
+        return []
+    names = list(_setters_of(found[1], in_camel_case=near.language != "python"))
+    units = [unit for name in names for unit in walk.project.referring(CALLS, name, near)]
+    writers = walk.afford(units[:_MOST_WRITERS])[0]
+    return [writer.step(call) for writer in writers for call in calls_named(writer, *names)]
+
+
+def _setters_of(things: str, *, in_camel_case: bool) -> Iterator[str]:
+    for noun in dict.fromkeys((things, re.sub(r"s\Z", "", re.sub(r"ies\Z", "y", things)))):
+        for verb in _SETTERS:
+            yield verb + noun.title().replace("_", "") if in_camel_case else f"{verb}_{noun}"
