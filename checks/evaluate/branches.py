@@ -90,9 +90,7 @@ def narrowed(frame: Frame, read: Node) -> Value:
     for _, guard in guards(routine, read):
         if guard.value in ("if", "unless"):
             ruled_out = guard.value == "unless"
-            value = tuple(
-                option for option in value if _truth_for(frame, guard.args[0], owner, option) is not ruled_out
-            )
+            value = tuple(option for option in value if truth_for(frame, guard.args[0], owner, option) is not ruled_out)
     return value
 
 
@@ -104,12 +102,12 @@ def _is_instance(frame: Frame, option: Option, kind: int) -> bool | None:
     return ref.cls in classes.lineage(frame.walk, cls) if members.is_made_in_view((option,)) else None
 
 
-def _truth_for(frame: Frame, index: int, owner: int, option: Option) -> bool | None:
+def truth_for(frame: Frame, index: int, owner: int, option: Option) -> bool | None:
     """Whether `owner.flag` or `owner.kind == "literal"` holds for one of the things that the owner may be."""
     routine = frame.routine
     node = routine.nodes[unwrap(routine, index)]
     if node.op == "operator" and node.value == "not":
-        return _negated(_truth_for(frame, node.args[0], owner, option))
+        return _negated(truth_for(frame, node.args[0], owner, option))
     if node.op == "call" and node.args[1:2] == (owner,) and last_name(routine, node.args[0]) == "isinstance":
         return _is_instance(frame, option, node.args[-1])
     is_comparison = node.op == "operator" and node.value in ("==", "!=") and len(node.args) == 2

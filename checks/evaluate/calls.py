@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..evidence import Evidence
 from ..index.project import Class, Routine
 from ..index.syntax import guards, last_name, spelling, unwrap, words_in
-from ..index.trails import LOADED, ONCE, RETURNED, Step
+from ..index.trails import LOADED, ONCE, RETURNED, Step, Trail
 from ..ir.nodes import CONSTRUCTOR, NONE, Node
 from . import annotations, classes, heap, members, mutations
 from .frames import Arguments, Call, Frame
@@ -210,9 +210,9 @@ def _no_result(routine: Routine) -> Value:
     return gap(f"`{routine.title}` returns nothing that is in view")
 
 
-def special_method(walk: Walk, atom: Atom, name: str, note: str) -> Value | None:
+def special_method(walk: Walk, atom: Atom, name: str, note: str, trail: Trail | None = None) -> Value | None:
     """The result of a method that the language itself calls; None if the object has no such method."""
-    for method in atoms(members.member(walk, one(atom), name), Func)[:1]:
+    for method in atoms(members.member(walk, one(atom, trail), name), Func)[:1]:
         return enter(walk, method, Arguments(method.routine.step(method.routine.nodes[0], note)))
     return None
 

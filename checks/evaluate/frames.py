@@ -22,6 +22,7 @@ class Frame:
         "arguments",
         "closure",
         "first_pass",
+        "inner",
         "main",
         "memo",
         "outer",
@@ -50,6 +51,8 @@ class Frame:
         self.memo: dict[int, Value] = {}
         self.main = self
         self.first_pass: Frame | None = None
+        self.inner: Node | None = None
+        """The result of an inner loop that this frame is for. The loops around that one are on any pass."""
 
     def __getitem__(self, index: int) -> Value:
         return self.walk.value(self, index)
@@ -60,6 +63,11 @@ class Frame:
             twin = Frame(self.walk, self.routine, self.arguments, self.receiver, self.closure, self.outer)
             twin.main, twin.first_pass, self.first_pass = self, twin, twin
         return self.first_pass
+
+    def within(self, inner: Node) -> Frame:
+        twin = Frame(self.walk, self.routine, self.arguments, self.receiver, self.closure, self.outer)
+        twin.main, twin.first_pass, twin.inner = self, twin, inner
+        return twin
 
 
 @dataclass(slots=True, eq=False)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from ..evidence import Evidence
 from ..index.project import Class, File, Routine
-from ..index.syntax import stores_of, unwrap
+from ..index.syntax import spelling, stores_of, unwrap
 from ..index.trails import FACTORY, ONCE, STORED, WRITTEN, Step, Trail
-from ..ir.nodes import CONSTRUCTOR, WRITES_ATTRIBUTE, WRITES_OWN, WRITES_VARIABLE, Node
+from ..ir.nodes import CONSTRUCTOR, RECEIVERS, WRITES_ATTRIBUTE, WRITES_OWN, WRITES_VARIABLE, Node
 from . import callers, classes, growth, members, parameters, scopes
 from .frames import Frame
 from .values import (
@@ -160,6 +160,11 @@ def _affordable(walk: Walk, units: list[tuple[File, int]]) -> tuple[list[Routine
 
 
 def _own_writers(walk: Walk, family: list[Class], key: str) -> tuple[list[Routine], Value]:
+    found, rest = _writing_own(walk, family, key)
+    return [routine for routine in found if routine.cls and routine.has_receiver and stores_of(routine, key)], rest
+
+
+def _writing_own(walk: Walk, family: list[Class], key: str) -> tuple[list[Routine], Value]:
     units = [
         (cls.file, unit)
         for cls in family
@@ -168,8 +173,7 @@ def _own_writers(walk: Walk, family: list[Class], key: str) -> tuple[list[Routin
         for unit in (*cls.file.units_referring(WRITES_OWN, key), *_naming_constructor(cls, key))
         if cls.file.outline.units[unit].owner == cls.index
     ]
-    found, rest = _affordable(walk, units)
-    return [routine for routine in found if routine.cls and routine.has_receiver and stores_of(routine, key)], rest
+    return _affordable(walk, units)
 
 
 def _naming_constructor(cls: Class, key: str) -> list[int]:
@@ -195,7 +199,16 @@ def _with_writes(walk: Walk, cls: Class, family: list[Class], key: str, value: V
     later = (writer for writer in writers if writer.name not in INITIALISERS)
     outcomes = [growth.kept(walk, writer, value, _after(walk, writer, key, value)) for writer in later]
     outside = NOTHING if members.class_of(value) else _written_from_outside(walk, cls, key, value)
-    return union([*(outcomes or [value]), outside, rest])
+    return union([*(outcomes or [value]), *_written_by_closures(walk, family, key, value), outside, rest])
+
+
+def _written_by_closures(walk: Walk, family: list[Class], key: str, before: Value) -> Iterator[Value]:
+    """`bus.on("usage", () => { this.spent += 1 })`"""
+    for writer in _writing_own(walk, family, key)[0]:
+        for store in stores_of(writer, key) if writer.parent else ():
+            if spelling(writer, store.args[0]) in RECEIVERS:
+                step = writer.step(store, f"is stored in `{key}`", STORED | WRITTEN)
+                yield _after_outside_store(walk, writer, store, step, before)
 
 
 def _written_from_outside(walk: Walk, cls: Class, key: str, before: Value) -> Value:

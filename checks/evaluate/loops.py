@@ -54,7 +54,8 @@ def element(frame: Frame, index: int, node: Node) -> Value:
 
 def carried(frame: Frame, index: int, node: Node) -> Value:
     if frame.main is not frame:
-        return frame[node.args[1]]
+        is_of_outer = frame.inner and frame.inner.value != node.value and node.args[0] < frame.inner.args[0]
+        return (is_of_outer and frame.main[index]) or frame[node.args[1]]
     value = _after_passes(frame, node, is_kept=True)
     first = frame.on_first_pass()
     if is_number(first[node.args[1]]) and is_number(first[node.args[2]]):
@@ -87,7 +88,9 @@ def _turn(frame: Frame, node: Node, loop: int) -> Value:
 
 
 def _after_passes(frame: Frame, node: Node, *, is_kept: bool) -> Value:
-    first, walk, guard = frame.on_first_pass(), frame.walk, frame.routine.nodes[node.args[0]]
+    walk, guard = frame.walk, frame.routine.nodes[node.args[0]]
+    is_inner = not is_kept and frame.main is frame and loops(frame.routine, guard)
+    first = frame.within(node) if is_inner else frame.on_first_pass()
     iterable = guard.args[0] if guard.value == "for" else NONE
     step = frame.routine.step(guard, "is iterated here", ITERATED)
 

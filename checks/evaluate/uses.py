@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from ..index.project import Class, File, Routine
-from ..index.syntax import constant, holders, imported_name, loops, spelling, unwrap
+from ..index.syntax import constant, holders, imported_name, last_name, loops, spelling, unwrap
 from ..ir.nodes import CONSTRUCTOR, NONE, RECEIVERS, SPREAD, WRITES_OWN, Node
 from . import callers, calls, classes, heap, members
 from .parameters import passed_by
@@ -104,6 +104,8 @@ def _onward(walk: Walk, stop: Stop, *, may_leave: bool) -> Iterator[Stop]:
             yield from (*_built_by(routine, index), *_fields_filled_by(walk, routine, index))
         elif user.op == "index" and user.args[0] == current and _is_counter(routine, user):
             yield from _built_by(routine, loops(routine, user)[0])
+        elif user.op == "index" and user.args[0] == current and _picks_conversation(walk, routine, user):
+            yield Stop(routine, index)
         elif user.op == "put" and user.args[2] == current and isinstance(key := constant(routine, user.args[1]), str):
             yield from _readers(walk, routine, key, may_leave, owner=spelling(routine, user.args[0]))
             if may_leave and walk.models.says("history", key):
@@ -149,6 +151,11 @@ def _is_counter(routine: Routine, read: Node) -> bool:
     return key.op in ("carried", "element") and [key.args[0]] == loops(routine, read)[:1]
 
 
+def _picks_conversation(walk: Walk, routine: Routine, read: Node) -> bool:
+    """`histories[chat_id]`"""
+    return walk.models.says("key", last_name(routine, read.args[1]))
+
+
 def _unpacked(walk: Walk, results: Stop, part: int) -> Iterator[Stop]:
     """`return messages, count`: where the callers take that part out again."""
     routine = results.routine
@@ -186,6 +193,8 @@ def _after_calls(walk: Walk, routine: Routine) -> Iterator[Stop]:
 
 def _as_callback(walk: Walk, routine: Routine) -> Iterator[Stop]:
     """Where the result goes when a library calls the function: a field's factory, or a hook that edits the history."""
+    if (around := routine.parent) and routine.name == "lambda":  # `defaultdict(lambda: deque(maxlen=30))`
+        yield from (Stop(around, call) for call in around.calls if last_name(around, call) == "defaultdict")
     if routine.parent and routine.parent.cls and routine.parent.function.kind == "statement":
         yield from (reader for name in routine.unit.binds for reader in _readers(walk, routine.parent, name, True))
     elif routine.function.kind == "function" and not routine.parent and callers.is_uncalled(walk, routine):

@@ -23,6 +23,7 @@ from ..requests.routes import route_to_request
 _MAX_NESTING = 6
 _MAX_HOPS = 3
 _CALLED = re.compile(rb"(?<!\w)(?:([A-Za-z_]\w*)\.)?([A-Za-z_]\w*)\(")
+_MAPPED = re.compile(rb"\.map\((\w+)\)")
 _CALLEE_BACKWARDS = re.compile(rb"\(\w+(?:\.\w+)?")
 _FRESH = re.compile(rb"(?:uuid\w*|UUID|[nN]ow|time(?:since)?|human\w+|random\w*|token_hex|urandom|nanoid|andomBytes)\(")
 
@@ -46,6 +47,7 @@ def _calls_in(text: bytes) -> tuple[bool, list[tuple[str, str]]]:
     """Whether one of its calls is fresh, and the owner and name of each. Only a call's bracket is quick to find."""
     callees = {callee[::-1] for callee in _CALLEE_BACKWARDS.findall(text[::-1])}
     calls = {(owner.decode(), name.decode()) for callee in callees for owner, name in _CALLED.findall(callee)}
+    calls |= {("", name.decode()) for name in _MAPPED.findall(text)}
     return b"random." in text or b"new Date(" in text or any(map(_FRESH.search, callees)), sorted(calls)
 
 

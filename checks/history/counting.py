@@ -8,6 +8,7 @@ from ..index.syntax import constant, guards, ingredients, is_length, last_name, 
 from ..ir.nodes import LEAVES_EARLY, NONE, RECEIVERS, Node
 from ..requests.context import is_history
 
+_REVERSES = ("reversed", "reverse", "toReversed")
 _TURN = 2
 _MOST_STEPS = 4
 
@@ -104,7 +105,7 @@ def _runs_backwards(frame: Frame, loop: int) -> bool:
     parts = (routine.nodes[part] for part in ingredients(routine, iterable)[:8])
     made = [(last_name(routine, part.args[0]), part.args[1:]) for part in parts if part.op == "call"]
     return any(
-        name == "reversed" or (name == "range" and len(given) == 3 and constant(routine, given[2]) == -1)
+        name in _REVERSES or (name == "range" and len(given) == 3 and constant(routine, given[2]) == -1)
         for name, given in made
     )
 
@@ -127,7 +128,7 @@ def is_newest_first(routine: Routine, index: int) -> bool:
     name = last_name(routine, source) if node.op == "call" else ""
     if name in ("list", "tuple") and len(node.args) == 2:
         return is_newest_first(routine, node.args[1])
-    return name in ("reversed", "reverse", "toReversed")
+    return name in _REVERSES
 
 
 def holds_positions(frame: Frame, index: int) -> bool:

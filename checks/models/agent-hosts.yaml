@@ -6,6 +6,7 @@ sources:
     name: |
       (message|msg)_s?id(_full)? | (total_)?tokens_(used|remaining) | (used|remaining)_tokens | turn_(count|number|index)
       | (context_)?usage\.(percent|tokens) | (context_)?usage_percent
+  - {kind: state, about: the context's use is read here, call: "*.getContextUsage"}
 hooks:
   # opencode
   - {event: experimental.chat.system.transform, answers_by: changing, parameter: output, system: system}
@@ -16,6 +17,8 @@ hooks:
   - {event: [before_agent_start, before_prompt_build], system: [systemPrompt, prependSystemContext, appendSystemContext]}
 
 sinks:
+  # pi
+  - {call: "*.setActiveTools", tools: 0, amends: true}
   # opencode's client
   - {call: ["*.session.prompt", "*.session.promptAsync"], system: [system, body.system]}
   # The builder of n8n's agents

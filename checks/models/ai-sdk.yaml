@@ -18,6 +18,10 @@ sinks:
            "*.registerTool", "*.DynamicTool", "*.DynamicStructuredTool"]
     requires: [description]
     tool: [name, id, description, inputSchema, parameters, schema, args]
+  - call: "ai.pruneMessages"
+    options:
+      - {argument: toolCalls, matches: before-last-\d, rule: history-rewrite, severity: warning,
+         message: "tool calls are dropped from all but the last few messages, so the old messages change on each turn"}
 
 hooks:
   - {event: [prepareStep, prepareCall], system: [instructions, system], tools: [tools, activeTools],

@@ -18,7 +18,7 @@ sources:
   - kind: retrieved
     about: the state of the working tree is read here
     command: git( -\S+)* (status|diff)\b
-    call: ["child_process.execSync", "child_process.execFileSync", "child_process.spawnSync", "execa.execa", "execa.execaSync"]
+    call: ["child_process.exec*", "child_process.spawnSync", "execa.execa", "execa.execaSync", "*pi.exec"]
   - kind: order
     about: the file system lists these in no promised order
     call: ["fs*.readdir", "fs*.readdirSync", "fs*.opendir", "fs*.opendirSync", "*fs.readdir", "*fs.readdirSync",
@@ -52,7 +52,7 @@ behaviours:
   same: ["*.all", "*.trim", "*.trimStart", "*.trimEnd", "*.toLowerCase", "*.toUpperCase", "*.padStart", "*.padEnd", "*.normalize",
          "*.catch", "*.finally", "*.valueOf", "Date", "Object.freeze", "structuredClone", "Promise.resolve", "Promise.all",
          "dedent", "ts-dedent.dedent", "strip-indent", "*.fileURLToPath", "URL", "path.normalize", "lodash*.cloneDeep",
-         "require.resolve", "Bun.file().text", "useCallback", "react.useCallback"]
+         "require.resolve", "util.promisify", "Bun.file().text", "useCallback", "react.useCallback"]
   id_generator: ["nanoid*.customAlphabet", "ulid*.monotonicFactory", "*cuid2.init", "ai.createIdGenerator"]
   apply_once: ["useMemo", "react.useMemo"]
   text: ["String", "*.__str__"]

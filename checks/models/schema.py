@@ -67,6 +67,8 @@ class Option(_Entry):
     default_format: str = ""
     unless: list[str] = []
     if_callable: bool = False
+    matches: str = ""
+    """A regular expression that the argument's text must start with."""
 
 
 class Filling(_Entry):

@@ -23,7 +23,7 @@ sources:
     name: |
       recent_(messages|history|turns|conversations?|context|events|activity|actions|errors)
       | (running|active|pending|background)_(tasks|jobs|processes|subagents)
-      | current_(page|url|view|screen|selection|tab) | selected_(text|file|code) | page_(context|content)
+      | current_(page|document|url|view|screen|selection|tab) | selected_(text|file|code) | page_(context|content)
   - kind: state
     about: the newest entries are read here
     anywhere: true
@@ -165,10 +165,10 @@ vocabulary:
     | (\w+_)?(simulate|estimate)_(\w+_)?(trace|request|prompt|context|tokens)
   # A count that these write says how much was dropped, and stands until more is.
   trims: (\w+_)?(trim|truncate|prune|fold|folded)(_\w+)?
-  # Functions that cut a history once: to start an agent on it, after a failure, or because the user asks.
+  # Functions that cut a history once: to start an agent on it, after a failure, because the user asks, or for a side call.
   branches_off: |
     (\w+_)?(child|fork|forked|parent|recovery)(_\w+)? | (re)?connect | (resume|restore|seed)(_\w+)?
-    | (cmd|command|manual|force)_\w*compact\w* | compact_(now|command)
+    | (\w+_)?(title|classify|suggest)(_\w+)? | (cmd|command|manual|force)_\w*compact\w* | compact_(now|command)
     | (\w+_)?((iteration|turn|step)s?_(limit|exceeded|exhausted)|max_(iteration|turn|step)s|force_(final|finish))(_\w+)?
   # What a user types to have that done.
   command: /(compact|compress|trim|truncate|prune|summar|clear|reset|new|load|resume|undo)\w*
@@ -278,10 +278,19 @@ vocabulary:
   runs_tool: _?a?(run|execute|call|invoke|forward|handler?)(_async)?
   # Decorators that make a function a tool.
   marks_tool: (\w+_)?tool(_plain)?
-  adds_tool: (register_?|add_|define_)?tool
+  # Calls that are given a tool's function, and what they are given beside it.
+  adds_tool: (register_|add_|define_|create_|dynamic_)?tool | call_tool_request_schema
+  tools_context: tool_context|run_context
+  dispatched_tool: _?(do|tool)_\w+
+  # Objects in which a framework keeps the project's state.
+  holds_state: (\w+_)?state|deps|(request_|runtime_)?context
+  # The members of a chat service's message that say who wrote it.
+  speaker: author|sender|from_user
   # A host's events that come with each turn, and those among them whose payload is a part of the conversation.
-  turn_event: (tool|message|turn|agent)_(end|result|call|execute_(before|after)) | chat_message | before_agent_start
-  reports_turn: (tool|message|turn|agent)_(end|result|call|execute_(before|after)) | chat_message
+  turn_event: |
+    (on_)?(tool|message|turn|agent|llm|step)_(end|result|call|finish|response|execute_(before|after)) | chat_message
+    | before_agent_start | a?(before|after)_(model|tool|agent)(_callback)?
+  reports_turn: (on_)?(tool|message|turn|agent|step)_(end|result|call|finish|execute_(before|after)) | chat_message
   users_message: user_(message|msg|input|query|text)
   # What an agent gathers as it works.
   gathered: |

@@ -43,6 +43,8 @@ def selects_text(walk: Walk, choice: Choice) -> bool:
         return True
     first, second = (measure(walk, side) for side in choice.sides)
     if all(literals := [constants(side) for side in choice.sides]):
+        if all(len(side or ()) == 1 and isinstance((side or [None])[0], str) for side in literals):
+            return literals[0] != literals[1]  # as in `"[x]" if is_done else "[ ]"`
         differs = literals[0] != literals[1] and first.wording + second.wording > 0
     else:
         is_missing = not min(first.pieces, second.pieces) or first.wording > 0

@@ -1,6 +1,7 @@
 """The evidence that only a flow as a whole shows: what its steps mean together, and where it ends."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from ..evaluate.heap import INITIALISERS
 from ..evaluate.values import MCP_LISTING, ORDER_KINDS, SET
@@ -33,7 +34,7 @@ from ..models import Models
 from ..requests.layout import MODELLED, NAMED, RequestTemplate
 from ..requests.mcp_tools import sorts_tools_in
 from .flows import Flow
-from .frequency import doubt_about_write, first_write, is_in_compaction, is_in_harness, is_in_rehearsal
+from .frequency import doubt_about_write, first_write, is_in_compaction, is_in_harness, is_in_rehearsal, writes_among
 from .hints import A_NAME
 from .parts import OF_TURNS
 from .sources import LENGTH
@@ -90,15 +91,18 @@ def _about_dependence(flow: Flow) -> Iterator[Doubt]:
 def _about_turns(flow: Flow, tier: str, prompt: RequestTemplate) -> Iterator[Doubt]:
     """A stored value changes as often as its write runs. Any other needs a conversation to change in."""
     root, says = flow.root, prompt.frame.walk.models.says
+    is_looped = prompt.loops and not prompt.replays_earlier_turns
     is_marked = prompt.marked and flow.kind != "condition" and flow.entry  # its breakpoint is of no use, turns or not
-    if (once := first_with(flow.steps, ONCE)) and (root.kind != "state" or root.cause is not None):
+    if (once := flow.stored_once) and (root.kind != "state" or root.cause is not None):
         yield once.doubting(Evidence.SETTLED, "the value is stored once at {at}, and then kept")
-    elif root.cause == OUTSIDE and _is_read_before_loop(flow, prompt):
+    elif root.cause == OUTSIDE and is_looped and not _is_made_in_loop(flow, prompt):
         yield prompt.step.doubting(Evidence.SETTLED, "the value is read once, before the loop at {at}")
     elif write := first_write(flow.steps):
         if doubt := doubt_about_write(prompt.frame.walk, write):  # only a counter surely changes when it is written
             is_unsure = doubt.kind == Evidence.UNSEEN_WRITE and root.cause != IN_PLACE
             yield doubt._replace(kind=Evidence.SETTLED) if is_unsure else doubt
+        copies = (doubt_about_write(prompt.frame.walk, later) for later in islice(writes_among(flow.steps), 1, None))
+        yield from (doubt for doubt in copies if doubt and doubt.kind == Evidence.RARE_PATH)
     elif flow.kind == "message" and not is_marked and not _is_newest_message(flow, prompt):
         yield root.step.doubting(
             Evidence.MAY_BE_CONSTANT, "the text at {at} may be the conversation's opening question"
@@ -106,7 +110,7 @@ def _about_turns(flow: Flow, tier: str, prompt: RequestTemplate) -> Iterator[Dou
     elif root.kind == "reply" and not _is_asked_each_turn(flow, prompt):
         yield root.step.doubting(Evidence.SETTLED, "the answer at {at} may be given once, before this conversation")
     elif root.kind != "turn" and not (
-        prompt.replays_earlier_turns or prompt.has_callback or is_marked or _is_made_in_loop(root.step, prompt)
+        prompt.replays_earlier_turns or prompt.has_callback or is_marked or _is_made_in_loop(flow, prompt)
     ):
         is_recalled = any(
             says("remembers", name_at(step).replace(".", "_")) for step in flow.steps if step.flags & (KEY | RETURNED)
@@ -129,16 +133,15 @@ def _is_asked_each_turn(reply: Flow, prompt: RequestTemplate) -> bool:
     if reply.root.step.node and reply.root.step.node.op == "param":  # a tool that starts another agent with it
         return False
     is_for_this_request = prompt.replays_earlier_turns and reply.root.step.routine is prompt.frame.routine
-    return is_for_this_request or prompt.has_callback or _is_made_in_loop(reply.root.step, prompt)
+    is_in_loop = bool(prompt.loops) and not prompt.is_made_before_loop(reply.root.step)
+    return is_for_this_request or prompt.has_callback or is_in_loop
 
 
-def _is_read_before_loop(flow: Flow, prompt: RequestTemplate) -> bool:
-    own = (step for step in flow.steps[1:] if step.routine is prompt.frame.routine)
-    return not prompt.replays_earlier_turns and prompt.is_made_before_loop(next(own, prompt.step))
-
-
-def _is_made_in_loop(made: Step, prompt: RequestTemplate) -> bool:
-    return bool(prompt.loops) and not prompt.is_made_before_loop(made)
+def _is_made_in_loop(flow: Flow, prompt: RequestTemplate) -> bool:
+    """By the step at which it comes into the function that holds the loop."""
+    steps = flow.steps[flow.root.cause == OUTSIDE :]
+    own = next((step for step in steps if step.routine is prompt.frame.routine), prompt.step)
+    return bool(prompt.loops) and not prompt.is_made_before_loop(own)
 
 
 def _about_change(flow: Flow, tier: str, prompt: RequestTemplate) -> Iterator[Doubt]:

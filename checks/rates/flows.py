@@ -26,9 +26,23 @@ from ..evaluate.values import (
 from ..evaluate.walk import OUT_OF_BUDGET, Walk
 from ..evidence import Evidence
 from ..index.syntax import constant, guards, last_name, tests_element
-from ..index.trails import ELEMENT, ENTRY, JOINED, KEY, ONCE, WRITTEN, Step, Trail, first_with, joined, until
+from ..index.trails import (
+    ELEMENT,
+    ENTRY,
+    JOINED,
+    KEY,
+    ONCE,
+    RETURNED,
+    STORED,
+    WRITTEN,
+    Step,
+    Trail,
+    first_with,
+    joined,
+    until,
+)
 from ..ir.nodes import AFTER_EXIT
-from .frequency import first_write, is_between_requests
+from .frequency import first_write, is_between_requests, memoised_places
 from .sources import SEARCH
 
 SWITCH = "switch"
@@ -64,6 +78,19 @@ class Flow:
         """The steps from the last condition or look-up on, in which the value itself travels."""
         keys = [at for at, step in enumerate(self.steps) if step.flags & KEY]
         return self.steps[keys[-1] :] if keys else self.steps
+
+    @cached_property
+    def stored_once(self) -> Step | None:
+        """Where the value is stored for good. The object that a later write put it in does not count."""
+        for step in self.steps:
+            if step.flags & RETURNED and step.routine and step.place.at in memoised_places(step.routine):
+                return step
+        if not self.trail.flags & ONCE:
+            return None
+        write, early = first_write(self.early), self.early
+        holders = early[early.index(write) :] if write else ()
+        once = (step for step in self.steps if step.flags & ONCE)
+        return next((step for step in once if step not in holders or not step.flags & STORED), None)
 
     @cached_property
     def entry(self) -> Step | None:

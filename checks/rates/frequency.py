@@ -1,5 +1,6 @@
 """How often a piece of code runs: on each turn, when the model calls a tool, at set-up, or seldom."""
 
+from collections.abc import Iterator
 from posixpath import basename
 
 from ..evaluate import callers
@@ -8,12 +9,25 @@ from ..evaluate.heap import INITIALISERS
 from ..evaluate.walk import Walk, remembered
 from ..evidence import Evidence
 from ..index.project import Routine
-from ..index.syntax import guards, ingredients, is_in_handler, is_length, last_name, loops, words_in
+from ..index.syntax import (
+    asked_once,
+    calls_named,
+    constant,
+    guards,
+    ingredients,
+    is_in_handler,
+    is_length,
+    last_name,
+    loops,
+    spelling,
+    unwrap,
+    words_in,
+)
 from ..index.trails import ONCE, WRITTEN, Doubt, Place, Step
-from ..ir.nodes import NONE, Node
+from ..ir.nodes import NONE, OR_DEFAULT, Node
 from ..models import Models
 from ..requests.context import is_graph_node, is_request, sends_each_pass
-from .sources import is_tool, is_turn_hook
+from .roles import is_tool, is_turn_hook
 
 _CLOCKS = ("time", "monotonic", "now", "utcnow")
 _SUREST_FIRST = (Evidence.TOOL_WRITE, Evidence.UNSEEN_WRITE, Evidence.SETTLED, Evidence.RARE_PATH)
@@ -31,15 +45,35 @@ def is_between_requests(walk: Walk, write: Step) -> bool:
     return doubt is None or doubt.kind == Evidence.TOOL_WRITE
 
 
-def first_write(steps: list[Step]) -> Step | None:
-    """The step at which a function puts the value in a field, a variable or a file that outlives the call."""
+def writes_among(steps: list[Step]) -> Iterator[Step]:
+    """The steps at which a function puts the value in a field, a variable or a file that outlives the call."""
     inside = set()
     for step in steps:
-        is_write = step.flags & (WRITTEN | ONCE) == WRITTEN
-        if is_write and (step.routine in inside or step.note):
-            return step
+        if step.flags & (WRITTEN | ONCE) == WRITTEN and (step.routine in inside or step.note):
+            yield step
         inside.add(step.routine)
-    return None
+
+
+def first_write(steps: list[Step]) -> Step | None:
+    return next(writes_among(steps), None)
+
+
+@asked_once
+def memoised_places(routine: Routine) -> frozenset[int]:
+    """The offsets of the code that only fills a gap in a map, as in `cache.get(id) ?? load()` before `cache.set`."""
+    filled = {spelling(routine, call.args[0]).removesuffix(".set") for call in calls_named(routine, "set")}
+    looks = {f"{owner}.{method}" for owner in filled for method in ("get", "has")}
+
+    def asks(test: int) -> bool:
+        return any(spelling(routine, part) in looks for part in ingredients(routine, test, 8))
+
+    found: list[Node] = []
+    for node in routine.nodes if filled else ():
+        if node.op == "operator" and node.value in ("or", OR_DEFAULT) and asks(node.args[0]):
+            found += (routine.nodes[part] for part in ingredients(routine, node.args[-1], 8))
+        elif any(guard.value in ("if", "unless") and asks(guard.args[0]) for _, guard in guards(routine, node)):
+            found.append(node)
+    return frozenset(node.at for node in found if node.op == "call")
 
 
 def _doubt_at(walk: Walk, routine: Routine, node: Node) -> Doubt | None:
@@ -63,15 +97,16 @@ def _doubt_about_function(walk: Walk, routine: Routine, place: Place) -> Doubt |
     frame = walk.open(routine)
     if is_graph_node(walk, routine) or is_turn_hook(walk, routine) or _takes_users_message(walk, routine):
         return None
-    if any(is_request(frame, node) for node in routine.nodes if node.op == "call"):
-        return None
+    sends = any(is_request(frame, node) for node in routine.nodes if node.op == "call")
     doubts = []
     for site in callers.callers_of(walk, routine):
+        if sends and not _rare_condition(walk.models, site.frame.routine, site.node):
+            return None
         if (doubt := _doubt_at(walk, site.frame.routine, site.node)) is None:
             return None
         doubts += [doubt] if doubt else []  # False where the calls go round in a circle
     unseen = Doubt(Evidence.UNSEEN_WRITE, "the code at {at} was not seen to run between two requests", place)
-    return min(doubts, key=lambda doubt: _SUREST_FIRST.index(doubt.kind), default=unseen)
+    return min(doubts, key=lambda doubt: _SUREST_FIRST.index(doubt.kind), default=None if sends else unseen)
 
 
 def _takes_users_message(walk: Walk, routine: Routine) -> bool:
@@ -85,6 +120,8 @@ def _rare_condition(models: Models, routine: Routine, node: Node) -> str:
         return "when the user gives a command"
     if is_for_missing_file(routine, node):
         return "when a file is missing"
+    if any(_is_first_turn(models, routine, guard) for _, guard in guards(routine, node)):
+        return "while the history is empty"
     for test in (guard.args[0] for _, guard in guards(routine, node) if guard.value in ("if", "unless")):
         parts = [routine.nodes[part] for part in ingredients(routine, test, 12)]
         if any(part.op == "operator" and part.value in ("<", "<=", ">", ">=") for part in parts):
@@ -96,6 +133,14 @@ def _rare_condition(models: Models, routine: Routine, node: Node) -> str:
         if any(models.says("overflow", word) for word in words_in(routine, test)[:12]):
             return "when the history no longer fits"
     return ""
+
+
+def _is_first_turn(models: Models, routine: Routine, guard: Node) -> bool:
+    """`if not self.messages:`"""
+    test = routine.nodes[unwrap(routine, guard.args[0])] if guard.value == "if" else guard
+    if test.op != "operator" or test.value not in ("not", "==") or any(constant(routine, at) for at in test.args[1:]):
+        return False
+    return any(models.says("history", word) for word in words_in(routine, test.args[0])[:2])
 
 
 def is_command(models: Models, routine: Routine, condition: int) -> bool:

@@ -210,6 +210,6 @@ def rate_of(flow: Flow) -> Rate:
     root, rate = flow.root, _RATES.get(flow.root.kind, "unknown")
     if root.kind == "identity" and root.cause in (OF_TURN, OF_SESSION):
         return "turn" if root.cause == OF_TURN else "session"
-    if flow.trail.flags & ONCE and rate in ("request", "turn"):
+    if (flow.trail.flags & ONCE and rate == "request") or (rate == "turn" and flow.stored_once):
         return "process" if rate == "request" else "session"
     return rate

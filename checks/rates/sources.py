@@ -1,7 +1,6 @@
 """Where a value starts to vary. These wrap the evaluator's nodes, and add what is known of prompts and turns."""
 
 import re
-from collections.abc import Iterator
 from functools import cache
 
 from ..evaluate import calls, expressions, members, parameters
@@ -10,6 +9,7 @@ from ..evaluate.values import (
     CLOCK_KINDS,
     NOTHING,
     UNKNOWN,
+    Instance,
     Rec,
     Seq,
     Taint,
@@ -21,25 +21,25 @@ from ..evaluate.values import (
     has,
     one,
     union,
-    via,
 )
-from ..evaluate.walk import Semantics, Walk, remembered
-from ..index import roles
-from ..index.project import File, Routine
-from ..index.syntax import constant, contents, holders, imported_name, keyword, last_name, member_read, spelling
-from ..index.trails import KEY, STORED, WRITTEN, Step
+from ..evaluate.walk import Semantics, Walk
+from ..index import roles, syntax
+from ..index.project import Routine
+from ..index.syntax import constant, contents, keyword, last_name, member_read, spelling
+from ..index.trails import KEY, STORED, Step
 from ..ir.nodes import AWAITED, NONE, Node
-from ..requests.context import is_graph_node, is_request
+from ..requests.context import is_request
 from ..stdlib import clocks, containers, library, operators, schemas
-from . import hints, histories
+from . import hints, histories, holders
+from .roles import is_entry_point, is_tool, is_turn_hook
 
 LENGTH = "length"
 """The cause of state that is the length of a history."""
 SEARCH = "search"
 """The kind of a source that changes as often as its cause does, which is the arguments of a call."""
 _SENDING = ("call", "invoke", "generate", "stream", "query", "response")
+_FEW_FLAGS = 12
 _OTHER_ROLES = ("assistant", "agent", "ai", "bot")
-_AS_KEY = re.compile(rb"""["']\s*:""")
 _RELAYED = gap("the text of a message that is built somewhere else")
 
 
@@ -84,9 +84,11 @@ def _parameter(frame: Frame, index: int, node: Node) -> Value:
 
 def _given_by_host(walk: Walk, routine: Routine, index: int) -> str | None:
     """What a parameter is, by what its function is for or does with it."""
-    declared, position = parameters.declaration(routine, index)
-    is_payload = position == 0 and walk.models.takes_options  # all of its arguments come in one object
-    if is_payload and (is_tool(walk, routine) or is_turn_hook(walk, routine, "reports_turn")):
+    (declared, position), says = parameters.declaration(routine, index), walk.models.says
+    is_payload = walk.models.takes_options and (position == 0 or (position == 1 and not says("serves", declared.name)))
+    if (is_payload or declared.name == "event") and is_turn_hook(walk, routine, "reports_turn"):
+        return "reply"
+    if is_payload and is_tool(walk, routine):  # all of its arguments come in one object
         return "reply"
     if position == -1 or walk.models.says("setting", declared.name):
         return None
@@ -100,46 +102,12 @@ def _given_by_host(walk: Walk, routine: Routine, index: int) -> str | None:
 
 def _is_sent_as_question(routine: Routine, parameter: int) -> bool:
     """`history.append({"role": "user", "content": parameter})`"""
-    held = holders(routine, parameter)
+    held = syntax.holders(routine, parameter)
     for index in (user for holder in held for user in routine.users.get(holder, ())):
         node = routine.nodes[index]
         if keyword(node, "content") in held and roles.role_named(routine, keyword(node, "role")) == "user":
             return any(last_name(routine, at) in ("append", "push") for at in routine.users.get(index, ()))
     return False
-
-
-def is_entry_point(walk: Walk, routine: Routine) -> bool:
-    names = (imported_name(routine, index) for index in routine.function.decorators)
-    return any(walk.models.entry_points.first(name) for name in names)
-
-
-def is_tool(walk: Walk, routine: Routine) -> bool:
-    """Whether the model calls this function."""
-    says, cls = walk.models.says, routine.cls
-    if any(says("marks_tool", last_name(routine, index)) for index in routine.function.decorators):
-        return True
-    for around, taker in _takers(routine):  # `{name, description, execute() {}}`, or `server.tool(name, handler)`
-        if taker.op == "call" and says("adds_tool", last_name(around, taker.args[0])):
-            return True
-        if sum(says("tool_text", key) for key in taker.names) > 1:
-            return says("runs_tool", routine.name)
-    bases = (base.rpartition(".")[2] for base in cls.outline.bases) if cls else ()
-    return says("runs_tool", routine.name) and any(says("tool_base", base) for base in bases)
-
-
-def is_turn_hook(walk: Walk, routine: Routine, topic: str = "turn_event") -> bool:
-    """`host.on("tool_result", handler)`, or a handler under such a key."""
-    events = (constant(around, taker.args[1]) for around, taker in _takers(routine) if taker.op == "call")
-    return any(walk.models.says(topic, str(event).replace(".", "_")) for event in (routine.name, *events))
-
-
-def _takers(routine: Routine) -> Iterator[tuple[Routine, Node]]:
-    """The calls and records in which a nested function is written."""
-    if around := routine.parent:
-        own = routine.siblings.index(routine)
-        for index in (at for at, node in enumerate(around.nodes) if node.op == "function" and node.value == own):
-            users = (around.nodes[user] for user in around.users.get(index, ()))
-            yield from ((around, user) for user in users if user.op == "record" or index in user.args[1:])
 
 
 def _variable(frame: Frame, index: int, node: Node) -> Value:
@@ -172,13 +140,23 @@ def _named_member(frame: Frame, read: Step, value: Value, owner: int, key: str) 
     if key == "user" and not routine.words.isdisjoint(_OTHER_ROLES) and _reads_other_role(routine):
         return value  # one half of an exchange
     holder = last_name(routine, owner)
-    if (
-        walk.models.says("graph_state", holder)
-        and not walk.models.says("history", key)
-        and routine.file.mentions("langgraph")
-    ):
-        value = union([value, _graph_state(walk, routine.file, key)])
+    if walk.models.says("holds_state", holder) and not _is_in_view(frame[owner]):
+        value = union([value, holders.held_state(frame, holder, key)])
+    elif len(value) < _FEW_FLAGS and constants(value) and _is_kept_record(frame[owner]):
+        value = union([value, holders.flags_set(walk, routine.file, key)])
     return hints.read_from(frame, owner, read, hints.by_name(walk, read, value, key, holder))
+
+
+def _is_kept_record(owner: Value) -> bool:
+    return any(isinstance(atom, Rec) and not atom.cls and trail and trail.flags & STORED for atom, trail in owner)
+
+
+def _is_in_view(holder: Value) -> bool:
+    """The walk saw it being made, and follows its writes itself."""
+    layers = list(holder)
+    for atom, _ in layers:
+        layers += [layer for layer in atom.base if layer not in layers] if isinstance(atom, Rec) else ()
+    return not has(tuple(layers), (Unknown, Instance))
 
 
 def _reads_other_role(routine: Routine) -> bool:
@@ -186,33 +164,16 @@ def _reads_other_role(routine: Routine) -> bool:
     return any(key in _OTHER_ROLES for key in keys)
 
 
-@remembered(NOTHING)
-def _graph_state(walk: Walk, near: File, key: str) -> Value:
-    """What the nodes of a graph return under a key, which its framework keeps for the later ones."""
-    units = [(file, unit) for file in walk.project.mentioning(key, near) for unit in file.units_with(key, _AS_KEY)]
-    found = []
-    for writer in walk.afford(units)[0] if walk.may_leave_function() else ():
-        returned = (writer.nodes[index] for index in contents(writer, writer.function.result))
-        for record in (node for node in returned if node.op == "record" and key in node.names):
-            adds_messages = "messages" in record.names
-            if adds_messages or is_graph_node(walk, writer):
-                step = writer.step(record, "is put in the graph's state here", STORED | WRITTEN)
-                value = walk.open(writer)[keyword(record, key)]
-                found.append(via(value, step))
-                if adds_messages and constants(value) is None:  # it is written whenever the history grows
-                    found.append(one(Taint("state", step.flagged(0, f"`{key}` is written with each new message"))))
-    return union(found)
-
-
 def _subscript(frame: Frame, index: int, node: Node) -> Value:
-    routine, value = frame.routine, schemas.subscript(frame, index, node)
-    if constant(routine, node.args[1]) != -1 or not frame.walk.models.says("history", last_name(routine, node.args[0])):
+    return _with_newest(frame, node, schemas.subscript(frame, index, node), *node.args)
+
+
+def _with_newest(frame: Frame, read: Node, value: Value, owner: int, position: int) -> Value:
+    routine = frame.routine
+    if constant(routine, position) != -1 or not frame.walk.models.says("history", last_name(routine, owner)):
         return value
-    return (
-        value
-        if has(value, Rec)
-        else value + one(Taint("message", routine.step(node, "the newest message is read here")))
-    )
+    newest = Taint("message", routine.step(read, "the newest message is read here"))
+    return value if has(value, Rec) else value + one(newest)
 
 
 def _call(frame: Frame, index: int, node: Node) -> Value:
@@ -235,6 +196,8 @@ def _call(frame: Frame, index: int, node: Node) -> Value:
     value = calls.call(frame, index, node)
     if isinstance(key, str):
         return _named_member(frame, routine.step(node), value, node.args[1] if name == "getattr" else owner, key)
+    if name == "at" and owner != NONE and node.args[1:]:
+        return _with_newest(frame, node, value, owner, node.args[1])
     if name == "len" and node.args[1:]:
         return value + _length_of_history(frame, arguments.step, node.args[1])
     if has(value, Taint):
@@ -305,6 +268,8 @@ def _member_of_source(walk: Walk, taint: Taint, key: str) -> Value:
             if says("identifies", key)
             else Taint("profile", taint.step)
         )
+    if taint.kind == "message" and says("speaker", key):
+        return one(Taint("user", taint.step))
     is_sort = key in ("type", "kind", "role") or says("sort_of_chat", key)
     is_steady = (
         taint.kind in ("message", "input", "history") and (says("setting", key) or says("key", key)) and key != "args"

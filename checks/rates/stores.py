@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from ..evaluate.values import Taint, Unknown
+from ..evaluate.values import Taint, Unknown, Value
 from ..evaluate.walk import Walk, remembered
 from ..evidence import Evidence
 from ..index.project import File, Routine
-from ..index.syntax import asked_once, calls_named, ingredients, last_name, name_at, spelling, words_in
+from ..index.syntax import asked_once, calls_named, ingredients, last_name, name_at, spelling, unwrap, words_in
 from ..index.trails import ENTRY, RETURNED, STORED, WRITTEN, Step, Trail, until
-from ..ir.nodes import CALLS, RECEIVERS
+from ..ir.nodes import CALLS, NONE, RECEIVERS
 from ..models import snake_case
+from ..stdlib.documents import NOT_FOUND, known_endings
 from .flows import Flow, flow_of
 from .frequency import doubt_about_write, first_write, is_between_requests
 
@@ -20,6 +21,7 @@ _WRITES_FILE = ("write_text", "writeFile", "writeFileSync", "appendFile", "appen
 _MAY_WRITE = (*_WRITES_FILE, "open", "execute", "executemany", "prepare", "query", "run")
 _WRITING = re.compile(r"[wa][bt+]*\Z|\s*(?i:insert|replace|update)\s")
 """A file's mode, or the start of a statement in SQL."""
+_MAY_BE_WRITE = re.compile(rb"""(?i)write|append|insert|update|replace|["'][wa][bt+]*["']""")
 _TABLE = re.compile(r"""(?i)\b(?:from|into|update)\s+["`]?(\w+)""")
 _QUERY = re.compile(r"(?i)\s*(?:select|insert|replace|update)\s")
 _FILE_NAME = re.compile(r"[\w.-]+\.(?:md|txt|jsonl?|ya?ml|log)\Z")
@@ -36,9 +38,13 @@ def written_between_requests(walk: Walk, gap: Unknown, trail: Trail) -> list[Flo
     kept = first_write(steps)
     if not (read.routine and read.node and read.node.op == "call") or (kept and doubt_about_write(walk, kept)):
         return []
-    for write in _writes_of_resource(walk, read.routine, read.place.at):
-        if is_between_requests(walk, write):
-            return [_flow(write, read, trail)]
+    wanted = _file_names(gap.keys[0]()) if gap.reason == NOT_FOUND and gap.keys else frozenset()
+    calls = (call for call in read.routine.calls if read.routine.nodes[call] is read.node)
+    wanted = wanted or _resources(read.routine, next(calls))
+    for file in dict.fromkeys(step.place.file for step in (read, *until(steps, ENTRY))) if wanted else ():
+        for write, written in _writes_in(walk, file):
+            if not written.isdisjoint(wanted) and is_between_requests(walk, write):
+                return [_flow(write, read, trail)]
     getters = (read, *(step for step in until(steps, ENTRY) if step.flags & RETURNED))
     for getter in getters if trail.flags & ENTRY else ():
         name = name_at(getter).rpartition(".")[2]
@@ -56,18 +62,30 @@ def _flow(write: Step, read: Step, trail: Trail) -> Flow:
 
 
 @remembered([])
-def _writes_of_resource(walk: Walk, reader: Routine, at: int) -> list[Step]:
-    """In the reader's own file, as a store's reads and writes stand side by side."""
-    wanted = {name for call in reader.calls if reader.nodes[call].at == at for name in _resources(reader, call)}
-    file = reader.file
-    units = [(file, unit) for name in _MAY_WRITE if wanted for unit in file.units_referring(CALLS, name)]
+def _writes_in(walk: Walk, file: File) -> list[tuple[Step, frozenset[str]]]:
+    """Each with what it writes. A store's reads and writes stand side by side, so other files are not searched."""
+    units = [(file, unit) for name in _MAY_WRITE for unit in file.units_referring(CALLS, name)]
     return [
-        writer.step(writer.nodes[call])
-        for writer in walk.afford(units)[0]
+        (writer.step(writer.nodes[call]), _resources(writer, call) | _written_files(walk, writer, call))
+        for writer in walk.afford([unit for unit in units if _MAY_BE_WRITE.search(file.text_of(unit[1]))])[0]
         if not _is_for_settings(walk, writer)
         for call in writer.calls
-        if _writes(writer, call) and not wanted.isdisjoint(_resources(writer, call))
+        if _writes(writer, call)
     ]
+
+
+def _written_files(walk: Walk, writer: Routine, call: int) -> frozenset[str]:
+    """A helper that is given its path writes many files, and each as seldom as its own caller does."""
+    node = writer.nodes[call]
+    callee = writer.nodes[node.args[0]]
+    is_on_path = callee.op == "get" and callee.value in ("write_text", "open")
+    path = callee.args[0] if is_on_path else node.args[1] if node.args[1:] else NONE
+    is_given = path == NONE or writer.nodes[unwrap(writer, path)].op == "param"
+    return frozenset() if is_given else _file_names(walk.aside(writer)[path])
+
+
+def _file_names(path: Value) -> frozenset[str]:
+    return frozenset(found[0] for ending in known_endings(path) if (found := _FILE_NAME.search(ending)))
 
 
 def _is_for_settings(walk: Walk, routine: Routine) -> bool:

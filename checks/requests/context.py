@@ -208,4 +208,5 @@ def is_history(frame: Frame, index: int) -> bool:
 def is_graph_node(walk: Walk, routine: Routine) -> bool:
     """A function that takes the state of a LangGraph graph."""
     first = routine.function.parameters[routine.has_receiver :][:1]
-    return any(walk.models.says("graph_state", each.name) for each in first) and routine.file.mentions("langgraph")
+    is_in_graph = routine.file.mentions("langgraph") or routine.file.mentions("StateGraph")
+    return is_in_graph and any(walk.models.says("graph_state", each.name) for each in first)

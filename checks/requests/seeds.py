@@ -22,7 +22,7 @@ SINKS, PREAMBLES, CATALOGUES, TEMPLATES, WINDOWS, CONVERTERS, MARKERS, USAGE, DE
 _LIBRARY_THEN_ANY = re.compile(r"\A([\w@/-]+)\*(?=\w+\Z)")
 """In `library*Agent` the star crosses dots, so the word to look for is `*Agent`."""
 _ANY = re.compile(b"")
-_CALLED = re.compile(rb"(?:\)|\?\.)?\s*(?:<[^()\n]*>)?\(")
+_CALLED = re.compile(rb"(?:\)|\?\.)?\s*(?:<[^()\n]*>|\[[\w., ]*])?\(")
 _CALLED_OR_PASSED = re.compile(_CALLED.pattern + b"|,")
 _GIVEN = re.compile(rb"""["']?(?:\s*\])?\s*(?::[^=\n]*?)?\+?=(?!=)|["']?\s*:\s*\S|\s*[,}]""")
 _AS_ROLE = re.compile(rb"""\brole["']?\s*(?::|=(?!=))\s*(?:["']|(?:\w+\.)*)\Z|Message\(\s*(?:\w+\.)+\Z""")
@@ -277,6 +277,7 @@ class Seeder:
         if says("history", word):
             found += [_Trigger(WINDOWS, nearby=_FROM_END), _Trigger(CONVERTERS, before=_ITERATED)]
             found.append(_Trigger(WINDOWS, before=_has(rb"reversed\([\w.(\s]*\Z"), unit_has=_COUNTS))
+            found.append(_Trigger(WINDOWS, _has(rb"]?\.(?:reverse|toReversed)\("), unit_has=_COUNTS))
             found.append(_Trigger(WINDOWS, _BACKWARDS, unit_has=_COUNTS))
             found.append(_Trigger(WINDOWS, before=_has(rb"enumerate\([\w.\s]*\Z"), unit_has=_NTH_FROM_END))
             found.append(_Trigger(SINKS, nearby=_COPY_IS_EDITED))

@@ -9,7 +9,7 @@ from ..evaluate.values import NOTHING, UNKNOWN, Const, Unknown, Value, one, unio
 from ..evaluate.walk import Walk
 from ..index.project import File, Routine
 from ..index.syntax import constant, last_name, unwrap
-from ..index.trails import Step
+from ..index.trails import STORED, WRITTEN, Step
 from ..models.schema import ConfigFile, Filling
 from ..stdlib import documents, templates
 from .parts import measure
@@ -57,7 +57,7 @@ def _stored(walk: Walk, home: File, filling: Filling, key: str) -> Iterator[Valu
         for node in routine.nodes:
             is_store = node.op == "put" and constant(routine, node.args[1]) == key
             if is_store and last_name(routine, node.args[0]) == filling.store:
-                yield via(walk.open(routine)[node.args[2]], routine.step(node, "is stored here"))
+                yield via(walk.open(routine)[node.args[2]], routine.step(node, "is stored here", STORED | WRITTEN))
 
 
 def configured(frame: Frame, arguments: Arguments, config: ConfigFile) -> Value:

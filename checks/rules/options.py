@@ -1,5 +1,6 @@
 """Framework options that change the prefix with no source in the user's code. Each names its rule in a model."""
 
+import re
 from collections.abc import Iterator
 
 from ..analysis import Analysis
@@ -30,6 +31,7 @@ def _candidate(call: ModelledCall, option: Option) -> Candidate | None:
             not call.gives(option.argument)
             or (literals and not any(literals))
             or (option.if_callable and not has(value, Func))
+            or not re.match(option.matches, constant_text(value) or "")
         ):
             return None
         given = call.arguments.keywords.get(option.argument)

@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
 from ..analysis import Analysis
-from ..index.syntax import loops
 from ..index.trails import ELEMENT, ENTRY, until
 from ..rates.flows import Flow
 from ..rates.positions import PlacedFlow
@@ -27,10 +26,7 @@ def check(analysis: Analysis) -> Iterator[Candidate]:
 def _is_transcript(flow: Flow) -> bool:
     """Each message is put into wording, where an adapter would only hand one on."""
     writer = flow.entry and flow.entry.routine
-    if not writer or not flow.trail.flags & ELEMENT:
-        return False
-    own = (step.node for step in until(flow.steps, ENTRY) if step.routine is writer and step.node)
-    return any(node.op not in ("bind", "guard") and loops(writer, node) for node in own)
+    return any(step.routine is writer and step.flags & ELEMENT for step in until(flow.steps, ENTRY))
 
 
 def _may_have_turns(placed: PlacedFlow) -> bool:

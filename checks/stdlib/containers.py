@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from math import inf
 
-from ..evaluate import calls, fallbacks, heap, members, mutations, sequences
+from ..evaluate import branches, calls, fallbacks, heap, members, mutations, sequences
 from ..evaluate.frames import Arguments, Behaviour, Call, Frame, Ref
 from ..evaluate.values import (
     NOTHING,
@@ -45,7 +45,7 @@ from ..evaluate.values import (
 )
 from ..evidence import Evidence
 from ..index.syntax import calls_named, constant, imported_name, last_name, member_read, unwrap
-from ..index.trails import ELEMENT, ITERATED, Step
+from ..index.trails import ELEMENT, ITERATED, STORED, Step
 from ..ir.nodes import CALLS, NONE, Node
 from . import clocks, documents, insertion
 
@@ -245,12 +245,22 @@ def _filter(call: Call) -> Value | None:
             each = Arguments(call.step, [lazy(lambda: via(sequences.element(call.walk, value), element))])
             frame = Frame(call.walk, test.routine, each, closure=test.closure)
             if test.routine.function.result != NONE:
+                items = tuple(item for item in items if not _is_flagged_out(frame, item))
                 carried += one(
                     Choice(Ref(frame, test.routine.function.result), (value, NOTHING), call.step, is_filter=True)
                 )
         return Listing(tuple(item._replace(is_optional=True) for item in items), carried)
 
     return one(Seq(load))
+
+
+def _is_flagged_out(test: Frame, item: Item) -> bool:
+    """`sections.filter((section) => section.isStable)`, for an entry that was just written with that flag."""
+    function = test.routine.function
+    entry = item.read() if function.parameters and item.repeats == 1 and not item.is_kept else NOTHING
+    if len(entry) != 1 or (entry[0][1] and entry[0][1].flags & STORED):
+        return False
+    return branches.truth_for(test, function.result, function.parameters[0].node, entry[0]) is False
 
 
 def _slice(call: Call) -> Value:

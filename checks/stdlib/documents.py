@@ -42,6 +42,7 @@ from ..index.trails import ITERATED, KEY, SERIALISED, STORED, WRITTEN, Place, St
 from ..ir.nodes import CALLS, NONE, RECEIVERS
 
 _GAP = "\0"
+NOT_FOUND = "a file that was not found in the repository"
 _FILE_NAME = re.compile(r"\.(md|txt|j2|jinja2?|tmpl|hbs|mustache|ya?ml|toml|json)\Z")
 _VARIED_NAME = re.compile(rf"(?:\A|/)([\w-]{{3,}}[._-]v?){_GAP}(\.\w+)\Z")
 """A name with a version or a language that is not known, as in `chat_{version}.j2`."""
@@ -104,16 +105,14 @@ def _text_ending_in(walk: Walk, reader: File, ending: str) -> Value:
     file = walk.project.text_file(nearest) if nearest else None
     if file:
         walk.met_prose(file.source.decode())
-    return (
-        one(Const(file.source.decode(), Step(Place(file, 0, 0), "")))
-        if file
-        else gap("a file that was not found in the repository")
-    )
+    return one(Const(file.source.decode(), Step(Place(file, 0, 0), ""))) if file else gap(NOT_FOUND)
 
 
 def _read(call: Call) -> Value:
     text = content(call.walk, call.frame.routine.file, call.subject)
     step = call.step.flagged(0, "") if has(text, Unknown) else None
+    if not has(text, Const):  # another path gives another text
+        text = one(Unknown(origin=step, keys=tuple(call.operands[:1]), reason=NOT_FOUND))
     return union([via(text, step), NOTHING if has(text, Const) else _default_system_prompt(call), _written_to(call)])
 
 

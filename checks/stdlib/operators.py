@@ -194,7 +194,9 @@ def _is_draw(atom: object) -> bool:
 def _counter(frame: Frame, node: Node, operands: list[Value]) -> Value:
     """`self.calls += 1`: a number that outlives the call and grows."""
     target = frame.routine.nodes[node.args[0]]
-    if IN_PLACE not in node.names or target.op not in ("get", "name") or not any(map(is_number, operands)):
+    if IN_PLACE not in node.names or target.op not in ("get", "name", "index") or not any(map(is_number, operands)):
+        return ()
+    if target.op == "index" and not any(trail and trail.flags & STORED for _, trail in frame[target.args[0]]):
         return ()
     if target.op == "get" and all(_is_passing(*option) for option in shapes(frame[target.args[0]])):
         return ()

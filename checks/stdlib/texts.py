@@ -3,11 +3,12 @@
 from math import inf
 from posixpath import splitext
 
-from ..evaluate import classes, members, sequences
+from ..evaluate import calls, classes, members, sequences
 from ..evaluate.frames import Arguments, Behaviour, Call
 from ..evaluate.values import (
     CLOCK_KINDS,
     NOTHING,
+    Atom,
     Choice,
     Const,
     Rec,
@@ -28,7 +29,7 @@ from ..evaluate.values import (
     via,
 )
 from ..evaluate.walk import Walk
-from ..index.trails import Step
+from ..index.trails import STORED, Step, Trail
 from ..ir.nodes import TO_TEXT
 from . import clocks, containers, documents, templates
 
@@ -127,6 +128,8 @@ def _format_clock(call: Call) -> Value | None:
 def printed(walk: Walk, value: Value, step: Step) -> Value:
     """An object whose class says nothing of how to print it shows its address."""
     cls = members.class_of(value)
+    if cls and classes.definer(walk, cls, TO_TEXT):
+        return union(_as_it_is_now(walk, *option) for option in value)
     if cls is None or len(shapes(value)) > 1 or not walk.models.prints_addresses or not members.is_made_in_view(value):
         return value
     chain = classes.lineage(walk, cls)
@@ -135,6 +138,13 @@ def printed(walk: Walk, value: Value, step: Step) -> Value:
     if any(classes.definer(walk, cls, name) for name in (TO_TEXT, "__repr__", "__format__", "__get__")):
         return value  # a descriptor gives another value in its place
     return value + one(Taint("random", step.flagged(0, f"a `{cls.name}` is printed as its address here")))
+
+
+def _as_it_is_now(walk: Walk, atom: Atom, trail: Trail | None) -> Value:
+    """An object that was stored may have been written to since."""
+    is_kept = isinstance(atom, Rec) and trail and trail.flags & STORED and members.is_made_in_view(one(atom))
+    text = calls.special_method(walk, atom, TO_TEXT, "is made text here", trail) if is_kept else None
+    return text or one(atom, trail)
 
 
 def _text(call: Call) -> Value:

@@ -81,6 +81,8 @@ class Loops(Expressions):
         callee, arguments = field(node, "function"), arguments_of(node)
         method = member_name(callee) if callee and callee.type == "member_expression" else ""
         is_inline = bool(arguments) and bare(arguments[0]).type in FUNCTIONS
+        if callee and method == "map" and len(arguments) == 1 and arguments[0].type == "identifier":
+            return self._mapped(node, callee, arguments[0])
         if not (callee and is_inline and method in ("forEach", "map", "flatMap", "reduce")):
             return super()._call_expression(node)
         callback, at = bare(arguments[0]), self.at(node)
@@ -100,6 +102,18 @@ class Loops(Expressions):
         value = self.operator("same", node, self.out.variables.pop(result))
         # The promises keep the array's order, whenever each of them settles.
         return self.method_call(value, "toSorted", node) if races else value
+
+    def _mapped(self, node: Node, callee: Node, function: Node) -> int:
+        """`items.map(convert)` is `items.map((item) => convert(item))`."""
+        iterable, at = self.value(field(callee, "object"), callee), self.at(function)
+        convert, result = self.value(function, node), f"<{len(self.out.nodes)}>"
+        self.out.assign(result, self._empty(at), at)
+
+        def body(element: int) -> None:
+            self.out.append(result, self.out.add("call", at, None, (convert, element), ("",)), at)
+
+        self._loop(iterable, node, body)
+        return self.operator("same", node, self.out.variables.pop(result))
 
     def _empty(self, at: int) -> int:
         return self.out.add("list", at)
