@@ -57,6 +57,10 @@ class Frame:
     def __getitem__(self, index: int) -> Value:
         return self.walk.value(self, index)
 
+    def end(self) -> None:
+        """Let go of all that may lead back to this frame."""
+        del self.memo, self.main, self.first_pass, self.arguments, self.receiver, self.closure, self.outer
+
     def on_first_pass(self) -> Frame:
         """This frame with every loop on its first pass, which is how loops are read without a fixed point."""
         if self.first_pass is None:

@@ -182,6 +182,8 @@ def race(walk: Walk, writer: Routine) -> Value:
     waits = any(writer.nodes[call].value is AWAITED for call in writer.calls) and not writer.function.yields
     for site in callers.callers_of(walk, writer) if waits else ():
         caller = site.frame.routine
+        if any(sort.at > site.node.at for sort in calls_named(caller, "sort")):
+            continue
         if any(_loops_sharing_receiver(site)) and calls_named(caller, *_STARTS_TASKS) and not _is_waited_for(site):
             step = caller.step(site.node, "these tasks finish in no fixed order")
             return one(Taint("order", step), step.flagged(ITERATED))

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from ..evidence import Evidence
 from ..index.project import Class, File, Routine
-from ..index.syntax import spelling, stores_of, unwrap
+from ..index.syntax import calls_named, constant, spelling, stores_of, unwrap
 from ..index.trails import FACTORY, ONCE, STORED, WRITTEN, Step, Trail
-from ..ir.nodes import CONSTRUCTOR, RECEIVERS, WRITES_ATTRIBUTE, WRITES_OWN, WRITES_VARIABLE, Node
+from ..ir.nodes import CALLS, CONSTRUCTOR, RECEIVERS, WRITES_ATTRIBUTE, WRITES_OWN, WRITES_VARIABLE, Node
 from . import callers, classes, growth, members, parameters, scopes
 from .frames import Frame
 from .values import (
@@ -32,6 +32,7 @@ from .values import (
 from .walk import Walk, remembered, resolved
 
 _MOST_FAMILIES = 3
+_SET_ANY = ("setattr", "assign")
 INITIALISERS = (CONSTRUCTOR, "__post_init__", "model_post_init")
 
 
@@ -199,7 +200,21 @@ def _with_writes(walk: Walk, cls: Class, family: list[Class], key: str, value: V
     later = (writer for writer in writers if writer.name not in INITIALISERS)
     outcomes = [growth.kept(walk, writer, value, _after(walk, writer, key, value)) for writer in later]
     outside = NOTHING if members.class_of(value) else _written_from_outside(walk, cls, key, value)
-    return union([*(outcomes or [value]), *_written_by_closures(walk, family, key, value), outside, rest])
+    by_any_name = NOTHING if members.class_of(value) else union(_set_by_any_name(walk, member) for member in family)
+    return union([*(outcomes or [value]), *_written_by_closures(walk, family, key, value), outside, by_any_name, rest])
+
+
+@resolved(NOTHING)
+def _set_by_any_name(walk: Walk, cls: Class) -> Value:
+    """After `setattr(self, name, value)` in a method, no field is known to keep what it held."""
+    units = [unit for name in _SET_ANY for unit in cls.file.units_referring(CALLS, name)]
+    own = (unit for unit in units if cls.file.outline.units[unit].owner == cls.index)
+    for writer in (routine for unit in own for routine in walk.project.routines(cls.file, unit)):
+        for call in calls_named(writer, *_SET_ANY) if writer.name not in (*INITIALISERS, "__setattr__") else ():
+            is_own = len(call.args) > 2 and spelling(writer, call.args[1]) in RECEIVERS
+            if is_own and constant(writer, call.args[2]) is None:
+                return gap("a field that is set by a computed name", writer.step(call))
+    return NOTHING
 
 
 def _written_by_closures(walk: Walk, family: list[Class], key: str, before: Value) -> Iterator[Value]:

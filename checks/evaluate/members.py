@@ -104,7 +104,7 @@ def subscript(walk: Walk, target: Value, read_key: Thunk, step: Step) -> Value:
     elif has(target, Rec):
         own = _sentinel(key)
         found = entries(walk, target).items()
-        options = [read() for at, read in found if not (own and callable(at)) or _sentinel(at()) in (None, own)]
+        options = [read() for at, read in found if not own or _may_equal(at, own)]
     else:
         draws = taints_of(key, {"random"})
         picked = sequences.element(walk, target) + (draws if has(target, Seq) else ())
@@ -112,6 +112,12 @@ def subscript(walk: Walk, target: Value, read_key: Thunk, step: Step) -> Value:
     if len(options) < 2 or not isinstance(read_key, Ref):
         return union(options) or UNKNOWN
     return union([*options, one(Choice(read_key, (options[0], union(options[1:])), step))])
+
+
+def _may_equal(key: object, sentinel: Place) -> bool:
+    if callable(key):
+        return constant_text(key()) is None and _sentinel(key()) in (None, sentinel)
+    return not isinstance(key, str)
 
 
 def _sentinel(key: Value) -> Place | None:

@@ -153,7 +153,9 @@ def _is_counter(routine: Routine, read: Node) -> bool:
 
 def _picks_conversation(walk: Walk, routine: Routine, read: Node) -> bool:
     """`histories[chat_id]`"""
-    return walk.models.says("key", last_name(routine, read.args[1]))
+    is_given = routine.nodes[unwrap(routine, read.args[1])].op == "param"
+    is_field = routine.nodes[unwrap(routine, read.args[0])].op == "get"
+    return (is_given and is_field) or walk.models.says("key", last_name(routine, read.args[1]))
 
 
 def _unpacked(walk: Walk, results: Stop, part: int) -> Iterator[Stop]:

@@ -65,6 +65,8 @@ class Semantics:
     """The value of a node that is iterated or spread."""
     by_name: Callable[["Walk", Step, Value, str], Value]
     """A value with the source that its name implies."""
+    held: Callable[[Frame, int, str], Value]
+    """What the project writes under a key, if the node is state that a framework holds for it."""
     member_of_source: Callable[["Walk", Taint, str], Value]
     slice_of_source: Callable[[Taint, slice], Value]
 
@@ -97,7 +99,7 @@ class Walk:
     def end(self) -> None:
         """Forget every result. Most of them are then freed without the cycle collector."""
         for frame in self.frames:
-            frame.memo.clear()
+            frame.end()
         for held in (self.frames, self.memos, self._open):
             held.clear()
 

@@ -280,6 +280,8 @@ vocabulary:
   marks_tool: (\w+_)?tool(_plain)?
   # Calls that are given a tool's function, and what they are given beside it.
   adds_tool: (register_|add_|define_|create_|dynamic_)?tool | call_tool_request_schema
+  # Variables, keys and calls that hold the functions which the model can call.
+  tool_table: (\w+_)?tools?(_\w+)? | (\w+_)?functions | function_(map|table) | handlers | dispatch(_\w+)? | actions
   tools_context: tool_context|run_context
   dispatched_tool: _?(do|tool)_\w+
   # Objects in which a framework keeps the project's state.
@@ -289,13 +291,15 @@ vocabulary:
   # A host's events that come with each turn, and those among them whose payload is a part of the conversation.
   turn_event: |
     (on_)?(tool|message|turn|agent|llm|step)_(end|result|call|finish|response|execute_(before|after)) | chat_message
-    | before_agent_start | a?(before|after)_(model|tool|agent)(_callback)?
+    | on_finish | before_agent_start | a?(before|after)_(model|tool|agent)(_callback)?
   reports_turn: (on_)?(tool|message|turn|agent|step)_(end|result|call|finish|execute_(before|after)) | chat_message
   users_message: user_(message|msg|input|query|text)
   # What an agent gathers as it works.
   gathered: |
     (?!\w*(system|context)_)(\w+_)?(memor(y|ies)|facts|notes|messages|history|todos|tasks|jobs|events|observations
     |plan|goals|decisions|learnings|insights|reminders)
+  # An ORM's calls that give one row.
+  loads_row: a?(get|first|one|scalar|find)(_(one|or_none|or_create|unique|first|by_id|object_or_404))*(_or_throw)?
   # Functions that give what is known of one user.
   personal: (\w+_)?(user|profile|preferences?|memor(y|ies)|facts|account|customer|metadata)(_\w+)?
   # Functions that load or set up what they write, and do not run for each turn.

@@ -5,8 +5,9 @@ from itertools import islice
 
 from ..evaluate.heap import INITIALISERS
 from ..evaluate.values import MCP_LISTING, ORDER_KINDS, SET
+from ..evaluate.walk import Walk
 from ..evidence import Evidence
-from ..index.syntax import name_at
+from ..index.syntax import calls_named, constant, name_at, spelling
 from ..index.trails import (
     ANY_OBJECT,
     ELEMENT,
@@ -29,7 +30,7 @@ from ..index.trails import (
     has_flag,
     until,
 )
-from ..ir.nodes import CONSTRUCTOR, IN_PLACE, NONE
+from ..ir.nodes import CALLS, CONSTRUCTOR, IN_PLACE, NONE, RECEIVERS
 from ..models import Models
 from ..requests.layout import MODELLED, NAMED, RequestTemplate
 from ..requests.mcp_tools import sorts_tools_in
@@ -101,7 +102,11 @@ def _about_turns(flow: Flow, tier: str, prompt: RequestTemplate) -> Iterator[Dou
         if doubt := doubt_about_write(prompt.frame.walk, write):  # only a counter surely changes when it is written
             is_unsure = doubt.kind == Evidence.UNSEEN_WRITE and root.cause != IN_PLACE
             yield doubt._replace(kind=Evidence.SETTLED) if is_unsure else doubt
-        copies = (doubt_about_write(prompt.frame.walk, later) for later in islice(writes_among(flow.steps), 1, None))
+        later = [
+            *islice(writes_among(flow.steps), 1, None),
+            *filter(_is_own_store, flow.steps[flow.steps.index(write) :]),
+        ]
+        copies = (doubt_about_write(prompt.frame.walk, copy) for copy in later)
         yield from (doubt for doubt in copies if doubt and doubt.kind == Evidence.RARE_PATH)
     elif flow.kind == "message" and not is_marked and not _is_newest_message(flow, prompt):
         yield root.step.doubting(
@@ -120,6 +125,14 @@ def _about_turns(flow: Flow, tier: str, prompt: RequestTemplate) -> Iterator[Dou
             is_recalled or is_state or (prompt.is_conversation and (tier == "tools" or flow.kind == "condition"))
         ):
             yield prompt.step.doubting(Evidence.NO_HISTORY, "no history is seen to follow the prompt at {at}")
+
+
+def _is_own_store(step: Step) -> bool:
+    """`self.text = ...`, in the function that goes on to read it."""
+    routine, node = step.routine, step.node
+    return (
+        routine is not None and node is not None and node.op == "put" and spelling(routine, node.args[0]) in RECEIVERS
+    )
 
 
 def _is_newest_message(flow: Flow, prompt: RequestTemplate) -> bool:
@@ -204,12 +217,26 @@ def _about_arrival(flow: Flow, tier: str, prompt: RequestTemplate) -> Iterator[D
         yield made.doubting(Evidence.MAY_NOT_ARRIVE, "the value at {at} would be the whole of the system text")
     if flow.source.cause == MCP_LISTING and tier == "system" and made.routine and sorts_tools_in(made.routine):
         yield made.doubting(Evidence.MAY_BE_CONSTANT, "the function at {at} sorts tools, which may be these")
+    if kind == "order" and (sort := _sort_of_field(prompt.frame.walk, flow)):
+        yield sort.doubting(Evidence.MAY_BE_CONSTANT, "the list is sorted at {at}, which may come before the request")
     if flow.source.cause == SET and not _is_spelled_out(steps, tier, prompt):
         yield made.doubting(Evidence.MAY_NOT_ARRIVE, "the set at {at} may only be used to look things up")
     if tier == "messages" and kind == "order" and not prompt.is_request:
         yield prompt.step.doubting(Evidence.SETTLED, "the message at {at} may be written once, for a task of its own")
     if flow.entry and prompt.rank < MODELLED and flow.entry.routine and flow.entry.routine.name == "__repr__":
         yield flow.entry.doubting(Evidence.MAY_NOT_ARRIVE, "the `repr` at {at} may not be what is sent")
+
+
+def _sort_of_field(walk: Walk, flow: Flow) -> Step | None:
+    """One method fills `self.tools`, and another calls `self.tools.sort()`."""
+    for store in flow.early:
+        if (writer := store.routine) and writer.cls and store.node and store.node.op == "put":
+            field, file = constant(writer, store.node.args[1]), writer.file
+            for routine in walk.afford([(file, unit) for unit in file.units_referring(CALLS, "sort")])[0]:
+                for call in calls_named(routine, "sort") if routine.cls is writer.cls and routine is not writer else ():
+                    if spelling(routine, call.args[0]).endswith(f".{field}.sort"):
+                        return routine.step(call)
+    return None
 
 
 def _is_record_printed(steps: list[Step], tier: str, prompt: RequestTemplate) -> bool:

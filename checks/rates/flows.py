@@ -188,7 +188,7 @@ def switched(walk: Walk, trail: Trail, onward: Trail | None = None) -> list[Flow
     steps = trail.steps()
     write = first_write(steps)
     own = [step for step in steps[: steps.index(write)] if step.routine is write.routine] if write else []
-    if not write or len(own) != 1 or not _stores_literal(own[0]) or not is_between_requests(walk, write):
+    if not write or own[1:] or not _stores_literal([*own, write][0]) or not is_between_requests(walk, write):
         return []
     source = Taint("state", write.flagged(write.flags, "another value is stored here"), cause=SWITCH)
     return [flow_of(source, reduce(joined, [*steps[steps.index(write) + 1 :], onward], None))]

@@ -78,7 +78,7 @@ def memoised_places(routine: Routine) -> frozenset[int]:
 
 def _doubt_at(walk: Walk, routine: Routine, node: Node) -> Doubt | None:
     step, frame = routine.step(node), walk.open(routine)
-    if cause := _rare_condition(walk.models, routine, node):
+    if cause := rare_condition(walk.models, routine, node):
         return step.doubting(Evidence.RARE_PATH, f"the code at {{at}} runs only {cause}")
     if routine.name in INITIALISERS or routine.function.kind == "statement":
         is_in_turn = any(sends_each_pass(frame, loop) for loop in loops(routine, node))
@@ -100,7 +100,7 @@ def _doubt_about_function(walk: Walk, routine: Routine, place: Place) -> Doubt |
     sends = any(is_request(frame, node) for node in routine.nodes if node.op == "call")
     doubts = []
     for site in callers.callers_of(walk, routine):
-        if sends and not _rare_condition(walk.models, site.frame.routine, site.node):
+        if sends and not rare_condition(walk.models, site.frame.routine, site.node):
             return None
         if (doubt := _doubt_at(walk, site.frame.routine, site.node)) is None:
             return None
@@ -113,7 +113,7 @@ def _takes_users_message(walk: Walk, routine: Routine) -> bool:
     return any(walk.models.says("users_message", parameter.name) for parameter in routine.function.parameters)
 
 
-def _rare_condition(models: Models, routine: Routine, node: Node) -> str:
+def rare_condition(models: Models, routine: Routine, node: Node) -> str:
     if is_in_handler(routine, node):
         return "after an error"
     if is_under_command(models, routine, node):

@@ -11,7 +11,7 @@ from ..evaluate.values import NOTHING, Taint, Value, constants, one, union, via
 from ..evaluate.walk import Walk, remembered
 from ..evidence import Evidence
 from ..index.project import File, Routine
-from ..index.syntax import constant, keyword, last_name, stores_of, taker, unwrap
+from ..index.syntax import calls_named, constant, keyword, last_name, spelling, stores_of, taker, unwrap
 from ..index.trails import STORED, WRITTEN, Step
 from ..ir.nodes import IN_PLACE, NONE, WRITES_ATTRIBUTE, Node
 from ..requests.context import is_graph_node
@@ -21,6 +21,7 @@ from .roles import is_turn_hook
 HELD = "held"
 """The cause of such state."""
 _IS_WRITTEN = re.compile(rb"""["']?(?:\s*[:,]|]?\s*(?:[-+|]?=(?!=)|\.(?:append|extend|add|update|push|set)\(|\[))""")
+_IS_SET = re.compile(rb"\.set\(")
 _NO_STATE = ("history", "setting", "key", "holds_state", "system_text")
 _SETS = ("set", "setState", "set_state", "update_state")
 
@@ -33,7 +34,7 @@ def held_state(frame: Frame, holder: str, key: str) -> Value:
 
 @remembered(NOTHING)
 def flags_set(walk: Walk, file: File, key: str) -> Value:
-    """`skill.active = ...`, where a mapping that is kept starts with a constant under that key."""
+    """`skill.active = ...`, for a kept mapping that starts with a constant there, or an object of no known class."""
     says = walk.models.says
     is_common = any(says(topic, key) for topic in ("commonplace", "message_body", "tool_text", "not_sent", "setting"))
     units = [] if is_common or key == "role" else file.units_referring(WRITES_ATTRIBUTE, key)
@@ -41,8 +42,21 @@ def flags_set(walk: Walk, file: File, key: str) -> Value:
     for writer in walk.afford([(file, unit) for unit in units])[0]:
         for store in stores_of(writer, key):
             step = writer.step(store, f"is stored in `{key}`", STORED | WRITTEN)
-            stored = via(walk.open(writer)[store.args[2]], writer.step(store))
-            found.append(via(stored, _by_name(step, key)) if is_between_requests(walk, step) else NOTHING)
+            if is_between_requests(walk, step):
+                found.append(via(walk.open(writer)[store.args[2]], _by_name(step, key)))
+    return union(found)
+
+
+@remembered(NOTHING)
+def context_values(walk: Walk, near: File, variable: str) -> Value:
+    """What `variable.set(value)` puts in a context variable."""
+    files = walk.project.mentioning(variable, near)
+    found = []
+    for writer in walk.afford([(file, unit) for file in files for unit in file.units_with(variable, _IS_SET)])[0]:
+        for call in calls_named(writer, "set"):
+            if call.args[1:] and spelling(writer, call.args[0]).split(".")[-2:] == [variable, "set"]:
+                step = writer.step(call, f"is set in `{variable}`")
+                found.append(via(walk.open(writer)[call.args[1]], _by_name(step, variable)))
     return union(found)
 
 

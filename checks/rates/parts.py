@@ -123,7 +123,7 @@ def _influences_on(walk: Walk, part: Part) -> Influences:
     found = _looked_up(walk, atom.keys, place, trail) if atom.keys and place else Influences()
     if is_gap(atom) and not part.is_beside_source:
         found.gaps.insert(0, (atom, trail))
-        is_explained = any(not flow.trail.evidence for flow in found.flows)
+        is_explained = any(not flow.trail.evidence and flow.kind != "input" for flow in found.flows)
         if trail and not is_explained:
             found.flows += _written_each_turn(walk, atom, trail) or written_between_requests(walk, atom, trail)
     return found

@@ -1,11 +1,18 @@
 """What a function is to the program that calls it: a web handler, a tool, or a hook that runs on each turn."""
 
+import re
 from collections.abc import Iterator
 
 from ..evaluate import callers
-from ..evaluate.walk import Walk
-from ..index.project import Routine
-from ..index.syntax import constant, imported_name, last_name, taker
+from ..evaluate.uses import name_in
+from ..evaluate.walk import Walk, remembered
+from ..index.project import File, Routine
+from ..index.syntax import constant, imported_name, last_name, spelling, taker
+
+_IS_LISTED = re.compile(rb"""["']?\s*(?:[,)}\]]|\n|\.bind\b)""")
+_AFTER_SEPARATOR = re.compile(rb"""[,:=(\[{]\s*(?:["']|(?:\w+\.)*)\Z""")
+_NAMING = ("name", "get", "const")
+_MOST_TABLES = 6
 
 
 def is_entry_point(walk: Walk, routine: Routine) -> bool:
@@ -24,11 +31,47 @@ def is_tool(walk: Walk, routine: Routine) -> bool:
         return True
     if cls and says("dispatched_tool", routine.name) and routine.file.mentions("getattr"):
         return True
-    if cls is None or not says("runs_tool", routine.name):
-        return False
+    if cls is None or not says("runs_tool", routine.name.strip("_")):
+        return _is_in_table(walk, routine)
     kinds = (cls.name, *(base.rpartition(".")[2] for base in cls.outline.bases))
-    is_described = all(map(cls.units_binding, ("name", "description")))
+    is_described = any(map(cls.units_binding, ("name", "description"))) and _speaks_of_tools(cls.file)
+    is_described |= all(map(cls.units_binding, ("name", "description")))
     return is_described or any(says("tool_base", kind) for kind in kinds)
+
+
+def _speaks_of_tools(file: File) -> bool:
+    return any(map(file.mentions, ("tool", "tools", "Tool")))
+
+
+@remembered(False)
+def _is_in_table(walk: Walk, routine: Routine) -> bool:
+    """`TOOLS = {"jot": jot}`, `Agent(tools=[jot])` or `Tool(func=jot)`, through which nothing is seen to call it."""
+    name, places = routine.name, list(_takers(routine))
+    if routine.function.kind == "statement" or (name != "lambda" and not callers.is_uncalled(walk, routine)):
+        return False
+    files = [] if name == "lambda" else walk.project.mentioning(name, routine.file)
+    units = [(file, unit) for file in files for unit in file.units_with(name, _IS_LISTED, _AFTER_SEPARATOR)]
+    for user in walk.afford(units[:_MOST_TABLES])[0]:
+        places += [(user, at) for at, node in enumerate(user.nodes) if node.op in _NAMING and node.value == name]
+    return any(walk.models.says("tool_table", word) for user, index in places for word in _names_around(user, index))
+
+
+def _names_around(routine: Routine, entry: int) -> Iterator[str]:
+    """The variables, keys and calls that a value is handed to, through the lists and mappings that hold it."""
+    held = [entry]
+    for index in held:
+        for at in routine.users.get(index, ()):
+            user = routine.nodes[at]
+            if user.op in ("record", "call") and index in user.args[user.op == "call" :]:
+                yield name_in(user, index)[0]
+            if user.op in ("list", "record", "typed"):
+                held.append(at)
+            elif user.op == "bind":
+                yield str(user.value)
+            elif user.op == "put" and user.args[2] == index:
+                yield from (last_name(routine, user.args[0]), str(constant(routine, user.args[1])))
+            elif user.op == "call" and index in user.args[1:]:
+                yield from spelling(routine, at).split(".")[-2:]
 
 
 def _takes_tool(walk: Walk, around: Routine, index: int, function: Routine) -> bool:

@@ -63,6 +63,7 @@ def semantics() -> Semantics:
         mutate_argument=containers.mutated_argument,
         collection=histories.collection,
         by_name=hints.by_name,
+        held=_held,
         member_of_source=_member_of_source,
         slice_of_source=clocks.sliced,
     )
@@ -140,23 +141,44 @@ def _named_member(frame: Frame, read: Step, value: Value, owner: int, key: str) 
     if key == "user" and not routine.words.isdisjoint(_OTHER_ROLES) and _reads_other_role(routine):
         return value  # one half of an exchange
     holder = last_name(routine, owner)
-    if walk.models.says("holds_state", holder) and not _is_in_view(frame[owner]):
-        value = union([value, holders.held_state(frame, holder, key)])
-    elif len(value) < _FEW_FLAGS and constants(value) and _is_kept_record(frame[owner]):
+    if held := _held(frame, owner, key):
+        value = union([value, held])
+    elif (len(value) < _FEW_FLAGS and constants(value) and _is_kept_record(frame[owner])) or _is_kept_data(value):
         value = union([value, holders.flags_set(walk, routine.file, key)])
     return hints.read_from(frame, owner, read, hints.by_name(walk, read, value, key, holder))
 
 
+def _held(frame: Frame, owner: int, key: str) -> Value:
+    holder = last_name(frame.routine, owner)
+    is_held = frame.walk.models.says("holds_state", holder) and not _is_in_view(frame[owner])
+    return holders.held_state(frame, holder, key) if is_held else NOTHING
+
+
 def _is_kept_record(owner: Value) -> bool:
-    return any(isinstance(atom, Rec) and not atom.cls and trail and trail.flags & STORED for atom, trail in owner)
+    layers = _layers(owner)
+    return any(isinstance(atom, Rec) and not atom.cls and trail and trail.flags & STORED for atom, trail in layers)
+
+
+def _is_kept_data(member: Value) -> bool:
+    """It is read from something that a field holds, and that came in as plain data."""
+    given = (trail for atom, trail in member if isinstance(atom, Unknown) and atom.reason == parameters.NO_CALLER)
+    return any(trail and trail.flags & STORED for trail in given)
 
 
 def _is_in_view(holder: Value) -> bool:
     """The walk saw it being made, and follows its writes itself."""
-    layers = list(holder)
-    for atom, _ in layers:
-        layers += [layer for layer in atom.base if layer not in layers] if isinstance(atom, Rec) else ()
-    return not has(tuple(layers), (Unknown, Instance))
+    return not has(_layers(holder), (Unknown, Instance))
+
+
+def _layers(value: Value) -> Value:
+    """An object as it is, and as it was before each change."""
+    layers = dict(value)
+    pending = list(layers)
+    for atom in pending:
+        earlier = {layer: trail for layer, trail in atom.base if layer not in layers} if isinstance(atom, Rec) else {}
+        layers |= earlier
+        pending += earlier
+    return tuple(layers.items())
 
 
 def _reads_other_role(routine: Routine) -> bool:
@@ -233,6 +255,7 @@ def _named_result(frame: Frame, value: Value, arguments: Arguments, written: str
     ):
         return value
     if name == "get" and any("ContextVar" in atom.name for atom in atoms(value, Unknown)):
+        value = union([value, holders.context_values(walk, frame.routine.file, owner)])
         return hints.by_name(walk, arguments.step, value, re.sub(r"(_(var|ctx|context))+$", "", owner, flags=re.I))
     thing = re.sub(r"\A(?:get|list|fetch|load)_?", "", name) or name
     is_verb = thing == name and walk.models.named_source(name) == "message"  # `db.query()`

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import inf
 from typing import NamedTuple
 
@@ -77,17 +77,29 @@ def measure(walk: Walk, value: Value) -> Content:
 
 def parts_of(walk: Walk, value: Value) -> list[Part]:
     """Text that several ways lead to is listed once, and a source again for each surer way."""
-    found: list[Part] = []
-    seen: dict[object, list[int]] = {}
+    flattener = _Flattener(walk)
+    flattener.visit(value, None, None, frozenset(), False)
+    return flattener.found
 
-    def visit(options: Value, outer: Trail | None, entry: Step | None, clears: frozenset[str], is_other: bool) -> None:
-        ranked = sorted(options, key=lambda option: -_measure_atom(walk, option[0]).wording) if options[1:] else options
+
+@dataclass
+class _Flattener:
+    walk: Walk
+    found: list[Part] = field(default_factory=list)
+    seen: dict[object, list[int]] = field(default_factory=dict)
+
+    def visit(
+        self, options: Value, outer: Trail | None, entry: Step | None, clears: frozenset[str], is_other: bool
+    ) -> None:
+        ranked = (
+            sorted(options, key=lambda option: -_measure_atom(self.walk, option[0]).wording) if options[1:] else options
+        )
         has_source = any(isinstance(atom, Taint) and atom.kind != "set" for atom, _ in options)
         has_rival = has_rival_constants(options)
         for position, (atom, before) in enumerate(ranked):
-            trail, wording = joined(before, outer), _measure_atom(walk, atom).wording
+            trail, wording = joined(before, outer), _measure_atom(self.walk, atom).wording
             way = 0 if not trail or isinstance(atom, Const) else trail.evidence << 32 | trail.flags & _WEAKENING
-            ways = seen.setdefault((atom, None if wording else entry and entry.place, clears), [])
+            ways = self.seen.setdefault((atom, None if wording else entry and entry.place, clears), [])
             if any(known & way == known for known in ways):
                 continue
             ways.append(way)
@@ -95,14 +107,11 @@ def parts_of(walk: Walk, value: Value) -> list[Part]:
             if isinstance(atom, Const | Choice | Unknown) or (
                 isinstance(atom, Taint) and atom.kind not in (*clears, "set")
             ):
-                found.append(Part(atom, trail, entry, clears, is_alternative, has_source, has_rival))
+                self.found.append(Part(atom, trail, entry, clears, is_alternative, has_source, has_rival))
             inner = clears | atom.clears if isinstance(atom, Text | Unknown) else clears
-            for part, step in _placed(walk, atom):
+            for part, step in _placed(self.walk, atom):
                 is_entry = step is not None and step.flags & ENTRY
-                visit(part, joined(step, trail), step if is_entry else entry, inner, is_alternative)
-
-    visit(value, None, None, frozenset(), False)
-    return found
+                self.visit(part, joined(step, trail), step if is_entry else entry, inner, is_alternative)
 
 
 def has_source(walk: Walk, value: Value) -> bool:
@@ -189,7 +198,7 @@ def _of_object(walk: Walk, atom: Rec | Instance) -> Iterator[Value]:
         return
     for key, read in members.entries(walk, value).items():  # a mapping, or a data class, which prints its fields
         yield sequences.key_reader(key)()
-        field = read()
+        held = read()
         tells_time = isinstance(key, str) and walk.models.says("present", key)
-        made = atom.step or next((trail.first() for _, trail in field if trail), None)
-        yield field if tells_time or not made else via(field, Step(made.place, "", IN_RECORD))
+        made = atom.step or next((trail.first() for _, trail in held if trail), None)
+        yield held if tells_time or not made else via(held, Step(made.place, "", IN_RECORD))

@@ -39,7 +39,10 @@ def _is_kept(route: list[Stop]) -> bool:
 
 
 def _put_first(frame: Frame, node: Node) -> list[tuple[int, int]]:
-    """The message and the rest in `[message, *rest]`, `[message] + rest` and `rest.insert(0, message)`."""
+    """The message and the rest in `[message, *rest]`, `[message] + rest` and `rest.insert(0, message)`.
+
+    Position 1 is the front too, behind a system message.
+    """
     routine = frame.routine
     if node.op == "list" and node.names[:1] == ("",):
         return [(node.args[0], rest) for name, rest in zip(node.names, node.args, strict=True) if name == SPREAD]
@@ -52,7 +55,7 @@ def _put_first(frame: Frame, node: Node) -> list[tuple[int, int]]:
     if node.op == "touch" and node.value == 0:
         call = routine.nodes[node.args[1]]
         behaviour = frame.walk.models.behaviour(f"?.{last_name(routine, call.args[0])}")
-        is_at_front = behaviour == "insert" and len(call.args) == 3 and constant(routine, call.args[1]) == 0
+        is_at_front = behaviour in ("insert", "splice") and call.args[2:] and constant(routine, call.args[1]) in (0, 1)
         return [(call.args[-1], node.args[0])] if is_at_front or behaviour == "prepend" else []
     return []
 

@@ -17,6 +17,7 @@ from .project_sinks import keeps_records
 from .system_messages import is_system_message
 
 _HISTORY_KEYS = ("messages", "contents", "input")
+_RUNS_CHAIN = ("invoke", "stream")
 
 
 def route_to_request(
@@ -108,6 +109,8 @@ def _is_request(walk: Walk, stop: Stop, index: int) -> bool:
         if walk.models.takes_options and any(
             name in (*listed(sink.messages), *listed(sink.question)) for sink in sinks
         ):
+            return True
+        if says("history", name) and taker(routine, index).removeprefix("a") in _RUNS_CHAIN:
             return True
         holders = (routine.nodes[holder].value for holder in routine.users.get(index, ()))
         if any(says("snapshot", str(name)) for name in (routine.name, *holders)):

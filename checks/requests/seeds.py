@@ -55,7 +55,7 @@ _FROM_END = _has(
     rb"|islice|(?:reversed\([\w.]+\)\)|::-1])\[0?:\w"
     rb"|maxlen|\.pop\(\s*[01]|popleft|\bdel |\.length\s*-\s*(?!1\b)|\.slice\(|\.splice\(|\.shift\("
 )
-_ITERATED = _has(rb"\b(?:in|of)\s+(?:\w+\()?\Z|while [^\n]*len\(\s*\Z")
+_ITERATED = _has(rb"\b(?:in|of)\s+(?:\w+\()?(?:\w+\.)*\Z|while [^\n]*len\(\s*\Z")
 _MAPPED = _has(rb"\s*\??\.(?:map|flatMap|forEach|filter|length; )")
 _REQUEST = _has(
     rb"""\b(?:messages|model)["']?\s*[=:,]|(?:[aA]gent|Assistant|Chatbot|\.__init__|\.a?(?:chat|complete|generate))\w*\("""
@@ -69,6 +69,7 @@ _CONTENT_IS_GIVEN = _has(
 _FIRST = _has(rb"\[\s*[01]\s*]|\.pop\(0")
 _UNPACKED = _has(rb", (?:\*\w+|\.\.\.\w+]) = \Z")
 _BEHIND_ENTRY = _has(rb"(?:,\s*(?:\*|\.\.\.)|]\s*\+\s*)(?:list\()?[\w.]*(?:\[[\"'])?\Z")
+_PUT_IN_FRONT = _has(rb"\.(?:insert\(\s*[01],|splice\(\s*[01],\s*0,|unshift|appendleft)")
 _USER_MESSAGE = _has(rb"""role["']?\s*[:=]\s*(?:["']user|[\w.]+\.USER)|(?:Human|User)Message\(""")
 _STORED_BY_KEY = _has(rb"""["']\s*\]\s*=(?!=)""" + _NOT_LITERAL)
 _IN_REQUEST = _has(rb"""(?:request|payload|body|kwargs|params)\w*\[\s*["']\Z""")
@@ -284,7 +285,7 @@ class Seeder:
             found += [_Trigger(CONVERTERS, _MAPPED), _Trigger(SINKS, _FIRST, unit_has=_CONTENT_IS_GIVEN)]
             found.append(_Trigger(SINKS, before=_UNPACKED))
             found.append(_Trigger(PREAMBLES, before=_BEHIND_ENTRY, unit_has=_USER_MESSAGE))
-            found.append(_Trigger(PREAMBLES, _has(rb"\.(?:insert\(\s*0|unshift|appendleft)"), unit_has=_USER_MESSAGE))
+            found.append(_Trigger(PREAMBLES, _PUT_IN_FRONT, unit_has=_USER_MESSAGE))
         if says("marker", word):
             found += [_Trigger(MARKERS, self._given), _Trigger(MARKERS, before=_has(rb"""setdefault\(["']\Z"""))]
         if word in ("input_tokens", "inputTokens"):

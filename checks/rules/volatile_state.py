@@ -1,7 +1,8 @@
 from collections.abc import Iterator
 
 from ..analysis import Analysis
-from ..index.trails import ELEMENT, ENTRY, until
+from ..index.syntax import constant, unwrap
+from ..index.trails import ELEMENT, ENTRY, Step, until
 from ..rates.flows import Flow
 from ..rates.positions import PlacedFlow
 from .rule import Candidate, Rule, candidate_of
@@ -26,7 +27,17 @@ def check(analysis: Analysis) -> Iterator[Candidate]:
 def _is_transcript(flow: Flow) -> bool:
     """Each message is put into wording, where an adapter would only hand one on."""
     writer = flow.entry and flow.entry.routine
-    return any(step.routine is writer and step.flags & ELEMENT for step in until(flow.steps, ENTRY))
+    steps = until(flow.steps, ENTRY)
+    return any(step.routine is writer and step.flags & ELEMENT for step in steps) and not any(map(_takes_first, steps))
+
+
+def _takes_first(step: Step) -> bool:
+    """`first = messages[0]`, which stays the same as the history grows."""
+    routine, node = step.routine, step.node
+    if routine is None or node is None:
+        return False
+    read = routine.nodes[unwrap(routine, node.args[0])] if node.op == "bind" else node
+    return read.op == "index" and constant(routine, read.args[1]) == 0
 
 
 def _may_have_turns(placed: PlacedFlow) -> bool:

@@ -8,7 +8,7 @@ from itertools import count
 from string import Formatter
 
 from ..evaluate import calls, members, parameters, sequences
-from ..evaluate.frames import Arguments, Behaviour, Call
+from ..evaluate.frames import Arguments, Behaviour, Call, Ref
 from ..evaluate.values import (
     CLOCK_KINDS,
     NOTHING,
@@ -61,6 +61,9 @@ class _Slots:
             given = parameters.argument(self.walk, arguments, name)
             if name not in arguments.keywords and arguments.positional:
                 given = union([given, members.member(self.walk, arguments.at(0), name)])
+            for whole in (*arguments.spread_keys, *arguments.positional[:1]) if name not in arguments.keywords else ():
+                if isinstance(whole, Ref):
+                    given = union([given, self.walk.semantics.held(whole.frame, whole.node, name)])
             found = union([found, via(given, arguments.step)])
             mappings = (read() for read in (*arguments.spread_keys, *arguments.positional[:1]))
             if name in arguments.keywords or (
