@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..evidence import Evidence
 from ..index.project import Class, File, Routine
-from ..index.syntax import imported_name, last_name
+from ..index.syntax import imported_name, last_name, unwrap
 from ..ir.nodes import CALLS, CONSTRUCTOR, NONE
 from . import calls, classes
 from .frames import Arguments, CallSite, Frame
@@ -69,7 +69,8 @@ def _candidates(walk: Walk, routine: Routine) -> tuple[list[tuple[File, int]], t
     """The units that may call it, the likeliest first, and the names that it is called by."""
     project, home, name = walk.project, routine.file, routine.name
     if routine.parent and (routine.parent.function.kind != "statement" or name == "lambda"):
-        return [(home, routine.unit_index)], (name,)
+        outside = project.referring(CALLS, name, home) if _is_handed_out(routine) else []
+        return [(home, routine.unit_index), *outside], (name,)
     if name == CONSTRUCTOR and routine.cls:
         heirs = [routine.cls, *classes.descendants(walk, routine.cls)]
         users = [cls for cls in heirs if classes.definer(walk, cls, CONSTRUCTOR) is routine.cls]
@@ -85,6 +86,15 @@ def _candidates(walk: Walk, routine: Routine) -> tuple[list[tuple[File, int]], t
     else:  # a file that defines the name itself means its own
         units = [(file, unit) for file, unit in units if file is home or (NONE, name) not in file.bindings]
     return units, (name,)
+
+
+def _is_handed_out(inner: Routine) -> bool:
+    """`return {add, render}`: a factory's closures are the methods of the object that it makes."""
+    factory = inner.parent
+    if factory is None or factory.function.result == NONE:
+        return False
+    made = factory.nodes[unwrap(factory, factory.function.result)]
+    return made.op == "record" and inner.name in made.names
 
 
 def _handing_on(walk: Walk, name: str, home: File) -> list[tuple[File, int]]:

@@ -201,7 +201,7 @@ def enter(walk: Walk, function: Func, arguments: Arguments) -> Value:
 
     # The annotation resolves methods, so the body is read only if a field is.
     def field(key: str) -> Value | None:
-        return None if classes.is_method(walk, instance.cls, key) else members.stored_in(walk, _known(result()), key)
+        return None if classes.is_method(walk, instance.cls, key) else members.member(walk, _known(result()), key)
 
     return one(Rec({}, promised, spread=lambda: _known(result()), changed=field, cls=instance.cls))
 

@@ -48,7 +48,8 @@ def grown(
     """The value when the change from `before` to `after` is made again and again."""
     old = set(atoms(before, Atom))
     new = tuple(option for option in shapes(after) if option[0] not in old)
-    if not new or (has(new, Seq) and constants(before) == [None]):  # a list that replaces None grew from nothing
+    is_first = constants(before) == [None] and (has(new, Seq) or members.class_of(new))  # it grew from nothing
+    if not new or is_first:
         return union([after, before])
     if _is_one_tuple(shapes(before) + new):
         return union([after, before])

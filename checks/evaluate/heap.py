@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..evidence import Evidence
 from ..index.project import Class, File, Routine
-from ..index.syntax import calls_named, constant, spelling, stores_of, unwrap
+from ..index.syntax import calls_named, constant, last_name, spelling, stores_of, unwrap
 from ..index.trails import FACTORY, ONCE, STORED, WRITTEN, Step, Trail
 from ..ir.nodes import CALLS, CONSTRUCTOR, RECEIVERS, WRITES_ATTRIBUTE, WRITES_OWN, WRITES_VARIABLE, Node
 from . import callers, classes, growth, members, parameters, scopes
@@ -13,6 +13,7 @@ from .values import (
     NOTHING,
     UNKNOWN,
     Atom,
+    ClassRef,
     Const,
     EnumMember,
     Func,
@@ -73,8 +74,9 @@ def _attribute(walk: Walk, cls: Class, key: str, is_exact: bool) -> Value:
 def class_attribute(walk: Walk, cls: Class, key: str) -> Value:
     value = classes.inherited(walk, classes.lineage(walk, cls), key) or UNKNOWN
     if any(base.endswith("Enum") for base in classes.base_names(walk, cls)):
-        value = tuple((_enum_member(walk, atom, cls, key), trail) for atom, trail in value)
-    return _registry(walk, cls, key) or value if _is_container(value) else value
+        return tuple((_enum_member(walk, atom, cls, key), trail) for atom, trail in value)
+    is_fixed = has(value, (Func, ClassRef)) or (key.isupper() and not _is_container(value))
+    return value if is_fixed else _static(walk, cls, key) or value
 
 
 def _is_container(value: Value) -> bool:
@@ -90,13 +92,18 @@ def _enum_member(walk: Walk, atom: Atom, cls: Class, name: str) -> Atom:
 
 
 @remembered(NOTHING)
-def _registry(walk: Walk, cls: Class, key: str) -> Value:
-    """A list or mapping in a class's body, which its class methods may fill."""
+def _static(walk: Walk, cls: Class, key: str) -> Value:
+    """A variable in a class's body, which its class methods and other code may write."""
     lineage = classes.lineage(walk, cls)
     value = classes.inherited(walk, lineage, key) or UNKNOWN
     writers, rest = _own_writers(walk, lineage, key)
     own = (writer for writer in writers if writer.function.kind == "classmethod")
-    return union([*(growth.kept(walk, writer, value, _after(walk, writer, key, value)) for writer in own), rest])
+    outcomes = [growth.kept(walk, writer, value, _after(walk, writer, key, value)) for writer in own]
+    units = [unit for unit in walk.project.referring(WRITES_ATTRIBUTE, key, cls.file) if unit[0].mentions(cls.name)]
+    for writer in _affordable(walk, units)[0]:
+        stores = (store for store in stores_of(writer, key) if last_name(writer, store.args[0]) == cls.name)
+        outcomes += (after_store(walk, writer, store, value) for store in stores)
+    return union([*outcomes, rest])
 
 
 @remembered(NOTHING)
@@ -128,7 +135,13 @@ def with_closure_writes(scope: Frame, name: str, reader: Routine) -> Value:
     walk, owner = scope.walk, scope.routine
     value, key = scope[owner.function.variables[name]], (with_closure_writes, scope, name, reader)
     writers = [routine for routine in owner.closure_writers.get(name, ()) if routine is not reader]
-    if not writers or has(value, Func) or members.class_of(value):
+    if members.class_of(value):
+        is_shared = any(
+            name in other.words for other in owner.siblings if other.parent is owner and other is not reader
+        )
+        held = owner.step(owner.nodes[owner.function.variables[name]], "", STORED)
+        return via(value, held if is_shared else None)
+    if not writers or has(value, Func):
         return value
     if key not in walk.memos:
         walk.memos[key] = value
@@ -222,8 +235,7 @@ def _written_by_closures(walk: Walk, family: list[Class], key: str, before: Valu
     for writer in _writing_own(walk, family, key)[0]:
         for store in stores_of(writer, key) if writer.parent else ():
             if spelling(writer, store.args[0]) in RECEIVERS:
-                step = writer.step(store, f"is stored in `{key}`", STORED | WRITTEN)
-                yield _after_outside_store(walk, writer, store, step, before)
+                yield after_store(walk, writer, store, before)
 
 
 def _written_from_outside(walk: Walk, cls: Class, key: str, before: Value) -> Value:
@@ -234,13 +246,10 @@ def _written_from_outside(walk: Walk, cls: Class, key: str, before: Value) -> Va
     writers, found = _affordable(walk, typed + units if is_own_name else typed)
     for writer in writers:
         for store in stores_of(writer, key):
-            step = writer.step(store, f"is stored in `{key}`", STORED | WRITTEN)
             target = members.class_of(walk.aside(writer)[unwrap(writer, store.args[0])])
-            if target is None and is_own_name and _is_of_unknown_type(walk, writer, store):
-                step = step.doubted(Evidence.NAME_MATCH, f"the write to `{key}` at {{at}} was matched by name only")
-            elif target not in family or (target in family and writer.cls in family and _is_own(writer, store)):
-                continue
-            found = union([found, _after_outside_store(walk, writer, store, step, before)])
+            is_by_name = target is None and is_own_name and _is_of_unknown_type(walk, writer, store)
+            if is_by_name or (target in family and not (writer.cls in family and _is_own(writer, store))):
+                found = union([found, after_store(walk, writer, store, before, is_by_name=is_by_name)])
     return found
 
 
@@ -252,9 +261,12 @@ def _is_of_unknown_type(walk: Walk, writer: Routine, store: Node) -> bool:
     return any(isinstance(atom, Unknown) and not atom.name for atom, _ in walk.aside(writer)[store.args[0]])
 
 
-def _after_outside_store(walk: Walk, writer: Routine, store: Node, step: Step, before: Value) -> Value:
+def after_store(walk: Walk, writer: Routine, store: Node, before: Value, *, is_by_name: bool = False) -> Value:
     """`other.items.append(item)` starts from what the field held, without asking for it again."""
     frame, key = Frame(walk, writer, closure=walk.open(writer).closure), writer.nodes[store.args[1]].value
+    step = writer.step(store, f"is stored in `{key}`", STORED | WRITTEN)
+    if is_by_name:
+        step = step.doubted(Evidence.NAME_MATCH, f"the write to `{key}` at {{at}} was matched by name only")
     for index, node in enumerate(writer.nodes):
         if node.op == "get" and node.value == key and node.args[0] == store.args[0]:
             frame.memo[index] = before

@@ -1,7 +1,7 @@
 """Reading a member of a mapping, object, class or module. Members stay apart."""
 
 from dataclasses import dataclass, field
-from functools import partial
+from functools import partial, reduce
 
 from ..evidence import Evidence
 from ..index import roles
@@ -71,13 +71,22 @@ def member(walk: Walk, value: Value, key: str, step: Step | None = None) -> Valu
             found.append(UNKNOWN)
         else:
             stored = stored_member(walk, atom, key)
-            if isinstance(atom, Rec) and atom.cls and trail and trail.flags & STORED and not has(stored, Func):
-                stored = heap.with_later_writes(walk, atom, key)
+            if isinstance(atom, Rec) and atom.cls and trail and trail.flags & (STORED | ONCE) and not has(stored, Func):
+                stored, as_made = heap.with_later_writes(walk, atom, key), stored
+                trail = trail if stored == as_made else _as_holder(trail)
             if trail and trail.flags & ONCE:  # an object that is stored once can still be written to
                 found.append(tuple(option for option in stored if _is_rewritten(option)))
                 stored = tuple(option for option in stored if not _is_rewritten(option))
             found.append(_bound(walk, stored, atom, trail, step))
     return union(found)
+
+
+def _as_holder(trail: Trail) -> Trail:
+    """What was made once is the object, and not what is written to it later."""
+    if not trail.flags & ONCE:
+        return trail
+    steps = (step.flagged(step.flags | STORED) if step.flags & ONCE else step for step in trail.steps())
+    return reduce(Trail, steps, next(steps))
 
 
 def _is_rewritten(option: Option) -> bool:
@@ -285,4 +294,7 @@ def _of_choice(walk: Walk, choice: Choice, key: str) -> Value:
     if held[0] == held[1]:
         return NOTHING
     first, second = (stored_in(walk, side, key) for side in choice.sides)
+    is_exit = choice.condition.frame.routine.nodes[choice.condition.node].op == "guard"
+    if is_exit and not (shapes(first) and shapes(second)) and all(map(is_made_in_view, choice.sides)):
+        return NOTHING  # a result that tells its caller to stop leaves the other fields empty
     return one(Choice(choice.condition, (first, second), choice.step, choice.nodes))

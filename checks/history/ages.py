@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..evaluate.frames import Frame
-from ..index.syntax import constant, ingredients, is_length, last_name, loops, unwrap
+from ..index.syntax import constant, guards, ingredients, is_length, last_name, loops, stores_of, unwrap
 from ..ir.nodes import NONE, Node
 from .counting import as_slice, from_end, is_one, is_share, is_tally
 
@@ -31,7 +31,20 @@ def split_by(frame: Frame, guard: Node) -> Split | None:
         found = (split for split in _tests_in(frame, guard.args[0], holds=guard.value == "if"))
     else:
         return None
-    return next((split for split in found if _is_fixed_count(frame, split.kept)), None)
+    return next(
+        (split for split in found if _is_fixed_count(frame, split.kept) or _edits_rest(frame, guard, split)), None
+    )
+
+
+def _edits_rest(frame: Frame, guard: Node, split: Split) -> bool:
+    """Most loops over all but the newest message only convert them. One that blanks their content is an edit."""
+    routine = frame.routine
+    if not split.is_older or not is_one(frame, split.kept):
+        return False
+    stores = (
+        store for store in stores_of(routine, "content") if any(each is guard for _, each in guards(routine, store))
+    )
+    return any(isinstance(constant(routine, store.args[2]), str) for store in stores)
 
 
 def _is_fixed_count(frame: Frame, kept: int) -> bool:

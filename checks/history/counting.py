@@ -5,7 +5,7 @@ from ..evaluate.frames import Frame, Ref
 from ..evaluate.values import constants
 from ..index.project import Routine
 from ..index.syntax import constant, guards, ingredients, is_length, last_name, loops, unwrap, words_in
-from ..ir.nodes import LEAVES_EARLY, NONE, RECEIVERS, Node
+from ..ir.nodes import LEAVES_EARLY, NONE, RECEIVERS, SPREAD, Node
 from ..requests.context import is_history
 
 _REVERSES = ("reversed", "reverse", "toReversed")
@@ -120,6 +120,15 @@ def as_slice(routine: Routine, node: Node) -> tuple[int, int, int] | None:
         start, end = (NONE, *node.args[2:])[-2:]
         return node.args[1], start, NONE if routine.nodes[end].op == "const" and constant(routine, end) is None else end
     return None
+
+
+def added_by(routine: Routine, node: Node) -> int:
+    """What a node adds to a list, or NONE."""
+    if node.op == "list" and node.names[:1] == (SPREAD,) and routine.nodes[node.args[0]].op == "carried":
+        return node.args[-1]
+    is_method = node.op == "call" and len(node.args) > 1 and routine.nodes[node.args[0]].op == "get"
+    adds = is_method and last_name(routine, node.args[0]) in ("append", "appendleft", "insert", "push", "unshift")
+    return node.args[-1] if adds else NONE
 
 
 def is_newest_first(routine: Routine, index: int) -> bool:

@@ -9,7 +9,7 @@ from ..index.syntax import constant, guards, ingredients, last_name, loops, unwr
 from ..ir.nodes import LEAVES_EARLY, NONE, SPREAD, Node
 from ..requests.context import removes_messages
 from .ages import Split, split_by
-from .counting import as_slice, from_end
+from .counting import added_by, as_slice, from_end
 from .windows import Window
 
 _REMOVES = ("pop", "__delitem__")
@@ -62,7 +62,7 @@ def _of_recent(frame: Frame, guard: int, split: Split) -> Iterator[Window]:
     """A message goes into the new list only if it is recent."""
     routine = frame.routine
     loop, inside = loops(routine, routine.nodes[guard])[0], _under(routine, guard)
-    growths = [node for node in _under(routine, loop) if _added_by(routine, node) != NONE]
+    growths = [node for node in _under(routine, loop) if added_by(routine, node) != NONE]
     if len(growths) == 1 and any(node is growths[0] for node in inside) and _keeps(routine, growths[0]):
         is_cut = LEAVES_EARLY in routine.nodes[loop].names
         yield Window(split.node, _lists_built(routine, guard), split.kept, is_edit=not is_cut)
@@ -125,18 +125,9 @@ def _stores_by_position(routine: Routine, node: Node) -> bool:
     return node.op == "put" and _is_member(routine, node.args[1])
 
 
-def _added_by(routine: Routine, node: Node) -> int:
-    """What a node adds to a list, or NONE."""
-    if node.op == "list" and node.names[:1] == (SPREAD,) and routine.nodes[node.args[0]].op == "carried":
-        return node.args[-1]
-    is_method = node.op == "call" and len(node.args) > 1 and routine.nodes[node.args[0]].op == "get"
-    adds = is_method and last_name(routine, node.args[0]) in ("append", "appendleft", "insert", "push", "unshift")
-    return node.args[-1] if adds else NONE
-
-
 def _keeps(routine: Routine, node: Node) -> bool:
     """It adds a message as it is, and not its position."""
-    if (added := _added_by(routine, node)) == NONE or not _is_member(routine, added):
+    if (added := added_by(routine, node)) == NONE or not _is_member(routine, added):
         return False
     read = routine.nodes[unwrap(routine, added)]
     if read.op == "element":

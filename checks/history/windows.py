@@ -9,6 +9,7 @@ from ..index.syntax import constant, guards, keyword, last_name, spelling, subsc
 from ..ir.nodes import NONE, Node
 from ..requests.context import is_history
 from .counting import (
+    added_by,
     as_slice,
     count_limit,
     count_of,
@@ -49,12 +50,33 @@ def windows_in(frame: Frame) -> Iterator[Window]:
                 and not is_share(routine, kept)
             ):
                 yield Window(index, [index], kept)
+        elif node.op == "guard" and (kept := _counts_through_tail(frame, node)) is not None:
+            yield Window(
+                node.args[0], [at for at in routine.users.get(index, ()) if routine.nodes[at].op == "looped"], kept
+            )
+        elif node.op == "call" and last_name(routine, node.args[0]) == "takeRight" and len(node.args) == 3:
+            if is_history(frame, node.args[1]) and not is_one(frame, node.args[2]):
+                yield Window(index, [index], node.args[2])
         elif node.op == "call" and last_name(routine, node.args[0]) == "deque" and "maxlen" in node.names:
             if routine.nodes[limit := keyword(node, "maxlen")].value != "maxlen":  # a copy's limit is no new cause
                 yield Window(index, [index], limit)
         elif node.op == "call" and (kept := _left_after_drop(frame, node)) is not None:
             changed = [user for user in routine.users.get(index, ()) if routine.nodes[user].op == "touch"]
             yield Window(index, changed, kept)
+
+
+def _counts_through_tail(frame: Frame, loop: Node) -> int | None:
+    """`[messages[at] for at in range(len(messages) - keep, len(messages))]`"""
+    routine = frame.routine
+    made = routine.nodes[loop.args[0]] if loop.value == "for" else loop
+    if made.op != "call" or last_name(routine, made.args[0]) != "range" or len(made.args) != 3:
+        return None
+    kept = from_end(frame, made.args[1]) if is_history(frame, made.args[2]) else None
+    added = (
+        added_by(routine, node) for node in routine.nodes if node.guard != NONE and routine.nodes[node.guard] is loop
+    )
+    is_taken = any(entry != NONE and routine.nodes[entry].op == "index" for entry in added)
+    return kept if is_taken and kept is not None and not is_one(frame, kept) else None
 
 
 def _head_of_reversed(frame: Frame, parts: tuple[int, int, int]) -> int | None:

@@ -25,6 +25,7 @@ from .nodes import (
 _RESULT = "<result>"
 _YIELDED = "<yielded>"
 _GROWS = ("append", "extend", "write")
+_ADDS = ("append", "extend", "push", "add", "set", "update")
 _CHANGES = re.compile(
     r"_?(?:(?:add|append|prepend|insert|inject|extend|update|apply)(?:_\w+|[A-Z]\w*)"
     r"|(?:register|connect|populate|refresh|initiali[sz]e|setup)\w*|\w+(?:_and_|And)(?i:save|store|cache))"
@@ -181,7 +182,8 @@ class Builder:
         node = self.nodes[call]
         callee = self.nodes[node.args[0]]
         receiver = self._applied[call] = self._changed_by(callee.args[0]) if callee.op == "get" else NONE
-        if receiver != NONE and self._root(receiver) is not None:
+        is_member_of_result = receiver != NONE and self.nodes[receiver].op == "get" and callee.value in _ADDS
+        if is_member_of_result or (receiver != NONE and self._root(receiver) is not None):
             self._touch(receiver, call, 0)
         for place, argument in enumerate(node.args[1:], 1):
             if argument in self._holder or (self._is_own_field(argument) and callee.value not in _ONLY_READ):
@@ -407,6 +409,8 @@ class Builder:
         node = self.nodes[index]
         if index in self._holder:
             return self.read(self._holder[index], node.at)
+        if node.op not in ("get", "index"):
+            return index
         return self.add(node.op, node.at, node.value, (self._reread(node.args[0]), *node.args[1:]))
 
     def _changed_by(self, receiver: int) -> int:

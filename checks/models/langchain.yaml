@@ -21,8 +21,13 @@ sinks:
     is_template: true
   - call: "langchain*.LLMToolSelectorMiddleware"
     advice: {rule: dynamic-tools, severity: warning, message: "this middleware picks the tools anew for each call"}
-  - call: ["langchain*.ContextEditingMiddleware", "langchain*.SummarizationMiddleware", "langchain*.trim_messages"]
+  - call: ["langchain*.ContextEditingMiddleware", "langchain*.SummarizationMiddleware"]
     advice: {rule: history-rewrite, message: "this rewrites old messages whenever its limit is passed"}
+  - call: "langchain*.trim_messages"
+    advice: {rule: history-rewrite, message: "this rewrites old messages whenever its limit is passed"}
+    options:
+      - {argument: token_counter, matches: len$, rule: history-rewrite, severity: warning,
+         message: "the history is cut to a fixed count, so the old messages change on each turn"}
   - call: ["langchain*.ConversationBufferWindowMemory", "langchain*.ConversationTokenBufferMemory"]
     advice: {rule: history-rewrite, message: "past its limit, the start of the history moves on each turn"}
   - call: "langchain*.ModelRouterMiddleware"

@@ -68,7 +68,7 @@ class Option(_Entry):
     unless: list[str] = []
     if_callable: bool = False
     matches: str = ""
-    """A regular expression that the argument's text must start with."""
+    """A regular expression that the argument's text, or the name of a library's function, must start with."""
 
 
 class Filling(_Entry):

@@ -281,7 +281,11 @@ vocabulary:
   # Calls that are given a tool's function, and what they are given beside it.
   adds_tool: (register_|add_|define_|create_|dynamic_)?tool | call_tool_request_schema
   # Variables, keys and calls that hold the functions which the model can call.
-  tool_table: (\w+_)?tools?(_\w+)? | (\w+_)?functions | function_(map|table) | handlers | dispatch(_\w+)? | actions
+  tool_table: |
+    (\w+_)?tool(s|set|kit)?(_\w+)? | (\w+_)?functions | function_(map|table) | handlers | dispatch(_\w+)? | actions
+    | registry
+  # Calls that run the function that they are given, soon.
+  runs_later: thread|timer|submit|add_task|call_(soon|later)|run_in_executor|then|set_(timeout|immediate)|queue_microtask
   tools_context: tool_context|run_context
   dispatched_tool: _?(do|tool)_\w+
   # Objects in which a framework keeps the project's state.
@@ -291,8 +295,8 @@ vocabulary:
   # A host's events that come with each turn, and those among them whose payload is a part of the conversation.
   turn_event: |
     (on_)?(tool|message|turn|agent|llm|step)_(end|result|call|finish|response|execute_(before|after)) | chat_message
-    | on_finish | before_agent_start | a?(before|after)_(model|tool|agent)(_callback)?
-  reports_turn: (on_)?(tool|message|turn|agent|step)_(end|result|call|finish|execute_(before|after)) | chat_message
+    | input | on_finish | before_agent_start | a?(before|after)_(model|tool|agent)(_callback)?
+  reports_turn: (on_)?(tool|message|turn|agent|step)_(end|result|call|finish|execute_(before|after)) | chat_message | input
   users_message: user_(message|msg|input|query|text)
   # What an agent gathers as it works.
   gathered: |

@@ -130,9 +130,9 @@ def _about_turns(flow: Flow, tier: str, prompt: RequestTemplate) -> Iterator[Dou
 def _is_own_store(step: Step) -> bool:
     """`self.text = ...`, in the function that goes on to read it."""
     routine, node = step.routine, step.node
-    return (
-        routine is not None and node is not None and node.op == "put" and spelling(routine, node.args[0]) in RECEIVERS
-    )
+    if routine is None or node is None or routine.name in INITIALISERS:
+        return False
+    return node.op == "put" and spelling(routine, node.args[0]) in RECEIVERS
 
 
 def _is_newest_message(flow: Flow, prompt: RequestTemplate) -> bool:

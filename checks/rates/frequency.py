@@ -5,6 +5,7 @@ from posixpath import basename
 
 from ..evaluate import callers
 from ..evaluate.fallbacks import is_for_missing_file
+from ..evaluate.frames import Frame
 from ..evaluate.heap import INITIALISERS
 from ..evaluate.walk import Walk, remembered
 from ..evidence import Evidence
@@ -24,10 +25,11 @@ from ..index.syntax import (
     words_in,
 )
 from ..index.trails import ONCE, WRITTEN, Doubt, Place, Step
-from ..ir.nodes import NONE, OR_DEFAULT, Node
+from ..ir.nodes import NONE, OR_DEFAULT, RECEIVERS, Node
 from ..models import Models
 from ..requests.context import is_graph_node, is_request, sends_each_pass
-from .roles import is_tool, is_turn_hook
+from ..requests.seeds import SINKS
+from .roles import calls_given, is_tool, is_turn_hook
 
 _CLOCKS = ("time", "monotonic", "now", "utcnow")
 _SUREST_FIRST = (Evidence.TOOL_WRITE, Evidence.UNSEEN_WRITE, Evidence.SETTLED, Evidence.RARE_PATH)
@@ -49,9 +51,14 @@ def writes_among(steps: list[Step]) -> Iterator[Step]:
     """The steps at which a function puts the value in a field, a variable or a file that outlives the call."""
     inside = set()
     for step in steps:
-        if step.flags & (WRITTEN | ONCE) == WRITTEN and (step.routine in inside or step.note):
+        if step.flags & (WRITTEN | ONCE) == WRITTEN and (step.routine in inside or step.note or _adds_key(step)):
             yield step
         inside.add(step.routine)
+
+
+def _adds_key(step: Step) -> bool:
+    routine, node = step.routine, step.node
+    return bool(routine and node and node.op in ("put", "touch") and routine.nodes[node.args[1]].op != "const")
 
 
 def first_write(steps: list[Step]) -> Step | None:
@@ -97,16 +104,35 @@ def _doubt_about_function(walk: Walk, routine: Routine, place: Place) -> Doubt |
     frame = walk.open(routine)
     if is_graph_node(walk, routine) or is_turn_hook(walk, routine) or _takes_users_message(walk, routine):
         return None
-    sends = any(is_request(frame, node) for node in routine.nodes if node.op == "call")
+    sends, says = _sends(frame) or _has_helper_that_sends(frame), walk.models.says
     doubts = []
+    for user, call in calls_given(walk, routine):
+        if says("turn_event", str(constant(user, call.args[1])).replace(".", "_")):
+            return None
+        if says("runs_later", last_name(user, call.args[0])) and _doubt_at(walk, user, call) is None:
+            return None
     for site in callers.callers_of(walk, routine):
         if sends and not rare_condition(walk.models, site.frame.routine, site.node):
             return None
         if (doubt := _doubt_at(walk, site.frame.routine, site.node)) is None:
             return None
         doubts += [doubt] if doubt else []  # False where the calls go round in a circle
-    unseen = Doubt(Evidence.UNSEEN_WRITE, "the code at {at} was not seen to run between two requests", place)
+    kind = Evidence.SETTLED if routine.name == "main" else Evidence.UNSEEN_WRITE
+    unseen = Doubt(kind, "the code at {at} was not seen to run between two requests", place)
     return min(doubts, key=lambda doubt: _SUREST_FIRST.index(doubt.kind), default=None if sends else unseen)
+
+
+def _sends(frame: Frame) -> bool:
+    return any(is_request(frame, frame.routine.nodes[call]) for call in frame.routine.calls)
+
+
+def _has_helper_that_sends(frame: Frame) -> bool:
+    """A method that calls another of its class for the request is a turn too."""
+    routine, cls = frame.routine, frame.routine.cls
+    called = (spelling(routine, call).partition(".") for call in routine.calls)
+    units = [unit for owner, _, name in called if cls and owner in RECEIVERS for unit in cls.units_binding(name)]
+    seeded = [(routine.file, unit) for unit in units if unit in routine.file.seeds.get(SINKS, ())]
+    return any(_sends(frame.walk.open(helper)) for helper in frame.walk.afford(seeded)[0])
 
 
 def _takes_users_message(walk: Walk, routine: Routine) -> bool:

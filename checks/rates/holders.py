@@ -7,13 +7,14 @@ import re
 from collections.abc import Iterator
 
 from ..evaluate.frames import Frame
-from ..evaluate.values import NOTHING, Taint, Value, constants, one, union, via
+from ..evaluate.heap import after_store
+from ..evaluate.values import NOTHING, Func, Instance, Rec, Taint, Value, atoms, constants, has, one, union, via
 from ..evaluate.walk import Walk, remembered
 from ..evidence import Evidence
 from ..index.project import File, Routine
 from ..index.syntax import calls_named, constant, keyword, last_name, spelling, stores_of, taker, unwrap
 from ..index.trails import STORED, WRITTEN, Step
-from ..ir.nodes import IN_PLACE, NONE, WRITES_ATTRIBUTE, Node
+from ..ir.nodes import IN_PLACE, NONE, RECEIVERS, Node
 from ..requests.context import is_graph_node
 from .frequency import is_between_requests
 from .roles import is_turn_hook
@@ -21,6 +22,12 @@ from .roles import is_turn_hook
 HELD = "held"
 """The cause of such state."""
 _IS_WRITTEN = re.compile(rb"""["']?(?:\s*[:,]|]?\s*(?:[-+|]?=(?!=)|\.(?:append|extend|add|update|push|set)\(|\[))""")
+_IS_CHANGED = re.compile(
+    rb"""(?:["']])?(?:\[[^]\n]*])?\s*(?:[-+|]?=(?![=>])|\+\+|\.(?:append|extend|add|update|push|set)\()"""
+)
+_AS_MEMBER = re.compile(rb"""(?:\.|\[["'])\Z""")
+_NOT_BY_NAME = ("commonplace", "message_body", "tool_text", "not_sent", "setting", "history")
+_MOST_WRITERS = 8
 _IS_SET = re.compile(rb"\.set\(")
 _NO_STATE = ("history", "setting", "key", "holds_state", "system_text")
 _SETS = ("set", "setState", "set_state", "update_state")
@@ -32,19 +39,40 @@ def held_state(frame: Frame, holder: str, key: str) -> Value:
     return _written(frame.walk, frame.routine.file, _kind_of(holder), key) if is_plain else NOTHING
 
 
-@remembered(NOTHING)
-def flags_set(walk: Walk, file: File, key: str) -> Value:
-    """`skill.active = ...`, for a kept mapping that starts with a constant there, or an object of no known class."""
-    says = walk.models.says
-    is_common = any(says(topic, key) for topic in ("commonplace", "message_body", "tool_text", "not_sent", "setting"))
-    units = [] if is_common or key == "role" else file.units_referring(WRITES_ATTRIBUTE, key)
-    found = []
-    for writer in walk.afford([(file, unit) for unit in units])[0]:
-        for store in stores_of(writer, key):
-            step = writer.step(store, f"is stored in `{key}`", STORED | WRITTEN)
-            if is_between_requests(walk, step):
-                found.append(via(walk.open(writer)[store.args[2]], _by_name(step, key)))
-    return union(found)
+def with_writes_by_name(frame: Frame, owner: int, key: str, value: Value) -> Value:
+    """`session.notes.push(note)`, where the object has no class by which its writers could be found."""
+    walk, routine = frame.walk, frame.routine
+    is_common = key in ("role", "type") or any(walk.models.says(topic, key) for topic in _NOT_BY_NAME)
+    if is_common or has(value, (Func, Instance)):
+        return value
+    homes = (atom.step.place.file for atom in atoms(frame[owner], Rec) if atom.step)
+    stores = _stores_by_name(walk, routine.file, next(homes, routine.file), last_name(routine, owner), key)
+    marker = (with_writes_by_name, key)
+    if not stores or walk.memos.get(marker):  # a writer reads the member too
+        return value
+    walk.memos[marker] = True
+    elsewhere = ((writer, store) for writer, store in stores if writer is not routine)
+    written = [after_store(walk, writer, store, value, is_by_name=True) for writer, store in elsewhere]
+    walk.memos[marker] = False
+    return union([*written, value])
+
+
+@remembered([])
+def _stores_by_name(walk: Walk, reader: File, home: File, owner: str, key: str) -> list[tuple[Routine, Node]]:
+    """Those that run between requests: near the read or the object, or elsewhere on an object of the same name."""
+    near = dict.fromkeys((reader, home))
+    others = (file for file in walk.project.mentioning(key, reader) if file not in near and file.mentions(owner))
+    on_owner = re.compile(re.escape(owner).encode() + rb"""(?:\([^()]*\))?[!?]?(?:\.|\[["'])\Z""")
+    units = [(file, unit) for file in near for unit in file.units_with(key, _IS_CHANGED, _AS_MEMBER)]
+    units += [(file, unit) for file in others for unit in file.units_with(key, _IS_CHANGED, on_owner)]
+    return [
+        (writer, store)
+        for writer in walk.afford(units[:_MOST_WRITERS])[0]
+        for store in stores_of(writer, key)
+        if spelling(writer, store.args[0]) not in RECEIVERS and not _is_being_made(writer, store.args[0])
+        if writer.file in near or last_name(writer, store.args[0]) == owner
+        if is_between_requests(walk, writer.step(store))
+    ]
 
 
 @remembered(NOTHING)
@@ -55,9 +83,18 @@ def context_values(walk: Walk, near: File, variable: str) -> Value:
     for writer in walk.afford([(file, unit) for file in files for unit in file.units_with(variable, _IS_SET)])[0]:
         for call in calls_named(writer, "set"):
             if call.args[1:] and spelling(writer, call.args[0]).split(".")[-2:] == [variable, "set"]:
-                step = writer.step(call, f"is set in `{variable}`")
-                found.append(via(walk.open(writer)[call.args[1]], _by_name(step, variable)))
+                value = walk.open(writer)[call.args[1]]
+                step = writer.step(call, f"is set in `{variable}`", STORED * has(value, Rec))
+                found.append(via(value, _by_name(step, variable)))
     return union(found)
+
+
+def _is_being_made(routine: Routine, index: int) -> bool:
+    """A mapping that this function wrote out is only being filled."""
+    node = routine.nodes[unwrap(routine, index)]
+    while node.op in ("put", "choice"):
+        node = routine.nodes[unwrap(routine, node.args[0 if node.op == "put" else 1])]
+    return node.op == "record" and routine.function.kind != "statement"
 
 
 def _by_name(write: Step, key: str) -> Step:

@@ -10,7 +10,7 @@ from ..evaluate.values import Choice, Const, Taint, Thunk, Unknown
 from ..evaluate.walk import FOR_CONDITIONS, FOR_NOTES, Walk
 from ..evidence import Evidence
 from ..index.syntax import constant, name_at, spelling
-from ..index.trails import ELEMENT, ENTRY, KEY, ONCE, OPAQUE, RETURNED, WRITTEN, Step, Trail, joined, until
+from ..index.trails import ELEMENT, ENTRY, KEY, ONCE, OPAQUE, RETURNED, STORED, WRITTEN, Step, Trail, joined, until
 from ..ir.nodes import IN_PLACE, RECEIVERS, Node
 from ..requests.layout import Block, RequestTemplate
 from ..requests.parts import Part, parts_of
@@ -176,8 +176,12 @@ def _is_about_user(walk: Walk, key: Flow, call: Step, trail: Trail | None) -> bo
 
 def _written_each_turn(walk: Walk, gap: Unknown, trail: Trail) -> list[Flow]:
     """A field that each turn adds to, or sets to what its caller passes, changes whatever it is given."""
-    write = first_write(trail.steps()) if trail.flags & (WRITTEN | ONCE) == WRITTEN else None
+    steps = trail.steps() if trail.flags & WRITTEN else []
+    write = first_write(steps)
     if not write or not write.node or _is_of_passing_object(walk, write):
+        return []
+    holders = [step for step in steps[steps.index(write) :] if step.flags & STORED]
+    if any(step.flags & ONCE and step not in holders for step in steps):
         return []
     is_passed = gap.reason == NO_CALLER and not walk.models.says("setting", name_at(trail.first()))
     if not (is_passed or _adds(write, write.node)) or doubt_about_write(walk, write):

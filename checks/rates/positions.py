@@ -8,13 +8,14 @@ from prefixlint.core.providers import Providers
 from ..evidence import Evidence
 from ..history.passing import is_left_out
 from ..index.syntax import loops
-from ..index.trails import STORED, Doubt
+from ..index.trails import ELEMENT, STORED, Doubt, has_flag
 from ..requests.breakpoints import UNCACHED, caches_nothing
 from ..requests.context import sends_each_pass
 from ..requests.layout import MODELLED, Block, RequestTemplate, as_message
 from ..requests.system_messages import is_appended
 from .doubts import doubts_about
 from .flows import Flow
+from .frequency import first_write
 from .parts import BYTES_PER_TOKEN, RatedPart
 
 _LEAST_INSTRUCTIONS = 80
@@ -105,7 +106,8 @@ def _cost_in_messages(
     """A message is harmless when it is the newest, or is replayed as it was first sent."""
     is_stored = flow.trail.flags & STORED and flow.root.kind in ("time", "random", "message", "reply")
     is_kept = block.item.is_kept or (block.role == "tool" and flow.kind != "order")  # a tool runs once
-    if is_kept or is_stored or flow.kind in ("condition", "message", "reply", "history") or caches_nothing(prompt):
+    is_replayed = (is_stored or flow.kind in ("condition", "message", "reply", "history")) and not _is_rewritten(flow)
+    if is_kept or is_replayed or caches_nothing(prompt):
         return False
     if any(other.is_long_history and not _is_of_this_turn(prompt, other, block) for other in later):
         text = "history comes before it too in the request at {at}, so it may be near the end"
@@ -115,6 +117,12 @@ def _cost_in_messages(
     if is_sole_write_behind and any(other.is_long_history for other in earlier) and is_left_out(prompt, block):
         return True
     return any(other.marker for other in [block, *later][:-1])
+
+
+def _is_rewritten(flow: Flow) -> bool:
+    """A field that each answer replaces, and that is put into wording again for each request."""
+    write = first_write(flow.early) if flow.kind == "reply" and flow.entry else None
+    return write is not None and not has_flag(flow.early[flow.early.index(write) :], ELEMENT)
 
 
 def is_too_short(size: float, providers: Providers) -> bool:

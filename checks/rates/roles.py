@@ -7,7 +7,8 @@ from ..evaluate import callers
 from ..evaluate.uses import name_in
 from ..evaluate.walk import Walk, remembered
 from ..index.project import File, Routine
-from ..index.syntax import constant, imported_name, last_name, spelling, taker
+from ..index.syntax import constant, holders, imported_name, last_name, spelling, taker
+from ..ir.nodes import Node
 
 _IS_LISTED = re.compile(rb"""["']?\s*(?:[,)}\]]|\n|\.bind\b)""")
 _AFTER_SEPARATOR = re.compile(rb"""[,:=(\[{]\s*(?:["']|(?:\w+\.)*)\Z""")
@@ -29,13 +30,17 @@ def is_tool(walk: Walk, routine: Routine) -> bool:
         return not says("section", routine.name) and not routine.parent and callers.is_uncalled(walk, routine)
     if any(_takes_tool(walk, around, index, routine) for around, index in _takers(routine)):
         return True
-    if cls and says("dispatched_tool", routine.name) and routine.file.mentions("getattr"):
+    is_prefixed = says("dispatched_tool", routine.name) or routine.file.mentions(
+        re.sub(r"(?<=[a-z]_).*", "", routine.name)
+    )
+    if cls and "_" in routine.name.strip("_") and is_prefixed and routine.file.mentions("getattr"):
         return True
     if cls is None or not says("runs_tool", routine.name.strip("_")):
         return _is_in_table(walk, routine)
     kinds = (cls.name, *(base.rpartition(".")[2] for base in cls.outline.bases))
-    is_described = any(map(cls.units_binding, ("name", "description"))) and _speaks_of_tools(cls.file)
-    is_described |= all(map(cls.units_binding, ("name", "description")))
+    given = [bool(cls.units_binding(key)) for key in ("name", "description")]
+    is_model = any(says("history", parameter.name) for parameter in routine.function.parameters)
+    is_described = all(given) or (any(given) and _speaks_of_tools(cls.file) and not is_model)
     return is_described or any(says("tool_base", kind) for kind in kinds)
 
 
@@ -43,17 +48,34 @@ def _speaks_of_tools(file: File) -> bool:
     return any(map(file.mentions, ("tool", "tools", "Tool")))
 
 
-@remembered(False)
 def _is_in_table(walk: Walk, routine: Routine) -> bool:
-    """`TOOLS = {"jot": jot}`, `Agent(tools=[jot])` or `Tool(func=jot)`, through which nothing is seen to call it."""
-    name, places = routine.name, list(_takers(routine))
+    """`TOOLS = {"jot": jot}`, `Agent(tools=[jot])` or `Tool(func=jot)`"""
+    words = (word for user, index in handovers(walk, routine) for word in _names_around(user, index))
+    return any(walk.models.says("tool_table", word) for word in words)
+
+
+@remembered([])
+def handovers(walk: Walk, routine: Routine) -> list[tuple[Routine, int]]:
+    """The nodes that hold a function as a value, if nothing is seen to call it."""
+    name = routine.name
     if routine.function.kind == "statement" or (name != "lambda" and not callers.is_uncalled(walk, routine)):
-        return False
-    files = [] if name == "lambda" else walk.project.mentioning(name, routine.file)
+        return []
+    if around := routine.parent:
+        return [(around, index) for index in _nodes_of(routine, around)]
+    files = walk.project.mentioning(name, routine.file)
     units = [(file, unit) for file in files for unit in file.units_with(name, _IS_LISTED, _AFTER_SEPARATOR)]
-    for user in walk.afford(units[:_MOST_TABLES])[0]:
-        places += [(user, at) for at, node in enumerate(user.nodes) if node.op in _NAMING and node.value == name]
-    return any(walk.models.says("tool_table", word) for user, index in places for word in _names_around(user, index))
+    users = walk.afford(units[:_MOST_TABLES])[0]
+    return [
+        (user, at) for user in users for at, node in enumerate(user.nodes) if node.op in _NAMING and node.value == name
+    ]
+
+
+def calls_given(walk: Walk, routine: Routine) -> Iterator[tuple[Routine, Node]]:
+    """The calls that are handed a function, which nothing else is seen to call."""
+    for user, index in handovers(walk, routine):
+        for held in holders(user, index):
+            takers = (user.nodes[at] for at in user.users.get(held, ()))
+            yield from ((user, node) for node in takers if node.op == "call" and held in node.args[1:])
 
 
 def _names_around(routine: Routine, entry: int) -> Iterator[str]:
@@ -64,14 +86,16 @@ def _names_around(routine: Routine, entry: int) -> Iterator[str]:
             user = routine.nodes[at]
             if user.op in ("record", "call") and index in user.args[user.op == "call" :]:
                 yield name_in(user, index)[0]
-            if user.op in ("list", "record", "typed"):
+            if user.op in ("list", "record", "typed", "bind"):
                 held.append(at)
-            elif user.op == "bind":
-                yield str(user.value)
+            if user.op == "bind":
+                yield str(user.value) or routine.name
             elif user.op == "put" and user.args[2] == index:
                 yield from (last_name(routine, user.args[0]), str(constant(routine, user.args[1])))
             elif user.op == "call" and index in user.args[1:]:
                 yield from spelling(routine, at).split(".")[-2:]
+                is_second_list = routine.nodes[index].op == "list" and name_in(user, index) == ("", 1)
+                yield "tools" if is_second_list else ""  # as in `create_agent(model, [search])`
 
 
 def _takes_tool(walk: Walk, around: Routine, index: int, function: Routine) -> bool:
@@ -94,9 +118,13 @@ def is_turn_hook(walk: Walk, routine: Routine, topic: str = "turn_event") -> boo
 def _takers(routine: Routine) -> Iterator[tuple[Routine, int]]:
     """The calls and records in which a nested function is written."""
     if around := routine.parent:
-        own = routine.siblings.index(routine)
-        for index in (at for at, node in enumerate(around.nodes) if node.op == "function" and node.value == own):
+        for index in _nodes_of(routine, around):
             for user in around.users.get(index, ()):
                 node = around.nodes[user]
                 if node.op == "record" or (node.op == "call" and index in node.args[1:]):
                     yield around, user
+
+
+def _nodes_of(inner: Routine, around: Routine) -> list[int]:
+    own = inner.siblings.index(inner)
+    return [index for index, node in enumerate(around.nodes) if node.op == "function" and node.value == own]

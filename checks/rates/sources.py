@@ -16,7 +16,6 @@ from ..evaluate.values import (
     Unknown,
     Value,
     atoms,
-    constants,
     gap,
     has,
     one,
@@ -38,7 +37,6 @@ LENGTH = "length"
 SEARCH = "search"
 """The kind of a source that changes as often as its cause does, which is the arguments of a call."""
 _SENDING = ("call", "invoke", "generate", "stream", "query", "response")
-_FEW_FLAGS = 12
 _OTHER_ROLES = ("assistant", "agent", "ai", "bot")
 _RELAYED = gap("the text of a message that is built somewhere else")
 
@@ -143,8 +141,8 @@ def _named_member(frame: Frame, read: Step, value: Value, owner: int, key: str) 
     holder = last_name(routine, owner)
     if held := _held(frame, owner, key):
         value = union([value, held])
-    elif (len(value) < _FEW_FLAGS and constants(value) and _is_kept_record(frame[owner])) or _is_kept_data(value):
-        value = union([value, holders.flags_set(walk, routine.file, key)])
+    elif _is_kept_record(frame[owner]) or _is_kept_data(value):
+        value = holders.with_writes_by_name(frame, owner, key, value)
     return hints.read_from(frame, owner, read, hints.by_name(walk, read, value, key, holder))
 
 

@@ -4,8 +4,8 @@ import re
 
 from ..evaluate import classes
 from ..evaluate.frames import Frame
-from ..evaluate.walk import Walk
-from ..index.project import Routine
+from ..evaluate.walk import Walk, resolved
+from ..index.project import Class, Routine
 from ..index.roles import speakers_under
 from ..index.syntax import (
     calls_named,
@@ -22,6 +22,8 @@ from ..index.syntax import (
 from ..ir.nodes import NONE, RECEIVERS, Node
 
 _ANYWHERE = re.compile(b"")
+_APPENDS_MESSAGE = re.compile(rb"\.(?:append|push)\([^)]*role")
+_WRAPS = ("list", "copy", "deepcopy", "reversed", "enumerate", "structuredClone")
 _INPUT_KEYS = ("input", "contents", "prompt", "history", "chat_history")
 
 
@@ -199,10 +201,37 @@ def is_history(frame: Frame, index: int) -> bool:
         return True
     node = routine.nodes[unwrap(routine, index)]
     if node.op == "looped":  # a list that is filtered or converted from the history
-        return says("history", last_name(routine, routine.nodes[node.args[0]].args[0]))
+        iterable = routine.nodes[node.args[0]].args[0]
+        return says("history", last_name(routine, iterable)) or (iterable != NONE and _is_own_history(frame, iterable))
+    if node.op == "carried" or (node.op == "call" and last_name(routine, node.args[0]) in _WRAPS and node.args[1:]):
+        return is_history(frame, node.args[1])
+    return _is_own_history(frame, index)
+
+
+def _is_own_history(frame: Frame, index: int) -> bool:
+    routine, says = frame.routine, frame.walk.models.says
+    node = routine.nodes[unwrap(routine, index)]
     is_own = node.op == "get" and last_name(routine, node.args[0]) in RECEIVERS
     keeper = routine.cls.name if is_own and routine.cls else ""
-    return says("keeps_history", keeper) and says("entries", str(node.value))
+    if says("keeps_history", keeper) and says("entries", str(node.value)):
+        return True
+    return bool(routine.cls and keeper and _gathers_messages(frame.walk, routine.cls, str(node.value)))
+
+
+@resolved(False)
+def _gathers_messages(walk: Walk, cls: Class, field: str) -> bool:
+    """Whatever a field is called, it is a history if its class appends messages to it."""
+    file = cls.file
+    for unit in file.units_with(field, _APPENDS_MESSAGE):
+        for routine in walk.project.routines(file, unit) if file.outline.units[unit].owner == cls.index else ():
+            added = (call.args[-1] for call in calls_named(routine, "append", "push") if _is_on(routine, call, field))
+            if any("role" in routine.nodes[message].names for message in added):
+                return True
+    return False
+
+
+def _is_on(routine: Routine, call: Node, field: str) -> bool:
+    return spelling(routine, call.args[0]).split(".")[-2:-1] == [field]
 
 
 def is_graph_node(walk: Walk, routine: Routine) -> bool:

@@ -29,7 +29,6 @@ from ..evaluate.values import (
     union,
 )
 from ..evaluate.walk import Walk
-from ..evidence import Evidence
 from ..index.syntax import imported_name, last_name, loops
 from ..ir.nodes import NONE, SPREAD_KEYS
 from ..models import Table
@@ -152,8 +151,7 @@ def prompt_of_call(call: ModelledCall, providers: Providers) -> RequestTemplate 
         prompt.has_callback |= has(value, Func)
     if sink.amends and prompt.blocks and node.guard != NONE:
         condition = Selection(Ref(frame, node.guard), ((), ()), prompt.step.flagged(0, "decides this change"))
-        unseen = prompt.step.doubted(Evidence.UNKNOWN_CALL, "the host may already hold what is set at {at}")
-        prompt.blocks.insert(0, Block(prompt.blocks[0].tier, Content(one(condition, unseen))))
+        prompt.blocks.insert(0, Block(prompt.blocks[0].tier, Content(one(condition))))
     questions = (value if has(value, Seq) else one(Text((value,))) for value in call.read(sink.question))
     prompt.history = union([*call.read(sink.messages), *questions])
     if sink.slots and call.gives(sink.slots):

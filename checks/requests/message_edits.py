@@ -188,6 +188,8 @@ def _is_at(frame: Frame, node: Node, position: int) -> bool:
     if made.op in ("index", "element"):  # a pair's half
         return False
     is_grown = made.op == "list" and len(made.args) > 1
-    named = (messages, NONE if is_grown else list_copied_by(routine, made))
+    is_mapped = made.op == "looped" and not turns_a_list_round(routine)
+    original = routine.nodes[made.args[0]].args[0] if is_mapped else list_copied_by(routine, made)
+    named = (messages, NONE if is_grown else original)
     says, names = frame.walk.models.says, (last_name(routine, each) for each in named)
     return any(says("history", name) and not says("incoming", name) for name in names)

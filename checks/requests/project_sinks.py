@@ -164,9 +164,17 @@ def _of_arguments(frame: Frame, index: int) -> Iterator[RequestTemplate]:
         says("history", name) for name in (*node.names, *(last_name(routine, given) for given in node.args[1:]))
     )
     prompt.settles = step if prompt.is_request and callee else None
+    if not system and "messages" in node.names:
+        prompt.is_conversation |= _is_kept_history(frame, keyword(node, "messages"))
     if not system and prompt.loops and "messages" in node.names and says("sends", callee):  # an agent's own loop
         prompt.is_request = prompt.is_conversation = prompt.has_unread_arguments = True
     yield prompt
+
+
+def _is_kept_history(frame: Frame, messages: int) -> bool:
+    """`self.messages`, as against a list that is written for this one call."""
+    routine = frame.routine
+    return routine.nodes[unwrap(routine, messages)].op == "get" and context.is_history(frame, messages)
 
 
 def _describes_agent(record: Node) -> bool:

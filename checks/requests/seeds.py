@@ -53,8 +53,9 @@ def _has(pattern: bytes) -> re.Pattern[bytes]:
 _FROM_END = _has(
     rb"\[\s*-[^\]:\n]+:\s*\]|:\s*-[^\]\n]+\s*\]|len\([^()]*\)\s*-\s*(?!1\b)|\[\s*\w+\s*:\s*\]"
     rb"|islice|(?:reversed\([\w.]+\)\)|::-1])\[0?:\w"
-    rb"|maxlen|\.pop\(\s*[01]|popleft|\bdel |\.length\s*-\s*(?!1\b)|\.slice\(|\.splice\(|\.shift\("
+    rb"|maxlen|\.pop\(\s*[01]|popleft|\bdel |\.length\s*-\s*(?!1\b)|\.slice\(|\.splice\(|\.shift\(|takeRight"
 )
+_GATHERS_MESSAGES = _has(rb"\.(\w+)\.(?:append|push)\([^)]{0,80}role")
 _ITERATED = _has(rb"\b(?:in|of)\s+(?:\w+\()?(?:\w+\.)*\Z|while [^\n]*len\(\s*\Z")
 _MAPPED = _has(rb"\s*\??\.(?:map|flatMap|forEach|filter|length; )")
 _REQUEST = _has(
@@ -62,7 +63,7 @@ _REQUEST = _has(
 )
 _TESTED = _has(rb"""[=!]=\s*["'\w.]*\Z|isinstance\(.*\Z""")
 _SPREAD_THEN_CONTENT = rb"""(?:\*\*|\.\.\.)[^,\n]+,\s*["']?content\b"""
-_COPY_IS_EDITED = _has(rb"""\[0](?:\.content|\[["']content["']])\s*(?:\+?=(?!=)|:\n)|""" + _SPREAD_THEN_CONTENT)
+_COPY_IS_EDITED = _has(rb"""\[[01]](?:\.content|\[["']content["']])\s*(?:\+?=(?!=)|:\n)|""" + _SPREAD_THEN_CONTENT)
 _CONTENT_IS_GIVEN = _has(
     rb"""content(?:["']\s*\])?\s*\+?=(?!=)|(?:\| |update[=(])\{\s*["']content|""" + _SPREAD_THEN_CONTENT
 )
@@ -84,7 +85,7 @@ _DESCRIPTION_IS_MADE = _has(
 _READ_FROM = _has(rb"""(?:\.|(?:get\(|\[)["'])\Z""")
 _DEFINED = _has(rb"def \Z")
 _COUNTS = _has(rb"\+=\s*1\b|\+\+|enumerate\(\s*reversed|len\(\s*\w+\s*\)\s*>=")
-_BACKWARDS = _has(rb"\s*\)\s*-\s*1,\s*-?\s*\d,\s*-\s*1\b")
+_BACKWARDS = _has(rb"\s*\)\s*-\s*1,\s*-?\s*\d,\s*-\s*1\b|\.length\s*-\s*1;")
 _NTH_FROM_END = _has(rb"\w\[\s*-\s*(?:[2-9]|\d\d|[a-zA-Z_][\w.]*)\s*\]")
 _NEWEST_ROWS = _has(
     rb"""(?i)desc\s+limit|(?:desc(?:ending)?\b|ascending|sort\([^;()]*-1)[^;]{0,200}\b(?:limit|take)\s*[(:=]"""
@@ -156,6 +157,9 @@ class Seeder:
         renamed = {
             local.encode(): member.encode() for local, (_, member) in file.outline.imports.items() if member != local
         }
+        if b"role" in words:  # a field that is given messages is a history under any name
+            self._triggers.setdefault(b"history", self._triggers_of("history"))
+            renamed |= dict.fromkeys(_GATHERS_MESSAGES.findall(file.unrecorded_source), b"history")
         found: dict[str, set[int]] = {}
         for word in (words & self._triggers.keys()) | {
             word for word, member in renamed.items() if member in self._triggers
@@ -279,6 +283,7 @@ class Seeder:
             found += [_Trigger(WINDOWS, nearby=_FROM_END), _Trigger(CONVERTERS, before=_ITERATED)]
             found.append(_Trigger(WINDOWS, before=_has(rb"reversed\([\w.(\s]*\Z"), unit_has=_COUNTS))
             found.append(_Trigger(WINDOWS, _has(rb"]?\.(?:reverse|toReversed)\("), unit_has=_COUNTS))
+            found.append(_Trigger(WINDOWS, before=_has(rb"(?:copy|Clone|list)\([\w.]*\Z"), unit_has=_COUNTS))
             found.append(_Trigger(WINDOWS, _BACKWARDS, unit_has=_COUNTS))
             found.append(_Trigger(WINDOWS, before=_has(rb"enumerate\([\w.\s]*\Z"), unit_has=_NTH_FROM_END))
             found.append(_Trigger(SINKS, nearby=_COPY_IS_EDITED))

@@ -60,11 +60,19 @@ def _changes_tools(walk: Walk, choice: Choice) -> bool:
     frame = choice.condition.frame
     if not choice.nodes and not choice.is_filter:
         return True
-    if choice.nodes and not _is_about_tools(frame, choice.nodes):
-        return False
     first, second = ({item.key: item for item in listed(walk, side)} for side in choice.sides)
     differing = [item for key, item in (first | second).items() if (key in first) != (key in second)]
+    if all(choice.sides):  # one side may be a selection from the other
+        differing += [
+            item for key, item in first.items() if key in second and item.is_optional != second[key].is_optional
+        ]
+    if choice.nodes and not _is_about_tools(frame, choice.nodes):
+        differing = [item for item in differing if item.repeats == 1 and _is_written_out(walk, item.read())]
     return any(not is_deferred(walk, item.read()) for item in differing)
+
+
+def _is_written_out(walk: Walk, tool: Value) -> bool:
+    return len(tool) == 1 and not members.entries(walk, tool).keys().isdisjoint(("name", "function"))
 
 
 def _is_about_tools(frame: Frame, sides: tuple[int, ...]) -> bool:

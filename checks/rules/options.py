@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..analysis import Analysis
 from ..evaluate import parameters
 from ..evaluate.frames import Ref
-from ..evaluate.values import Const, Func, Taint, atoms, constant_text, constants, has
+from ..evaluate.values import Const, Func, Taint, Unknown, atoms, constant_text, constants, has
 from ..index.syntax import last_name
 from ..models.schema import Option
 from ..requests.library_sinks import ModelledCall
@@ -16,9 +16,15 @@ from .rule import Candidate
 
 def check(analysis: Analysis) -> Iterator[tuple[str, Candidate]]:
     for call in analysis.calls:
-        for option in (*call.sink.options, *filter(None, [call.sink.advice])):
-            if not any(map(call.gives, option.unless)) and (candidate := _candidate(call, option)):
-                yield option.rule, candidate
+        found = list(_candidates(call, call.sink.options))
+        advice = _candidates(call, [call.sink.advice] if call.sink.advice else [])
+        yield from (*found, *((rule, candidate) for rule, candidate in advice if rule not in dict(found)))
+
+
+def _candidates(call: ModelledCall, options: list[Option]) -> Iterator[tuple[str, Candidate]]:
+    for option in options:
+        if not any(map(call.gives, option.unless)) and (candidate := _candidate(call, option)):
+            yield option.rule, candidate
 
 
 def _candidate(call: ModelledCall, option: Option) -> Candidate | None:
@@ -27,11 +33,12 @@ def _candidate(call: ModelledCall, option: Option) -> Candidate | None:
     if option.argument:
         value = call.argument(option.argument)
         literals = constants(value)
+        spelled = constant_text(value) or "".join(atom.name for atom in atoms(value, Unknown))
         if (
             not call.gives(option.argument)
             or (literals and not any(literals))
             or (option.if_callable and not has(value, Func))
-            or not re.match(option.matches, constant_text(value) or "")
+            or not re.match(option.matches, spelled)
         ):
             return None
         given = call.arguments.keywords.get(option.argument)

@@ -116,11 +116,25 @@ def _sorted(call: Call) -> Value:
         if _leaves_ties(call):
             return iterated(call, call.subject)
         items, carried = sequences.listing(call.walk, call.subject)
-        return Listing(items, without(carried, _UNORDERED))
+        return Listing(items, without(carried, _UNORDERED) + _ranking(call))
 
     comparers = atoms(call.operand(1), Func) if "random" in _words_of_unit(call) else ()
     draws = (atom for comparer in comparers for atom in atoms(calls.run_open(call.walk, comparer), Taint))
     return shuffled(one(Seq(load)), call.step) if any(atom.kind == "random" for atom in draws) else one(Seq(load))
+
+
+def _ranking(call: Call) -> Value:
+    """A key that reads more than its element, such as a score against a question, decides the order."""
+    found = []
+    for key in atoms(call.operand(1, "key"), Func):
+        routine = key.routine
+        callees = {routine.nodes[index].args[0] for index in routine.calls}
+        reads_outer = any(node.op == "name" and at not in callees for at, node in enumerate(routine.nodes))
+        if reads_outer and routine.function.result != NONE:
+            frame = Frame(call.walk, routine, Arguments(call.step, [ready(NUMBER)] * 2), key.receiver, key.closure)
+            test = Ref(frame, routine.function.result)
+            found.append(one(Choice(test, (call.subject, NOTHING), call.step, is_filter=True)))
+    return union(found)
 
 
 def _items(call: Call) -> Value | None:

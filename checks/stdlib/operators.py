@@ -35,9 +35,10 @@ from ..evaluate.values import (
     via,
 )
 from ..evidence import Evidence
-from ..index.syntax import is_in_handler, last_name, unwrap
+from ..index.project import Routine
+from ..index.syntax import constant, is_in_handler, last_name, spelling, unwrap
 from ..index.trails import JOINED, ONCE, STORED, Trail
-from ..ir.nodes import EDITED, IN_PLACE, NONE, OR_DEFAULT, Node
+from ..ir.nodes import EDITED, IN_PLACE, NONE, OR_DEFAULT, RECEIVERS, Node
 from . import clocks, templates, texts
 
 _DIVIDES = ("/", "//")
@@ -194,6 +195,8 @@ def _is_draw(atom: object) -> bool:
 def _counter(frame: Frame, node: Node, operands: list[Value]) -> Value:
     """`self.calls += 1`: a number that outlives the call and grows."""
     target = frame.routine.nodes[node.args[0]]
+    if _adds_to_own_entry(frame.routine, node):
+        return one(Taint("state", frame.routine.step(node, "an entry is counted here"), cause=IN_PLACE))
     if IN_PLACE not in node.names or target.op not in ("get", "name", "index") or not any(map(is_number, operands)):
         return ()
     if target.op == "index" and not any(trail and trail.flags & STORED for _, trail in frame[target.args[0]]):
@@ -210,6 +213,15 @@ def _counter(frame: Frame, node: Node, operands: list[Value]) -> Value:
         )
     doubt = step.doubted(Evidence.NAME_HINT, f"`{name}` at {{at}} is named for a size, and not for turns")
     return one(Taint("state", step, cause=IN_PLACE), doubt if frame.walk.models.says("measures_data", name) else None)
+
+
+def _adds_to_own_entry(routine: Routine, addition: Node) -> bool:
+    """`self.calls[name] = self.calls.get(name, 0) + 1`"""
+    owner, _, method = spelling(routine, addition.args[0]).rpartition(".")
+    if method != "get" or constant(routine, addition.args[-1]) != 1 or owner.partition(".")[0] not in RECEIVERS:
+        return False
+    stores = (node for node in routine.nodes if node.op == "put" and routine.nodes[node.args[2]] is addition)
+    return any(spelling(routine, store.args[0]) == owner for store in stores)
 
 
 def _is_local_tally(frame: Frame, holder: int) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 from tree_sitter import Node
 
@@ -53,10 +54,15 @@ class Loops(Expressions):
         """`for (let i = first; i < end; i++)` is a loop over a range, or over the array whose length ends it."""
         counter, first, end = field(declarator, "name"), field(declarator, "value"), field(test, "right")
         name = text_of(counter)
-        is_counted = "".join(text_of(step).split()) in (f"{name}++", f"++{name}", f"{name}+=1")
-        if not (is_counted and end and symbol_of(test) == "<" and text_of(field(test, "left")) == name):
+        change = "".join(text_of(step).split()).replace(name, "", 1) if text_of(field(test, "left")) == name else ""
+        is_falling = change in ("--", "-=1") and symbol_of(test) in (">", ">=")
+        if not end or not (is_falling or (change in ("++", "+=1") and symbol_of(test) == "<")):
             return False
-        if text_of(first) == "0" and end.type == "member_expression" and member_name(end) == "length":
+        if is_falling:
+            bounds = self.value(first, node), self.lower(end), self.constant(-1, node)
+            span = self.out.call_extern("range", self.at(declarator), *bounds)
+            self._each(node, counter, span, declarator, lambda element: element)
+        elif text_of(first) == "0" and end.type == "member_expression" and member_name(end) == "length":
             pairs = self.out.call_extern("enumerate", self.at(end), self.value(field(end, "object"), end))
             self._each(node, counter, pairs, end, lambda pair: self._part(pair, 0, node))
         else:
@@ -83,7 +89,8 @@ class Loops(Expressions):
         is_inline = bool(arguments) and bare(arguments[0]).type in FUNCTIONS
         if callee and method == "map" and len(arguments) == 1 and arguments[0].type == "identifier":
             return self._mapped(node, callee, arguments[0])
-        if not (callee and is_inline and method in ("forEach", "map", "flatMap", "reduce")):
+        picks_by_position = method == "filter" and is_inline and len(parameters_of(bare(arguments[0]))) == 2
+        if not (callee and is_inline and (picks_by_position or method in ("forEach", "map", "flatMap", "reduce"))):
             return super()._call_expression(node)
         callback, at = bare(arguments[0]), self.at(node)
         iterable = self.value(field(callee, "object"), callee)
@@ -91,9 +98,11 @@ class Loops(Expressions):
         is_fold = method == "reduce"
         self.out.assign(result, self.value(arguments[1], node) if is_fold and arguments[1:] else self._empty(at), at)
 
-        def take(value: int, returned_at: int) -> None:
+        def take(entry: int, value: int, returned_at: int) -> None:
             if is_fold:
                 self.out.assign(result, value, returned_at)
+            elif picks_by_position:
+                self.out.branch(value, lambda: self.out.append(result, entry, returned_at), lambda: None)
             elif method != "forEach":
                 self.out.append(result, value, returned_at, spread=method == "flatMap")
 
@@ -124,7 +133,9 @@ class Loops(Expressions):
         order = self.out.call_extern("completionOrder", at)
         return self.out.add("list", at, None, (iterable, order), (SPREAD, SPREAD))
 
-    def _inline(self, call: Node, callback: Node, iterable: int, total: str, take: Callable[[int, int], None]) -> None:
+    def _inline(
+        self, call: Node, callback: Node, iterable: int, total: str, take: Callable[[int, int, int], None]
+    ) -> None:
         """`total` names the variable that a `reduce` hands to its callback first."""
         patterns = [split_parameter(parameter)[0] for parameter in parameters_of(callback)]
         is_numbered = len(patterns) > 1 + bool(total)
@@ -135,7 +146,7 @@ class Loops(Expressions):
             given += (
                 [self._part(element, 1, call), self._part(element, 0, call), iterable] if is_numbered else [element]
             )
-            outer, self.scope.on_return = self.scope.on_return, take
+            outer, self.scope.on_return = self.scope.on_return, partial(take, given[bool(total)])
             with self.block_scope(name for pattern in patterns for name in names_in(pattern)):
                 for pattern, value in zip(patterns, given, strict=False):
                     self.bind(pattern, value)
