@@ -115,6 +115,7 @@ def ingredients(routine: Routine, index: int, limit: int = 200) -> list[int]:
         node = routine.nodes[current]
         if node.args and node.op not in ("element", "carried"):
             arguments = node.args[:1] if node.op == "touch" else node.args
+            arguments = (_before_other_stores(routine, node),) if node.op == "get" else arguments
             found += filterfalse(seen.__contains__, arguments)
             seen.update(arguments)
     routine.answers[index, limit] = found
@@ -126,6 +127,14 @@ def words_in(routine: Routine, index: int) -> list[str]:
     """The variables, members and strings that an expression is computed from."""
     nodes = (routine.nodes[current] for current in ingredients(routine, index))
     return [node.value for node in nodes if isinstance(node.value, str) and node.op not in ("operator", "guard")]
+
+
+def _before_other_stores(routine: Routine, read: Node) -> int:
+    """What was stored in an object's other members is no part of the one that is read."""
+    owner = read.args[0]
+    while (store := routine.nodes[owner]).op == "put" and constant(routine, store.args[1]) not in (None, read.value):
+        owner = store.args[0]
+    return owner
 
 
 def member_read(routine: Routine, node: Node) -> tuple[int, object]:

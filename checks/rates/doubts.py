@@ -35,7 +35,15 @@ from ..models import Models
 from ..requests.layout import MODELLED, NAMED, RequestTemplate
 from ..requests.mcp_tools import sorts_tools_in
 from .flows import Flow
-from .frequency import doubt_about_write, first_write, is_in_compaction, is_in_harness, is_in_rehearsal, writes_among
+from .frequency import (
+    doubt_about_write,
+    first_write,
+    is_forgotten,
+    is_in_compaction,
+    is_in_harness,
+    is_in_rehearsal,
+    writes_among,
+)
 from .hints import A_NAME
 from .parts import OF_TURNS
 from .sources import LENGTH
@@ -94,7 +102,11 @@ def _about_turns(flow: Flow, tier: str, prompt: RequestTemplate) -> Iterator[Dou
     root, says = flow.root, prompt.frame.walk.models.says
     is_looped = prompt.loops and not prompt.replays_earlier_turns
     is_marked = prompt.marked and flow.kind != "condition" and flow.entry  # its breakpoint is of no use, turns or not
-    if (once := flow.stored_once) and (root.kind != "state" or root.cause is not None):
+    once = flow.stored_once if root.kind != "state" or root.cause is not None else None
+    if once and (emptied := is_forgotten(prompt.frame.walk, once)):
+        yield from [emptied] if isinstance(emptied, Doubt) else []
+        once = None
+    if once:
         yield once.doubting(Evidence.SETTLED, "the value is stored once at {at}, and then kept")
     elif root.cause == OUTSIDE and is_looped and not _is_made_in_loop(flow, prompt):
         yield prompt.step.doubting(Evidence.SETTLED, "the value is read once, before the loop at {at}")
@@ -106,8 +118,11 @@ def _about_turns(flow: Flow, tier: str, prompt: RequestTemplate) -> Iterator[Dou
             *islice(writes_among(flow.steps), 1, None),
             *filter(_is_own_store, flow.steps[flow.steps.index(write) :]),
         ]
-        copies = (doubt_about_write(prompt.frame.walk, copy) for copy in later)
-        yield from (doubt for doubt in copies if doubt and doubt.kind == Evidence.RARE_PATH)
+        for copy in later:  # a text is a snapshot, while an object that is stored at set-up goes on changing
+            is_text = has_flag(flow.steps[flow.steps.index(write) : flow.steps.index(copy)], ENTRY)
+            doubt = doubt_about_write(prompt.frame.walk, copy)
+            if doubt and (doubt.kind == Evidence.RARE_PATH or (is_text and doubt.kind == Evidence.SETTLED)):
+                yield doubt
     elif flow.kind == "message" and not is_marked and not _is_newest_message(flow, prompt):
         yield root.step.doubting(
             Evidence.MAY_BE_CONSTANT, "the text at {at} may be the conversation's opening question"

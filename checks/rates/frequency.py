@@ -21,11 +21,12 @@ from ..index.syntax import (
     last_name,
     loops,
     spelling,
+    stores_of,
     unwrap,
     words_in,
 )
 from ..index.trails import ONCE, WRITTEN, Doubt, Place, Step
-from ..ir.nodes import NONE, OR_DEFAULT, RECEIVERS, Node
+from ..ir.nodes import NONE, OR_DEFAULT, RECEIVERS, WRITES_OWN, Node
 from ..models import Models
 from ..requests.context import is_graph_node, is_request, sends_each_pass
 from ..requests.seeds import SINKS
@@ -92,9 +93,23 @@ def _doubt_at(walk: Walk, routine: Routine, node: Node) -> Doubt | None:
         return None if is_in_turn else step.doubting(Evidence.SETTLED, "the code at {at} runs once, at set-up")
     if any(sends_each_pass(frame, loop) for loop in loops(routine, node)):
         return None
-    if is_in_compaction(walk.models, step.place) or walk.models.says("sets_up", routine.name):
+    is_set_up = walk.models.says("sets_up", routine.name) and not _is_part_of_turn(walk, routine)
+    if is_set_up or is_in_compaction(walk.models, step.place):
         return step.doubting(Evidence.SETTLED, f"`{routine.name}` at {{at}} is named for something that is done seldom")
     return _doubt_about_function(walk, routine, step.place)
+
+
+@remembered(False)
+def _is_part_of_turn(walk: Walk, routine: Routine) -> bool:
+    """A function that adds one message to a history and sends it calls this one each time."""
+    for site in callers.callers_of(walk, routine):
+        caller, says = site.frame.routine, walk.models.says
+        requests = [caller.nodes[call] for call in caller.calls if is_request(site.frame, caller.nodes[call])]
+        grown = (spelling(caller, call.args[0]).split(".") for call in calls_named(caller, "append", "push"))
+        is_turn = any(len(path) > 2 and says("history", path[-2]) for path in grown)
+        if is_turn and site.node.guard == NONE and requests and not any(loops(caller, sent) for sent in requests):
+            return True
+    return False
 
 
 @remembered(False)
@@ -147,7 +162,9 @@ def rare_condition(models: Models, routine: Routine, node: Node) -> str:
     if is_for_missing_file(routine, node):
         return "when a file is missing"
     if any(_is_first_turn(models, routine, guard) for _, guard in guards(routine, node)):
-        return "while the history is empty"
+        return "on the first turn"
+    if any(_is_latched(routine, index, guard) for index, guard in guards(routine, node)):
+        return "the first time"
     for test in (guard.args[0] for _, guard in guards(routine, node) if guard.value in ("if", "unless")):
         parts = [routine.nodes[part] for part in ingredients(routine, test, 12)]
         if any(part.op == "operator" and part.value in ("<", "<=", ">", ">=") for part in parts):
@@ -164,9 +181,39 @@ def rare_condition(models: Models, routine: Routine, node: Node) -> str:
 def _is_first_turn(models: Models, routine: Routine, guard: Node) -> bool:
     """`if not self.messages:`"""
     test = routine.nodes[unwrap(routine, guard.args[0])] if guard.value == "if" else guard
-    if test.op != "operator" or test.value not in ("not", "==") or any(constant(routine, at) for at in test.args[1:]):
+    if test.op != "operator" or test.value not in ("not", "==", "<="):
+        return False
+    if any(constant(routine, at) not in (0, 1) for at in test.args[1:]):
         return False
     return any(models.says("history", word) for word in words_in(routine, test.args[0])[:2])
+
+
+def _is_latched(routine: Routine, index: int, guard: Node) -> bool:
+    """`if not self.is_ready:`, in a branch that sets `self.is_ready = True`."""
+    test = routine.nodes[unwrap(routine, guard.args[0])] if guard.value in ("if", "unless") else guard
+    is_negated = test.op == "operator" and test.value == "not"
+    if (guard.value, is_negated) not in (("if", True), ("unless", False)):
+        return False
+    flag = last_name(routine, test.args[0] if is_negated else guard.args[0])
+    return any(store.guard == index and constant(routine, store.args[2]) is True for store in stores_of(routine, flag))
+
+
+def is_forgotten(walk: Walk, once: Step) -> Doubt | bool:
+    """Whether a field that is filled on first use is emptied again between requests, or by a tool."""
+    routine = once.routine
+    if routine is None or routine.cls is None or once.node is None or once.node.value != "once":
+        return False
+    made = unwrap(routine, once.node.args[0])
+    kept = (node for node in routine.nodes if node.op == "put" and unwrap(routine, node.args[2]) == made)
+    if not isinstance(field := next((constant(routine, store.args[1]) for store in kept), None), str):
+        return False
+    units = [(routine.file, unit) for unit in routine.file.units_referring(WRITES_OWN, field)]
+    for writer in (writer for writer in walk.afford(units)[0] if writer.cls is routine.cls):
+        for store in stores_of(writer, field):
+            emptied = writer.nodes[store.args[2]]
+            if emptied.op == "const" and not emptied.value and is_between_requests(walk, write := writer.step(store)):
+                return doubt_about_write(walk, write) or True
+    return False
 
 
 def is_command(models: Models, routine: Routine, condition: int) -> bool:

@@ -86,8 +86,7 @@ def _is_never_read(prompt: RequestTemplate, block: Block) -> bool:
     sources = (part.atom for part in parts_of(prompt.frame.walk, block.content.value))
     differs = any(isinstance(atom, Taint) and atom.kind in ("message", "time", "random") for atom in sources)
     return (
-        (is_left_out(prompt, block) if prompt.has_turns else not prompt.loops)
-        and differs
+        (is_left_out(prompt, block) if prompt.has_turns else differs and not prompt.loops)
         and block is prompt.blocks[-1]
         and block.tier == "messages"
         and not may_hide_markers(prompt)
