@@ -74,6 +74,8 @@ def member(walk: Walk, value: Value, key: str, step: Step | None = None) -> Valu
             if isinstance(atom, Rec) and atom.cls and trail and trail.flags & (STORED | ONCE) and not has(stored, Func):
                 stored, as_made = heap.with_later_writes(walk, atom, key), stored
                 trail = trail if stored == as_made else _as_holder(trail)
+            elif isinstance(atom, Instance) and trail and not has(stored, Func):
+                trail = _as_holder(trail)
             if trail and trail.flags & ONCE:  # an object that is stored once can still be written to
                 found.append(tuple(option for option in stored if _is_rewritten(option)))
                 stored = tuple(option for option in stored if not _is_rewritten(option))
@@ -83,7 +85,7 @@ def member(walk: Walk, value: Value, key: str, step: Step | None = None) -> Valu
 
 def _as_holder(trail: Trail) -> Trail:
     """What was made once is the object, and not what is written to it later."""
-    if not trail.flags & ONCE:
+    if not trail.flags & ONCE or all(step.flags & STORED for step in trail.steps() if step.flags & ONCE):
         return trail
     steps = (step.flagged(step.flags | STORED) if step.flags & ONCE else step for step in trail.steps())
     return reduce(Trail, steps, next(steps))

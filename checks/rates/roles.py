@@ -8,12 +8,12 @@ from ..evaluate.uses import name_in
 from ..evaluate.walk import Walk, remembered
 from ..index.project import File, Routine
 from ..index.syntax import constant, holders, imported_name, last_name, spelling, taker
-from ..ir.nodes import Node
+from ..ir.nodes import CONSTRUCTOR, Node
 
 _IS_LISTED = re.compile(rb"""["']?\s*(?:[,)}\]]|\n|\.bind\b)""")
 _AFTER_SEPARATOR = re.compile(rb"""[,:=(\[{]\s*(?:["']|(?:\w+\.)*)\Z""")
-_NAMING = ("name", "get", "const")
-_MOST_TABLES = 6
+_TAKES = re.compile(rb"(?i)tool|functions|handlers|dispatch|actions|regist|thread|timer|submit|task|agent\(|_end\b")
+_MOST_TABLES = 4
 
 
 def is_entry_point(walk: Walk, routine: Routine) -> bool:
@@ -51,23 +51,26 @@ def _speaks_of_tools(file: File) -> bool:
 def _is_in_table(walk: Walk, routine: Routine) -> bool:
     """`TOOLS = {"jot": jot}`, `Agent(tools=[jot])` or `Tool(func=jot)`"""
     words = (word for user, index in handovers(walk, routine) for word in _names_around(user, index))
-    return any(walk.models.says("tool_table", word) for word in words)
+    return any(walk.models.says("tool_table", word) for word in words if word != routine.name)
 
 
 @remembered([])
 def handovers(walk: Walk, routine: Routine) -> list[tuple[Routine, int]]:
     """The nodes that hold a function as a value, if nothing is seen to call it."""
-    name = routine.name
-    if routine.function.kind == "statement" or (name != "lambda" and not callers.is_uncalled(walk, routine)):
+    name, around = routine.name, routine.parent
+    if routine.function.kind == "statement" or name == CONSTRUCTOR:
         return []
-    if around := routine.parent:
-        return [(around, index) for index in _nodes_of(routine, around)]
-    files = walk.project.mentioning(name, routine.file)
-    units = [(file, unit) for file in files for unit in file.units_with(name, _IS_LISTED, _AFTER_SEPARATOR)]
-    users = walk.afford(units[:_MOST_TABLES])[0]
-    return [
-        (user, at) for user in users for at, node in enumerate(user.nodes) if node.op in _NAMING and node.value == name
-    ]
+    files = [] if around else walk.project.mentioning(name, routine.file)
+    units = [(file, unit) for file in files for unit in file.units_with(name, _IS_LISTED, _AFTER_SEPARATOR, _TAKES)]
+    if not (around or units) or (name != "lambda" and not callers.is_uncalled(walk, routine)):
+        return []
+    users = (user for file, unit in units[:_MOST_TABLES] for user in walk.project.routines(file, unit))
+    named = [(user, at) for user in users for at, node in enumerate(user.nodes) if _is_named(node, name)]
+    return [(around, index) for index in _nodes_of(routine, around)] if around else named
+
+
+def _is_named(node: Node, name: str) -> bool:
+    return node.op in ("name", "get", "const") and node.value == name
 
 
 def calls_given(walk: Walk, routine: Routine) -> Iterator[tuple[Routine, Node]]:
