@@ -48,7 +48,8 @@ def grown(
     """The value when the change from `before` to `after` is made again and again."""
     old = set(atoms(before, Atom))
     new = tuple(option for option in shapes(after) if option[0] not in old)
-    is_first = constants(before) == [None] and (has(new, Seq) or members.class_of(new))  # it grew from nothing
+    is_object = members.class_of(new) and not has(before, Rec) and members.is_made_in_view(new)
+    is_first = is_object or (has(new, Seq) and constants(before) == [None])  # it grew from nothing
     if not new or is_first:
         return union([after, before])
     if _is_one_tuple(shapes(before) + new):
