@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import partial, reduce
+from itertools import filterfalse
 
 from ..evidence import Evidence
 from ..index import roles
@@ -70,17 +71,24 @@ def member(walk: Walk, value: Value, key: str, step: Step | None = None) -> Valu
         elif isinstance(atom, Rec) and key in roles.CONTENT and _is_turn(walk, atom):
             found.append(UNKNOWN)
         else:
-            stored = stored_member(walk, atom, key)
-            if isinstance(atom, Rec) and atom.cls and trail and trail.flags & (STORED | ONCE) and not has(stored, Func):
-                stored, as_made = heap.with_later_writes(walk, atom, key), stored
-                trail = trail if stored == as_made else _as_holder(trail)
-            elif isinstance(atom, Instance) and trail and not has(stored, Func):
-                trail = _as_holder(trail)
-            if trail and trail.flags & ONCE:  # an object that is stored once can still be written to
-                found.append(tuple(option for option in stored if _is_rewritten(option)))
-                stored = tuple(option for option in stored if not _is_rewritten(option))
-            found.append(_bound(walk, stored, atom, trail, step))
+            stored, trail, rewritten = _with_later_writes(walk, atom, trail, key)
+            found += (rewritten, _bound(walk, stored, atom, trail, step))
     return union(found)
+
+
+def _with_later_writes(walk: Walk, atom: Atom, trail: Trail | None, key: str) -> tuple[Value, Trail | None, Value]:
+    """A member, the way that it shares with its object, and what was written since and so does not share it."""
+    stored = stored_member(walk, atom, key)
+    if not trail or not trail.flags & (STORED | ONCE) or has(stored, Func):
+        return stored, trail, NOTHING
+    if isinstance(atom, Rec) and atom.cls:
+        stored, as_made = heap.with_later_writes(walk, atom, key), stored
+        trail = trail if stored == as_made else _as_holder(trail)
+    elif isinstance(atom, Instance):
+        trail = _as_holder(trail)
+    if not trail.flags & ONCE:
+        return stored, trail, NOTHING
+    return tuple(filterfalse(_is_rewritten, stored)), trail, tuple(filter(_is_rewritten, stored))
 
 
 def _as_holder(trail: Trail) -> Trail:
@@ -119,7 +127,11 @@ def subscript(walk: Walk, target: Value, read_key: Thunk, step: Step) -> Value:
     else:
         draws = taints_of(key, {"random"})
         picked = sequences.element(walk, target) + (draws if has(target, Seq) else ())
-        return picked if has(target, Seq) else picked + one(Unknown(origin=step, keys=(read_key,), size=0))
+        if not has(target, Seq):
+            return picked + one(Unknown(origin=step, keys=(read_key,), size=0))
+        if isinstance(read_key, Ref) and read_key.frame.routine.nodes[read_key.node].op == "get":  # `STEPS[self.at]`
+            return picked + one(Choice(read_key, (picked, NOTHING), step))
+        return picked
     if len(options) < 2 or not isinstance(read_key, Ref):
         return union(options) or UNKNOWN
     return union([*options, one(Choice(read_key, (options[0], union(options[1:])), step))])
@@ -161,6 +173,10 @@ def stored_member(walk: Walk, atom: Atom, key: str) -> Value:
 
 
 def stored_in(walk: Walk, value: Value, key: str) -> Value:
+    for owner, way in value:
+        if way and way.flags & (STORED | ONCE) and isinstance(owner, Rec) and owner.cls:
+            reads = (_with_later_writes(walk, atom, trail, key) for atom, trail in value)
+            return union(rewritten + via(stored, trail) for stored, trail, rewritten in reads)
     return union_via(value, lambda atom: stored_member(walk, atom, key))
 
 

@@ -436,7 +436,11 @@ def _remove(call: Call, before: Value) -> Value:
     name = constant_text(call.operand(1))
     if name is not None and not has(before, Seq):
         return one(Rec({name: ready(one(Const(None)))}, shapes(before), cls=members.class_of(before))) + riders(before)
-    return sequences.slice_of(call.walk, before, UNKNOWN, None)
+    rest = sequences.slice_of(call.walk, before, UNKNOWN, None)
+    key = call.arguments.given(None, 0)
+    if not isinstance(key, Ref) or constants(key()) or call.last_name in ("splice", "__delslice__"):
+        return rest
+    return rest + one(Choice(key, (shapes(before), NOTHING), call.step.flagged(0, "is removed here"), is_filter=True))
 
 
 def written(before: Value, reads: list[Thunk], step: Step) -> Value:

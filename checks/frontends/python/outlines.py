@@ -22,6 +22,9 @@ _REFERENCES = Query(
     (global_statement (identifier) @write)
     (call function: (attribute object: (_) @write attribute: (_) @method)
         (#any-of? @method "append" "appendleft" "extend" "insert" "add" "update" "setdefault"))
+    (call function: (attribute object: (_) @write attribute: (_) @removal)
+        arguments: (argument_list . [(identifier) (attribute)]) (#any-of? @removal "remove" "discard" "pop"))
+    (delete_statement (subscript) @write)
     (comment) @comment
     (expression_statement (string) @comment)
     """,

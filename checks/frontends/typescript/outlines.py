@@ -47,7 +47,7 @@ _REFERENCES = f"""
     (augmented_assignment_expression left: (_) @write)
     (update_expression argument: (_) @write)
     (call_expression function: (member_expression object: (_) @write property: (_) @method)
-        (#any-of? @method "push" "unshift" "add" "set"))
+        (#any-of? @method "push" "unshift" "add" "set" "delete"))
     (comment) @comment
 """
 _SYNTAX = Syntax("member_expression", "property", {"subscript_expression": "object"})
