@@ -158,7 +158,7 @@ def invoke(frame: Frame, callees: Value, arguments: Arguments, written: str = "?
 def bound_frame(walk: Walk, function: Func, arguments: Arguments) -> Frame | None:
     """The frame of one call, or None where it recurses or the budget is spent."""
     routine, receiver = function.routine, function.receiver
-    if _is_recursive(routine, arguments) or not walk.may_leave_function():
+    if _is_recursive(routine, arguments) or not walk.may_enter(arguments.caller):
         return None
     if routine.has_receiver and receiver is None and arguments.positional:  # Base.method(self)
         receiver, arguments = arguments.positional[0](), arguments.after(1)

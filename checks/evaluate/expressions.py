@@ -48,6 +48,8 @@ DECLARED_ONLY = gap("a field that is filled out of view")
 def _const(frame: Frame, index: int, node: Node) -> Value:
     if isinstance(node.value, str) and node.value.count(" ") >= _WORDS_OF_PROSE:
         frame.walk.met_prose(node.value)
+    elif isinstance(node.value, str) and "\n\n" in node.value:  # it sets sections apart
+        frame.writes_text = True
     return one(Const(node.value, frame.routine.step(node, "") if isinstance(node.value, str) else None))
 
 

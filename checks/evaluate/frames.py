@@ -45,7 +45,7 @@ class Frame:
         self.closure = closure
         walk.frames.append(self)
         self.writes_text = False
-        """Prose was met in it or below it."""
+        """Prose was met in it or below it, or it joins sections."""
         self.outer = outer
         """Overrides names of enclosing scopes."""
         self.memo: dict[int, Value] = {}

@@ -36,9 +36,11 @@ class Budget(NamedTuple):
     """How much code the searches for callers and writers may parse."""
     most_earned: int = 0
     """The steps that wording can add."""
+    looks: int = 0
+    """How many functions may still be entered for their wording, once the steps are spent."""
 
 
-FOR_TEXT = Budget(1_200, 500, 60_000, 12_000)
+FOR_TEXT = Budget(1_200, 500, 60_000, 12_000, 60)
 FOR_NOTES = Budget(150, 100, 5_000)
 """For text that cannot fail, whatever it holds."""
 FOR_CONDITIONS = Budget(500, 250, 40_000, 6_000)
@@ -109,6 +111,7 @@ class Walk:
         earned, self._most_earned = min(self._earned // 2, budget.most_earned), budget.most_earned
         self._steps, self._per_part = budget.steps + earned, budget.per_part
         self._bytes = budget.source_bytes + earned * _BYTES_PER_STEP
+        self._looks = budget.looks
         self._refill()
 
     def _refill(self) -> None:
@@ -150,6 +153,13 @@ class Walk:
         if self._steps <= self._part_ends_at:
             self.cuts.add("steps")
         return self._steps > self._part_ends_at
+
+    def may_enter(self, caller: Frame | None) -> bool:
+        """What a writer of prose calls may be the next section, so it is looked into even when the steps are spent."""
+        if self._steps > self._part_ends_at or not (caller and caller.writes_text and self._looks):
+            return self.may_leave_function()
+        self._looks -= 1
+        return True
 
     def afford(self, units: list[tuple[File, int]]) -> tuple[list[Routine], bool]:
         """The functions of as many units as two thirds of the budget pays for, and whether that is all of them."""
