@@ -176,3 +176,19 @@ def test_a_variable_with_very_many_ways_back_is_followed(project, change, use):
     project.write({"app.py": code})
     report = project.run("check", "--format", "json").json
     assert not report["errors"] and "volatile-time" in [each["rule"] for each in report["findings"]]
+
+
+@pytest.mark.parametrize(("value", "status"), [("time.time()", 1), ("'noon'", 0)])
+def test_a_section_is_read_after_a_part_that_spends_its_share(project, value, status):
+    chain = "".join(f"def step{at}(row):\n    return step{at + 1}(row.next) or row.name\n" for at in range(200))
+    code = f"""
+import time
+{chain}
+def hours():
+    return f"The desk closes after {{{value}}}."
+def reply(client, history, row):
+    text = step0(row) + "\\n\\n" + hours()
+    client.responses.create(model="gpt-5.5", instructions=text, input=history)
+"""
+    project.write({"app.py": code})
+    assert project.run("check", "--no-cache").code == status
