@@ -14,5 +14,12 @@ def projects(*patterns: str) -> dict[str, dict[str, str]]:
     for path in sorted(path for pattern in patterns or ["**/*.md"] for path in CASES.glob(pattern)):
         for section in path.read_text(encoding="utf-8").split("\n## ")[1:]:
             title = f"{path.relative_to(CASES).with_suffix('').as_posix()}: {section.splitlines()[0]}"
-            found[title] = {name or _DEFAULT_NAMES[kind]: code for kind, name, code in _FENCE.findall(section)}
+            found[title] = {
+                name or _DEFAULT_NAMES[kind]: _before(code) if kind == "diff" else code
+                for kind, name, code in _FENCE.findall(section)
+            }
     return found
+
+
+def _before(diff: str) -> str:
+    return "".join(line[1:] for line in diff.splitlines(keepends=True) if line[0] in "- ")

@@ -39,7 +39,7 @@ def is_rewritable(files: Files) -> bool:
             ast.parse(text)
     except SyntaxError:
         return False
-    return bool(sources) and not any("prefixlint: ignore" in text for text in sources)
+    return bool(sources) and not any("prefixlint: " in text for text in sources)
 
 
 def main() -> int:

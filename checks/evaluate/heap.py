@@ -6,7 +6,7 @@ from ..evidence import Evidence
 from ..index.project import Class, File, Routine
 from ..index.syntax import calls_named, constant, last_name, spelling, stores_of, unwrap
 from ..index.trails import FACTORY, ONCE, STORED, WRITTEN, Step, Trail
-from ..ir.nodes import CALLS, CONSTRUCTOR, RECEIVERS, WRITES_ATTRIBUTE, WRITES_OWN, WRITES_VARIABLE, Node
+from ..ir.nodes import CALLS, CONSTRUCTOR, NONE, RECEIVERS, WRITES_ATTRIBUTE, WRITES_OWN, WRITES_VARIABLE, Node
 from . import callers, classes, growth, members, parameters, scopes
 from .frames import Frame
 from .values import (
@@ -241,6 +241,8 @@ def _written_by_closures(walk: Walk, family: list[Class], key: str, before: Valu
 def _written_from_outside(walk: Walk, cls: Class, key: str, before: Value) -> Value:
     """`other.key = value`, where `other` is of the class, or is unknown while no other class has such a field."""
     family, units = classes.family(walk, cls), walk.project.referring(WRITES_ATTRIBUTE, key, cls.file)
+    own = walk.project.referring(WRITES_OWN, key, cls.file)  # a function outside a class may name a parameter `self`
+    units = units + [(file, unit) for file, unit in own if file.outline.units[unit].owner == NONE]
     is_own_name = bool(units) and is_only_owner(walk, cls, key)
     typed = [(file, unit) for file, unit in units if any(file.mentions(each.name) for each in family)]
     writers, found = _affordable(walk, typed + units if is_own_name else typed)

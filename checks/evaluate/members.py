@@ -95,8 +95,8 @@ def _as_holder(trail: Trail) -> Trail:
     """What was made once is the object, and not what is written to it later."""
     if not trail.flags & ONCE or all(step.flags & STORED for step in trail.steps() if step.flags & ONCE):
         return trail
-    steps = (step.flagged(step.flags | STORED) if step.flags & ONCE else step for step in trail.steps())
-    return reduce(Trail, steps, next(steps))
+    steps: list[Trail] = [step.flagged(step.flags | STORED) if step.flags & ONCE else step for step in trail.steps()]
+    return reduce(Trail, steps)
 
 
 def _is_rewritten(option: Option) -> bool:

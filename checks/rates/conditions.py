@@ -26,8 +26,8 @@ from ..ir.nodes import CONSTRUCTOR, NONE, Node
 from ..requests.context import is_history
 from ..requests.parts import Selection, measure
 from .flows import Flow, Influences, influences, tests_of
-from .frequency import is_command
 from .hints import OF_SESSION
+from .rarity import is_command
 
 _PROSE = re.compile(r"[^\W\d_]{2},? [^\W\d_]|[^\x00-\u2e7f]{4}")  # two words, or a script that has no spaces
 _ASKS_IF_THERE = ("len", "isinstance", "bool", "Boolean")

@@ -35,17 +35,10 @@ from ..models import Models
 from ..requests.layout import MODELLED, NAMED, RequestTemplate
 from ..requests.mcp_tools import sorts_tools_in
 from .flows import Flow
-from .frequency import (
-    doubt_about_write,
-    first_write,
-    is_forgotten,
-    is_in_compaction,
-    is_in_harness,
-    is_in_rehearsal,
-    writes_among,
-)
+from .frequency import doubt_about_write, first_write, is_forgotten, writes_among
 from .hints import A_NAME
 from .parts import OF_TURNS
+from .rarity import is_in_compaction, is_in_harness, is_in_rehearsal
 from .sources import LENGTH
 from .stores import OUTSIDE
 

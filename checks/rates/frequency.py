@@ -1,11 +1,8 @@
 """How often a piece of code runs: on each turn, when the model calls a tool, at set-up, or seldom."""
 
 from collections.abc import Iterator
-from posixpath import basename
 
 from ..evaluate import callers
-from ..evaluate.fallbacks import is_for_missing_file
-from ..evaluate.frames import Frame
 from ..evaluate.heap import INITIALISERS
 from ..evaluate.walk import Walk, remembered
 from ..evidence import Evidence
@@ -16,23 +13,19 @@ from ..index.syntax import (
     constant,
     guards,
     ingredients,
-    is_in_handler,
-    is_length,
     last_name,
     loops,
     spelling,
     stores_of,
     unwrap,
-    words_in,
 )
 from ..index.trails import ONCE, WRITTEN, Doubt, Place, Step
-from ..ir.nodes import NONE, OR_DEFAULT, RECEIVERS, WRITES_OWN, Node
-from ..models import Models
-from ..requests.context import is_graph_node, is_request, sends_each_pass
-from ..requests.seeds import SINKS
-from .roles import calls_given, is_tool, is_turn_hook
+from ..ir.nodes import NONE, OR_DEFAULT, WRITES_OWN, Node
+from ..requests.context import is_graph_node, makes_request, sends_each_pass
+from .handovers import calls_given
+from .rarity import is_in_compaction, rare_condition
+from .roles import is_tool, is_turn_hook
 
-_CLOCKS = ("time", "monotonic", "now", "utcnow")
 _SUREST_FIRST = (Evidence.TOOL_WRITE, Evidence.UNSEEN_WRITE, Evidence.SETTLED, Evidence.RARE_PATH)
 
 
@@ -104,7 +97,7 @@ def _is_part_of_turn(walk: Walk, routine: Routine) -> bool:
     """A function that adds one message to a history and sends it calls this one each time."""
     for site in callers.callers_of(walk, routine):
         caller, says = site.frame.routine, walk.models.says
-        requests = [caller.nodes[call] for call in caller.calls if is_request(site.frame, caller.nodes[call])]
+        requests = [caller.nodes[call] for call in caller.calls if makes_request(site.frame, caller.nodes[call])]
         grown = (spelling(caller, call.args[0]).split(".") for call in calls_named(caller, "append", "push"))
         is_turn = any(len(path) > 2 and says("history", path[-2]) for path in grown)
         if is_turn and site.node.guard == NONE and requests and not any(loops(caller, sent) for sent in requests):
@@ -119,7 +112,7 @@ def _doubt_about_function(walk: Walk, routine: Routine, place: Place) -> Doubt |
     frame = walk.open(routine)
     if is_graph_node(walk, routine) or is_turn_hook(walk, routine) or _takes_users_message(walk, routine):
         return None
-    sends, says = _sends(frame) or _has_helper_that_sends(frame), walk.models.says
+    sends, says = any(makes_request(frame, routine.nodes[call]) for call in routine.calls), walk.models.says
     doubts = []
     for user, call in calls_given(walk, routine):
         if says("turn_event", str(constant(user, call.args[1])).replace(".", "_")):
@@ -137,65 +130,8 @@ def _doubt_about_function(walk: Walk, routine: Routine, place: Place) -> Doubt |
     return min(doubts, key=lambda doubt: _SUREST_FIRST.index(doubt.kind), default=None if sends else unseen)
 
 
-def _sends(frame: Frame) -> bool:
-    return any(is_request(frame, frame.routine.nodes[call]) for call in frame.routine.calls)
-
-
-def _has_helper_that_sends(frame: Frame) -> bool:
-    """A method that calls another of its class for the request is a turn too."""
-    routine, cls = frame.routine, frame.routine.cls
-    called = (spelling(routine, call).partition(".") for call in routine.calls)
-    units = [unit for owner, _, name in called if cls and owner in RECEIVERS for unit in cls.units_binding(name)]
-    seeded = [(routine.file, unit) for unit in units if unit in routine.file.seeds.get(SINKS, ())]
-    return any(_sends(frame.walk.open(helper)) for helper in frame.walk.afford(seeded)[0])
-
-
 def _takes_users_message(walk: Walk, routine: Routine) -> bool:
     return any(walk.models.says("users_message", parameter.name) for parameter in routine.function.parameters)
-
-
-def rare_condition(models: Models, routine: Routine, node: Node) -> str:
-    if is_in_handler(routine, node):
-        return "after an error"
-    if is_under_command(models, routine, node):
-        return "when the user gives a command"
-    if is_for_missing_file(routine, node):
-        return "when a file is missing"
-    if any(_is_first_turn(models, routine, guard) for _, guard in guards(routine, node)):
-        return "on the first turn"
-    if any(_is_latched(routine, index, guard) for index, guard in guards(routine, node)):
-        return "the first time"
-    for test in (guard.args[0] for _, guard in guards(routine, node) if guard.value in ("if", "unless")):
-        parts = [routine.nodes[part] for part in ingredients(routine, test, 12)]
-        if any(part.op == "operator" and part.value in ("<", "<=", ">", ">=") for part in parts):
-            if any(part.op == "call" and last_name(routine, part.args[0]) in _CLOCKS for part in parts):
-                return "when a lease has expired"
-            sizes = (part for part in ingredients(routine, test, 12) if is_length(routine, part))
-            if any(models.says("history", word) for size in sizes for word in words_in(routine, size)[:6]):
-                return "when the history has grown past a limit"
-        if any(models.says("overflow", word) for word in words_in(routine, test)[:12]):
-            return "when the history no longer fits"
-    return ""
-
-
-def _is_first_turn(models: Models, routine: Routine, guard: Node) -> bool:
-    """`if not self.messages:`"""
-    test = routine.nodes[unwrap(routine, guard.args[0])] if guard.value == "if" else guard
-    if test.op != "operator" or test.value not in ("not", "==", "<="):
-        return False
-    if any(constant(routine, at) not in (0, 1) for at in test.args[1:]):
-        return False
-    return any(models.says("history", word) for word in words_in(routine, test.args[0])[:2])
-
-
-def _is_latched(routine: Routine, index: int, guard: Node) -> bool:
-    """`if not self.is_ready:`, in a branch that sets `self.is_ready = True`."""
-    test = routine.nodes[unwrap(routine, guard.args[0])] if guard.value in ("if", "unless") else guard
-    is_negated = test.op == "operator" and test.value == "not"
-    if (guard.value, is_negated) not in (("if", True), ("unless", False)):
-        return False
-    flag = last_name(routine, test.args[0] if is_negated else guard.args[0])
-    return any(store.guard == index and constant(routine, store.args[2]) is True for store in stores_of(routine, flag))
 
 
 def is_forgotten(walk: Walk, once: Step) -> Doubt | bool:
@@ -214,39 +150,3 @@ def is_forgotten(walk: Walk, once: Step) -> Doubt | bool:
             if emptied.op == "const" and not emptied.value and is_between_requests(walk, write := writer.step(store)):
                 return doubt_about_write(walk, write) or True
     return False
-
-
-def is_command(models: Models, routine: Routine, condition: int) -> bool:
-    """`line == "/reset"`, which starts the conversation afresh whatever the prompt then says."""
-    nodes = (routine.nodes[part] for part in ingredients(routine, condition, 6))
-    return any(node.op == "const" and models.says("command", str(node.value)) for node in nodes)
-
-
-def is_in_compaction(models: Models, place: Place, *, is_count: bool = False) -> bool:
-    """The cache is lost there anyway. By the name of its function, class or file."""
-    names = _names_around(place)
-    return any(models.says("compacts", name) or (is_count and models.says("trims", name)) for name in names)
-
-
-def is_in_rehearsal(models: Models, place: Place) -> bool:
-    """By the name of its function alone, as a simulator's class or file may well call a model."""
-    return any(models.says("rehearses", name) for name in _names_around(place)[1:2])
-
-
-def _names_around(place: Place) -> list[str]:
-    file, outline = place.file, place.file.outline
-    names = [basename(file.path).partition(".")[0]]
-    if (index := file.unit_at(place.unit_start)) != NONE:
-        unit = outline.units[index]
-        names += [*unit.binds[:1], *([outline.classes[unit.owner].name] if unit.owner != NONE else [])]
-    return names
-
-
-def is_under_command(models: Models, routine: Routine, node: Node) -> bool:
-    """`if line == "/compact":` runs when the user asks."""
-    tests = (guard.args[0] for _, guard in guards(routine, node) if guard.value == "if")
-    return any(is_command(models, routine, test) for test in tests)
-
-
-def is_in_harness(models: Models, place: Place) -> bool:
-    return any(models.says("harness", name) for name in place.file.path.rpartition(".")[0].split("/"))

@@ -5,7 +5,7 @@ import re
 from ..evaluate import classes
 from ..evaluate.frames import Frame
 from ..evaluate.walk import Walk, resolved
-from ..index.project import Class, Routine
+from ..index.project import Class, File, Routine
 from ..index.roles import speakers_under
 from ..index.syntax import (
     calls_named,
@@ -20,6 +20,7 @@ from ..index.syntax import (
     words_in,
 )
 from ..ir.nodes import NONE, RECEIVERS, Node
+from .seeds import SINKS
 
 _ANYWHERE = re.compile(b"")
 _APPENDS_MESSAGE = re.compile(rb"\.(?:append|push)\([^)]*role")
@@ -182,7 +183,27 @@ def removes_messages(frame: Frame, nodes: list[Node]) -> bool:
 def sends_each_pass(frame: Frame, loop: int) -> bool:
     routine = frame.routine
     inside = (node for node in routine.nodes[loop:] if any(guard == loop for guard, _ in guards(routine, node)))
-    return any(is_request(frame, node) for node in inside)
+    return any(makes_request(frame, node) for node in inside)
+
+
+def makes_request(frame: Frame, node: Node) -> bool:
+    """It is a request, or calls a function of the project that holds one."""
+    if is_request(frame, node):
+        return True
+    routine, walk = frame.routine, frame.walk
+    owner, _, name = spelling(routine, node.args[0]).rpartition(".") if node.op == "call" else ("?", "", "")
+    if owner and owner not in RECEIVERS:
+        return False
+    module, member = (not owner and routine.file.outline.imports.get(name)) or ("", name)
+    home = walk.project.module(routine.file, module) if module else routine.file
+    return home is not None and _holds_request(walk, home, member)
+
+
+@resolved(False)
+def _holds_request(walk: Walk, file: File, function: str) -> bool:
+    seeded = (unit for unit in file.functions.get(function, ()) if unit in file.seeds.get(SINKS, ()))
+    helpers = (routine for unit in seeded for routine in walk.project.routines(file, unit)[:1])
+    return any(is_request(walk.open(helper), helper.nodes[call]) for helper in helpers for call in helper.calls)
 
 
 def is_request(frame: Frame, node: Node) -> bool:

@@ -32,7 +32,7 @@ _SECOND_OF_PAIR = re.compile(rb"""["'],\s*(?!["']\w*["'])""")
 _NOT_LITERAL = rb"""(?!\s*(?:None|\[\]|""|''|"[^"{\n]+"|'[^'{\n]+')\s*[,)\n])"""
 _ASSIGNED = re.compile(rb"""(?:["']?(?:\s*\])?\s*(?::[^=\n]*?)?\+?=(?!=)|["']\s*:)""" + _NOT_LITERAL)
 _PASSED = re.compile(rb"""(?:=(?![= ])|["']\s*:)(?!\s*tools\s*[,)}])""" + _NOT_LITERAL)
-_AS_MEMBER = re.compile(rb"\.\Z|\n(?: {2,4}|\t)\Z")
+_AS_MEMBER = re.compile(rb"\.\Z|\n(?: {2,4}| {8}|\t)\Z")
 _DECORATING = re.compile(rb"@[\w.]*\Z")
 
 
@@ -61,7 +61,7 @@ _MAPPED = _has(rb"\s*\??\.(?:map|flatMap|forEach|filter|length; )")
 _REQUEST = _has(
     rb"""\b(?:messages|model)["']?\s*[=:,]|(?:[aA]gent|Assistant|Chatbot|\.__init__|\.a?(?:chat|complete|generate))\w*\("""
 )
-_TESTED = _has(rb"""[=!]=\s*["'\w.]*\Z|isinstance\(.*\Z""")
+_TESTED = _has(rb"""[=!]=\s*["'\w.]*\Z|isinstance\([^()]*\Z""")
 _SPREAD_THEN_CONTENT = rb"""(?:\*\*|\.\.\.)[^,\n]+,\s*["']?content\b"""
 _COPY_IS_EDITED = _has(rb"""\[[01]](?:\.content|\[["']content["']])\s*(?:\+?=(?!=)|:\n)|""" + _SPREAD_THEN_CONTENT)
 _CONTENT_IS_GIVEN = _has(
@@ -275,7 +275,7 @@ class Seeder:
                 _Trigger(
                     SINKS,
                     _has(rb"\((?:self)?\)|\s*(?::[^=\n]*)?\+?=(?!=)" + _NOT_LITERAL),
-                    _has(rb"(?:def |get |self\.|this\.|\n(?: {2,4}|\t))\Z"),
+                    _has(rb"(?:def |get |self\.|this\.|\n(?: {2,4}| {8}|\t))\Z"),
                     file_mentions="Tool",
                 )
             )

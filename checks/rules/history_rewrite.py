@@ -20,7 +20,7 @@ from ..index.project import Routine
 from ..index.syntax import guards, is_in_handler, last_name, taker, words_in
 from ..index.trails import Doubt, Step
 from ..ir.nodes import NONE
-from ..rates.frequency import is_in_compaction, is_in_rehearsal, is_under_command
+from ..rates.rarity import is_in_compaction, is_in_rehearsal, is_under_command
 from ..requests import seeds
 from ..requests.breakpoints import UNCACHED
 from ..requests.context import removes_messages
