@@ -53,10 +53,11 @@ _MOST_WRITERS = 8
 
 def written_between_requests(walk: Walk, gap: Unknown, trail: Trail) -> list[Flow]:
     """A value from outside changes on each turn if it is read again, and something writes it on each turn."""
+    read = gap.origin or trail.first()
+    if not (read.routine and read.node and read.node.op == "call"):
+        return []
     steps = trail.steps()
-    read = gap.origin or steps[0]
-    kept = first_write(steps)
-    if not (read.routine and read.node and read.node.op == "call") or (kept and doubt_about_write(walk, kept)):
+    if trail.flags & WRITTEN and (kept := first_write(steps)) and doubt_about_write(walk, kept):
         return []
     wanted = _file_names(gap.keys[0]()) if gap.reason == NOT_FOUND and gap.keys else frozenset()
     calls = (call for call in read.routine.calls if read.routine.nodes[call] is read.node)
