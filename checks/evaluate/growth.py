@@ -182,11 +182,21 @@ def _loops_sharing_receiver(site: CallSite) -> Iterator[Node]:
 def race(walk: Walk, writer: Routine) -> Value:
     """Tasks that are started together, and wait for something before they write, write as they finish."""
     waits = any(writer.nodes[call].value is AWAITED for call in writer.calls) and not writer.function.yields
-    for site in callers.callers_of(walk, writer) if waits else ():
+    return _started_together(walk, writer, False) if waits else NOTHING
+
+
+@remembered(NOTHING)
+def _started_together(walk: Walk, routine: Routine, is_task: bool) -> Value:
+    """The loop and the call that starts each task may be in different functions."""
+    for site in callers.callers_of(walk, routine):
         caller = site.frame.routine
         if any(sort.at > site.node.at for sort in calls_named(caller, "sort")):
             continue
-        if any(_loops_sharing_receiver(site)) and calls_named(caller, *_STARTS_TASKS) and not _is_waited_for(site):
+        is_started = (is_task or bool(calls_named(caller, *_STARTS_TASKS))) and not _is_waited_for(site)
+        if not any(_loops_sharing_receiver(site)):
+            if _hands_on_parameter(site) and (found := _started_together(walk, caller, is_started)):
+                return found
+        elif is_started:
             step = caller.step(site.node, "these tasks finish in no fixed order")
             return one(Taint("order", step), step.flagged(ITERATED))
     return NOTHING

@@ -6,14 +6,14 @@ from ..index.project import Routine
 from ..index.syntax import constant, guards, last_name
 from ..index.trails import Step
 from ..ir.nodes import NONE, Node
-from ..requests.context import is_request
+from ..requests.context import makes_request
 from .accumulation import removes_marker
 
 
 def too_many_markings(frame: Frame, limit: int) -> list[Step]:
     """The markings that can all run for one request, if there are more than the limit and none is taken out again."""
     routine = frame.routine
-    requests = [node for node in routine.nodes if node.op == "call" and is_request(frame, node)]
+    requests = [node for node in routine.nodes if node.op == "call" and makes_request(frame, node)]
     own = [each for each in routine.siblings if each is routine or each.parent is routine]
     if not requests or any(removes_marker(each, node) for each in own for node in each.nodes):
         return []

@@ -15,7 +15,7 @@ from ..index.syntax import ingredients, words_in
 from ..index.syntax import loops as loops_around
 from ..index.trails import ONCE, STORED, Trail, joined
 from ..ir.nodes import LOOPS, NONE
-from ..requests.context import is_request, sends_each_pass
+from ..requests.context import is_request, makes_request, sends_each_pass
 from ..requests.layout import WRITTEN, Block, RequestTemplate
 from ..requests.parts import Content, parts_of
 from ..requests.routes import route_to_request
@@ -61,7 +61,8 @@ def prompts_in(opened: Frame) -> list[RequestTemplate]:
     given = {parameter.name: ready(UNKNOWN) for parameter in routine.function.parameters}
     arguments = Arguments(routine.step(routine.nodes[loops[0]], ""), keywords=given)
     frame = Frame(walk, routine, arguments, closure=opened.closure)
-    sent_here = [start for start in built if route_to_request(walk, routine, [start], may_leave=False)]
+    sends = any(makes_request(opened, routine.nodes[call]) for call in routine.calls)
+    sent_here = [start for start in built if route_to_request(walk, routine, [start], may_leave=sends)]
     inside = {
         routine.place(node.at) for node in routine.nodes if not set(loops_around(routine, node)).isdisjoint(loops)
     }

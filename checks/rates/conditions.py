@@ -2,6 +2,7 @@
 
 import re
 
+from ..evaluate.calls import functions_behind
 from ..evaluate.frames import Frame, Ref
 from ..evaluate.parameters import NO_CALLER
 from ..evaluate.values import Choice, Taint, Unknown, constants
@@ -59,11 +60,27 @@ def _picks_section(choice: Choice) -> bool:
     if _own_wording(choice):
         return True
     for node in (routine.nodes[index] for index in _in_one_branch(routine, choice.nodes)):
+        if _brings_prose(choice.condition.frame, node):
+            return True
         if node.op in ("name", "get", "param") and (str(node.value).isupper() or says("section", str(node.value))):
             return True
         if node.op == "call" and says("section", routine.name) and len(node.args) == 1:  # a section's own builder
             return True
     return False
+
+
+def _brings_prose(frame: Frame, node: Node) -> bool:
+    """`support_note()` or `add_support_note(parts)`: a function with wording of its own, which is given no data."""
+    is_added_to = node.op == "touch" and node.value == 1
+    call = frame.routine.nodes[node.args[1]] if is_added_to else node
+    if call.op != "call" or len(call.args) != 1 + is_added_to or frame.routine.nodes[call.args[0]].op == "get":
+        return False
+    helpers = (function.routine for function in functions_behind(frame, call.args[0]))
+    return any(_prose_in_one_branch(each, (end,)) for each in helpers for end in _outputs(each))
+
+
+def _outputs(routine: Routine) -> list[int]:
+    return [routine.function.result, *routine.function.exits.values()]
 
 
 def decided_by(choice: Choice, flags: int = ENTRY) -> Influences:

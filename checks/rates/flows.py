@@ -42,7 +42,7 @@ from ..index.trails import (
     until,
 )
 from ..ir.nodes import AFTER_EXIT
-from .frequency import first_write, is_between_requests, memoised_places
+from .frequency import first_write, is_between_requests, is_set_up, memoised_places
 from .sources import SEARCH
 
 SWITCH = "switch"
@@ -152,7 +152,7 @@ def likeness(flow: Flow) -> tuple[object, ...]:
 def _influences(walk: Walk, start: Thunk) -> Influences:
     found, seen = Influences(), set[Atom]()
     pending = list(_read(start))
-    found.flows += _switches(walk, tuple(pending), None)
+    _add_switches(found, walk, tuple(pending), None)
     for atom, trail in pending:
         if atom in seen:
             continue
@@ -167,7 +167,7 @@ def _influences(walk: Walk, start: Thunk) -> Influences:
         if (isinstance(atom, Unknown) and is_gap(atom)) or members.class_of(one(atom)):
             found.gaps.append((atom if isinstance(atom, Unknown) else Unknown(reason="a whole object"), trail))
         for value, step in _behind(walk, atom):
-            found.flows += _switches(walk, value, joined(step, trail))
+            _add_switches(found, walk, value, joined(step, trail))
             pending += [
                 (inner, joined(before, joined(step, trail)))
                 for inner, before in value
@@ -176,22 +176,30 @@ def _influences(walk: Walk, start: Thunk) -> Influences:
     return Influences(_surest(found.flows), found.gaps[:_MOST_OF_KIND])
 
 
-def _switches(walk: Walk, value: Value, onward: Trail | None) -> list[Flow]:
-    if not has_rival_constants(value):
-        return []
-    written = (trail for atom, trail in value if isinstance(atom, Const) and trail and trail.flags & WRITTEN)
-    return [flow for trail in written for flow in switched(walk, trail, onward)]
+def _add_switches(found: Influences, walk: Walk, value: Value, onward: Trail | None) -> None:
+    for atom, trail in value if has_rival_constants(value) else ():
+        if isinstance(atom, Const) and trail and trail.flags & WRITTEN:
+            more = switched(walk, trail, onward)
+            found.flows += more.flows
+            found.gaps += more.gaps
 
 
-def switched(walk: Walk, trail: Trail, onward: Trail | None = None) -> list[Flow]:
-    """A field that holds one of several constants is state, if one of them is stored between two requests."""
+def switched(walk: Walk, trail: Trail, onward: Trail | None = None) -> Influences:
+    """A field that holds one of several constants is state, if one of them is stored between two requests.
+
+    If it is stored at some other time after set-up, the field's rate is unknown.
+    """
     steps = trail.steps()
     write = first_write(steps)
     own = [step for step in steps[: steps.index(write)] if step.routine is write.routine] if write else []
-    if not write or own[1:] or not _stores_literal([*own, write][0]) or not is_between_requests(walk, write):
-        return []
-    source = Taint("state", write.flagged(write.flags, "another value is stored here"), cause=SWITCH)
-    return [flow_of(source, reduce(joined, [*steps[steps.index(write) + 1 :], onward], None))]
+    if not write or not write.routine or own[1:] or not _stores_literal([*own, write][0]):
+        return Influences()
+    way = reduce(joined, [*steps[steps.index(write) + 1 :], onward], None)
+    if is_between_requests(walk, write):
+        source = Taint("state", write.flagged(write.flags, "another value is stored here"), cause=SWITCH)
+        return Influences([flow_of(source, way)])
+    unknown = Unknown(reason="a mode or flag that may be changed between two requests", origin=write)
+    return Influences(gaps=[] if is_set_up(write.routine) else [(unknown, way)])
 
 
 def _stores_literal(store: Step) -> bool:

@@ -41,6 +41,11 @@ def is_between_requests(walk: Walk, write: Step) -> bool:
     return doubt is None or doubt.kind == Evidence.TOOL_WRITE
 
 
+def is_set_up(routine: Routine) -> bool:
+    """A constructor, or a statement of a module or a class."""
+    return routine.name in INITIALISERS or routine.function.kind == "statement"
+
+
 def writes_among(steps: list[Step]) -> Iterator[Step]:
     """The steps at which a function puts the value in a field, a variable or a file that outlives the call."""
     inside = set()
@@ -81,13 +86,13 @@ def _doubt_at(walk: Walk, routine: Routine, node: Node) -> Doubt | None:
     step, frame = routine.step(node), walk.open(routine)
     if cause := rare_condition(walk.models, routine, node):
         return step.doubting(Evidence.RARE_PATH, f"the code at {{at}} runs only {cause}")
-    if routine.name in INITIALISERS or routine.function.kind == "statement":
+    if is_set_up(routine):
         is_in_turn = any(sends_each_pass(frame, loop) for loop in loops(routine, node))
         return None if is_in_turn else step.doubting(Evidence.SETTLED, "the code at {at} runs once, at set-up")
     if any(sends_each_pass(frame, loop) for loop in loops(routine, node)):
         return None
-    is_set_up = walk.models.says("sets_up", routine.name) and not _is_part_of_turn(walk, routine)
-    if is_set_up or is_in_compaction(walk.models, step.place):
+    is_loader = walk.models.says("sets_up", routine.name) and not _is_part_of_turn(walk, routine)
+    if is_loader or is_in_compaction(walk.models, step.place):
         return step.doubting(Evidence.SETTLED, f"`{routine.name}` at {{at}} is named for something that is done seldom")
     return _doubt_about_function(walk, routine, step.place)
 

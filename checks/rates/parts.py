@@ -85,8 +85,12 @@ def _rated(walk: Walk, part: Part, block: Block, position: int, seen: set[object
             seen.add(written)
             size = 0 if part.is_alternative else len(text.encode(errors="replace"))
             yield RatedPart("fixed", block, position, atom.step, size, text)
-        for flow in switched(walk, trail) if part.has_rival and trail and trail.flags & WRITTEN else ():
-            yield RatedPart(rate_of(flow), block, position, flow.trail, flow=flow)
+        if not (part.has_rival and trail and trail.flags & WRITTEN):
+            return
+        switch = switched(walk, trail)
+        yield from (RatedPart(rate_of(flow), block, position, flow.trail, flow=flow) for flow in switch.flows)
+        for gap, way in switch.gaps:
+            yield RatedPart("unknown", block, position, joined(gap.origin, way), text=gap.reason)
         return
     found = _influences_on(walk, part)
     place = (position, atom.step.place if isinstance(atom, Choice) else part.entry and part.entry.place)

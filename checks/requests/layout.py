@@ -157,9 +157,9 @@ class RequestTemplate:
         routine, loop = counter.cause
         if routine is self.frame.routine:
             return self.is_request and loop in self.loops
-        inside = (call for call in routine.calls if loop in loops(routine, routine.nodes[call]))
+        called = (last_name(routine, call) for call in routine.calls if loop in loops(routine, routine.nodes[call]))
         return self.is_request and any(
-            self.frame.walk.models.says("takes_turn", last_name(routine, call)) for call in inside
+            name == self.frame.routine.name or self.frame.walk.models.says("takes_turn", name) for name in called
         )
 
     def is_made_before_loop(self, made: Step) -> bool:

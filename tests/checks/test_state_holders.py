@@ -129,3 +129,23 @@ class Desk:
 """
     project.write({"app.py": code})
     assert coverage in project.run("check", "--no-cache").out
+
+
+@pytest.mark.parametrize("use", ['(" Only read for now." if self.mode == "plan" else "")', "self.mode"])
+@pytest.mark.parametrize(
+    ("where", "coverage"),
+    [("def toggle(self):", "1 with unknown parts"), ("    if os.getenv('PLAN'):", "1 proved stable")],
+)
+def test_a_mode_is_unknown_if_it_may_be_set_after_set_up(project, use, where, coverage):
+    code = f"""
+import os
+class Desk:
+    def __init__(self):
+        self.mode = "act"
+    {where}
+            self.mode = "plan"
+    def ask(self, client, history):
+        client.responses.create(model="gpt-5.5", instructions="You sell tickets." + {use}, input=history)
+"""
+    project.write({"app.py": code})
+    assert coverage in project.run("check", "--no-cache").out
