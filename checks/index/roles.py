@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from ..ir.nodes import NONE, Node
+from ..ir.nodes import NONE, SPREAD_KEYS, Node
 from ..models import Models
 from .project import Routine
 from .syntax import asked_once, constant, guards, ingredients, last_name, member_read, spelling, unwrap
@@ -97,6 +97,19 @@ def is_relayed_content(models: Models, routine: Routine, message: int, key: str)
     if op == "index" and any(_is_first(routine, other) for other in asked):
         return models.says("history", last_name(routine, message))
     return message in asked
+
+
+@asked_once
+def is_singled_out(routine: Routine, message: int) -> bool:
+    """Whether the function picks this message by its role, or gives it new content. Its text is then no transcript."""
+    if message in _messages_asked(routine) or ("system", True) in searched_from_front(routine, message):
+        return True
+    users = (routine.nodes[user] for user in routine.users.get(message, ()))
+    return any(
+        constant(routine, user.args[1]) in CONTENT if user.op == "put" else SPREAD_KEYS in user.names
+        for user in users
+        if user.op in ("put", "record") and user.args[0] == message
+    )
 
 
 @asked_once

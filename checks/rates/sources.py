@@ -138,6 +138,8 @@ def _named_member(frame: Frame, read: Step, value: Value, owner: int, key: str) 
     routine, walk = frame.routine, frame.walk
     if key == "user" and not routine.words.isdisjoint(_OTHER_ROLES) and _reads_other_role(routine):
         return value  # one half of an exchange
+    if key in roles.CONTENT and has(value, Taint) and roles.is_singled_out(routine, owner):
+        value = tuple(each for each in value if not (isinstance(each[0], Taint) and each[0].kind == "history"))
     holder = last_name(routine, owner)
     if held := _held(frame, owner, key):
         value = union([value, held])
