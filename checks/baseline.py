@@ -19,6 +19,8 @@ from .snapshots import Snapshot
 
 FILE_NAME = ".prefixlint-baseline.json"
 VERSION = 2
+_OF_STATE = ("volatile-state", "conditional-prefix", "dynamic-tools", "model-switch")
+"""State has many sources, and these rules report the few that the analysis met first."""
 
 
 class Entry(NamedTuple):
@@ -32,11 +34,16 @@ class Entry(NamedTuple):
     """How many requests the flows end at."""
 
     def unaccepted(self, finding: Finding) -> list[Trace]:
-        """The finding's flows that may be the ones which this entry does not cover."""
+        """The finding's flows that may be the ones which this entry does not cover.
+
+        Which requests and which state a partial analysis meets changes with unrelated edits, so those prove nothing.
+        """
         now = entry_of(finding)
-        if self.sources is not None and (new := Counter(now.sources) - Counter(self.sources)):
+        compares_sources = self.sources is not None and not (finding.is_partial and finding.rule in _OF_STATE)
+        if compares_sources and (new := Counter(now.sources) - Counter(self.sources)):
             return [flow for flow in finding.flows if plain(flow[0].code) in new]
-        return list(finding.flows) if self.requests is not None and (now.requests or 0) > self.requests else []
+        compares_requests = self.requests is not None and not finding.is_partial
+        return list(finding.flows) if compares_requests and (now.requests or 0) > (self.requests or 0) else []
 
 
 class _Stored(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):

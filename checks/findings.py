@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from prefixlint.core.findings import Finding
 from prefixlint.core.findings import Step as Line
@@ -29,8 +29,8 @@ class Collected:
     suppressed: int
 
 
-def proposal_of(rule: str, candidate: Candidate, settings: Settings) -> Proposal:
-    finding, placed = _finding(rule, candidate, settings), candidate.placed
+def proposal_of(rule: str, candidate: Candidate, settings: Settings, *, is_partial: bool) -> Proposal:
+    finding, placed = replace(_finding(rule, candidate, settings), is_partial=is_partial), candidate.placed
     is_fixable = candidate.is_fixable and finding.severity != "note"
     is_note = finding.confidence == "low"
     if placed is None or placed.prompt.is_declared_stable or (is_note and placed.prompt.settles):

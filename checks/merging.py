@@ -40,7 +40,8 @@ def _merged(findings: list[Finding]) -> Finding:
     }
     extra = tuple(replace(line, message=f"also, {line.message}") for key, line in others.items() if key not in known)
     flows = tuple(finding.trace for finding in ranked if finding.severity == first.severity)
-    return replace(first, trace=(first.trace[0], *extra, *first.trace[1:]), merged_traces=flows)
+    is_partial = any(finding.is_partial for finding in findings)
+    return replace(first, trace=(first.trace[0], *extra, *first.trace[1:]), merged_traces=flows, is_partial=is_partial)
 
 
 def _once_per_remedy(findings: list[Finding]) -> list[Finding]:
@@ -120,7 +121,7 @@ def _way_to_place(finding: Finding) -> list[tuple[str, int]]:
 
 
 def _with_place_of(first: Finding, other: Finding) -> Finding:
-    first = replace(first, merged_traces=(*first.flows, *other.flows))
+    first = replace(first, merged_traces=(*first.flows, *other.flows), is_partial=first.is_partial or other.is_partial)
     if _passes(first, other):
         return first
     also = Line(other.path, other.line, "also goes into the prompt here")

@@ -70,8 +70,8 @@ class Surveyor:
         matched: set[str] = set()
 
         def judge(analysis: Analysis) -> None:
-            candidates = _distinct(self._candidates(analysis))
-            proposals.extend(proposal_of(rule, candidate, self.settings) for rule, candidate in candidates)
+            for rule, candidate in _distinct(self._candidates(analysis)):
+                proposals.append(proposal_of(rule, candidate, self.settings, is_partial=bool(analysis.walk.cuts)))
             rulings.extend(map(ruling_of, analysis.flows))
             templates.extend(summary_of(prompt, parts) for prompt, parts in analysis.rated)
             for call in analysis.calls:

@@ -10,6 +10,7 @@ from .lines import Changes, Likeness
 
 _NEAR_LINES = 20
 """A change that is on no line of a trace, such as a deleted `.sort()`, is blamed if it lies this close to one."""
+_MAY_BE_OLD = "the change is near none of these lines, and the analysis of the base may have run out of budget first"
 
 
 def introduced(before: list[Finding], after: list[Finding], changes: Changes) -> dict[Finding, Finding]:
@@ -22,10 +23,17 @@ def introduced(before: list[Finding], after: list[Finding], changes: Changes) ->
     for finding, group in parts.items():
         flows = [flow for part in group for flow in _new_flows(part, earlier.get(part), olds, changes)]
         if any(part in earlier and earlier[part].severity != "note" for part in group):
-            flows = [flow for flow in flows if _blamed(finding, flow, changes)]
-        if flows:
+            flows = [flow for flow in flows if _is_added(finding, flow, changes)]
+        if flows and finding.is_partial and finding.confidence == "medium" and not is_touched(finding, changes):
+            shown[finding] = replace(finding, severity="note", evidence=(*finding.evidence, _MAY_BE_OLD))
+        elif flows:
             shown[finding] = _on_changed_line(finding, flows, changes)
     return shown
+
+
+def _is_added(finding: Finding, flow: Trace, changes: Changes) -> bool:
+    """One more flow into an old finding. A nearby edit is enough to make a partial analysis meet one."""
+    return any(map(changes.is_written, flow)) if finding.is_partial else bool(_blamed(finding, flow, changes))
 
 
 def _by_source(finding: Finding) -> list[Finding]:

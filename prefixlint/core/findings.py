@@ -51,6 +51,8 @@ class Finding:
     """US dollars. The command line works it out from the two fields above."""
     merged_traces: tuple[Trace, ...] = ()
     """Where several flows were merged into this finding, the trace of each. The baseline and `--base` compare them."""
+    is_partial: bool = False
+    """The analysis of a request that it reaches ran out of budget, so a run on other code may see other flows."""
 
     @property
     def flows(self) -> tuple[Trace, ...]:
