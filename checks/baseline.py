@@ -19,7 +19,7 @@ from .snapshots import Snapshot
 
 FILE_NAME = ".prefixlint-baseline.json"
 VERSION = 2
-_OF_STATE = ("volatile-state", "conditional-prefix", "dynamic-tools", "model-switch")
+RULES_OF_STATE = ("volatile-state", "conditional-prefix", "dynamic-tools", "model-switch")
 """State has many sources, and these rules report the few that the analysis met first."""
 
 
@@ -39,7 +39,7 @@ class Entry(NamedTuple):
         Which requests and which state a partial analysis meets changes with unrelated edits, so those prove nothing.
         """
         now = entry_of(finding)
-        compares_sources = self.sources is not None and not (finding.is_partial and finding.rule in _OF_STATE)
+        compares_sources = self.sources is not None and not (finding.is_partial and finding.rule in RULES_OF_STATE)
         if compares_sources and (new := Counter(now.sources) - Counter(self.sources)):
             return [flow for flow in finding.flows if plain(flow[0].code) in new]
         compares_requests = self.requests is not None and not finding.is_partial

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from prefixlint.core.findings import Finding, Step, Trace
 
-from ..baseline import plain
+from ..baseline import RULES_OF_STATE, plain
 from .lines import Changes, Likeness
 
 _NEAR_LINES = 20
 """A change that is on no line of a trace, such as a deleted `.sort()`, is blamed if it lies this close to one."""
 _MAY_BE_OLD = "the change is near none of these lines, and the analysis of the base may have run out of budget first"
+_OLD_STATE = "the base already fails on a line of this trace, and may have run out of budget before this request"
 
 
 def introduced(before: list[Finding], after: list[Finding], changes: Changes) -> dict[Finding, Finding]:
@@ -26,9 +27,19 @@ def introduced(before: list[Finding], after: list[Finding], changes: Changes) ->
             flows = [flow for flow in flows if _is_added(finding, flow, changes)]
         if flows and finding.is_partial and finding.confidence == "medium" and not is_touched(finding, changes):
             shown[finding] = replace(finding, severity="note", evidence=(*finding.evidence, _MAY_BE_OLD))
+        elif flows and _is_old_state(finding, flows, olds, changes):
+            shown[finding] = replace(finding, severity="note", evidence=(*finding.evidence, _OLD_STATE))
         elif flows:
             shown[finding] = _on_changed_line(finding, flows, changes)
     return shown
+
+
+def _is_old_state(finding: Finding, flows: list[Trace], olds: list[Finding], changes: Changes) -> bool:
+    """Each flow runs through a line that already failed. Which requests a partial analysis sees it reach is chance."""
+    if not finding.is_partial or finding.rule not in RULES_OF_STATE:
+        return False
+    failed = {(old.path, old.line) for old in olds if old.rule == finding.rule and old.severity != "note"}
+    return all(any(changes.old_place(step) in failed for step in flow) for flow in flows)
 
 
 def _is_added(finding: Finding, flow: Trace, changes: Changes) -> bool:

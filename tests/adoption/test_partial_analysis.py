@@ -59,3 +59,31 @@ def test_the_base_blames_a_change_only_for_what_is_near_it(project, is_written, 
     project.write({"a.py": "", "b.py": late.format("user_id")})
     findings = project.run("check", "--base", "HEAD", "--all", "--format", "json").json["findings"]
     assert [(finding["rule"], finding["severity"]) for finding in findings] == [("identity-in-prefix", severity)]
+
+
+BOARD = """\
+class Desk:
+    def __init__(self):
+        self.board = ''
+    def ask(self, client, history, topic):
+        text = f"You sell tickets for {{topic}}. " + self.footer()
+        answer = client.responses.create(model="gpt-5.5", instructions=text, input=history)
+        self.board = answer.output_text
+        brief = f"You review {{topic}}." + {added}
+        client.responses.create(model="gpt-5.5", instructions=brief, input=history)
+    def footer(self):
+        return f"The board says {{self.board}}."
+"""
+
+
+@pytest.mark.parametrize(
+    ("count", "added", "severity"),
+    [(100, "self.footer()", "note"), (2, "self.footer()", "warning"), (100, "f'See {self.board}.'", "warning")],
+    ids=["partial", "whole", "not through that line"],
+)
+def test_a_line_that_the_base_fails_for_reaches_another_request(project, count, added, severity):
+    project.write({"app.py": BOARD.format(added="''"), "pages.py": callers(count)})
+    project.commit()
+    project.write({"app.py": BOARD.format(added=added)})
+    findings = project.run("check", "--base", "HEAD", "--all", "--format", "json").json["findings"]
+    assert [(finding["rule"], finding["severity"]) for finding in findings] == [("volatile-state", severity)]
