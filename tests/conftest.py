@@ -6,6 +6,7 @@ import subprocess
 import textwrap
 import threading
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -14,17 +15,22 @@ import pytest
 from prefixlint.cli import main
 from prefixlint.testing._replies import compose, encode, endpoint_of
 
+# Variables that change what prefixlint, git or pytest does. A test that wants one sets it, so that the suite gives the
+# same result on a laptop, in a hook and in CI.
+INHERITED = [
+    *("CI", "CI_*", "GITHUB_*", "RUNNER_*", "INPUT_*", "GITLAB_CI", "JENKINS_URL", "TEAMCITY_VERSION", "TF_BUILD"),
+    *("BUILD_NUMBER", "PREFIXLINT_*", "PRE_COMMIT*", "GIT_*", "GITHEAD_*", "XDG_*", "OTEL_*", "*_COLOR"),
+    *("CLAUDE_*", "ANTHROPIC_*", "ENABLE_TOOL_SEARCH", "SLASH_COMMAND_TOOL_CHAR_BUDGET"),
+    *("CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "OPENCODE_DB"),
+]
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(
-            ("PREFIXLINT_", "GIT_", "GITHUB_", "XDG_", "CLAUDE_", "OTEL_", "PRE_COMMIT")
-        ) or name.endswith("_COLOR"):
+        if any(fnmatchcase(name, pattern) for pattern in INHERITED):
             monkeypatch.delenv(name)
-    for name in ("CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "OPENCODE_DB", "PRE_COMMIT"):
-        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("USERPROFILE", str(home))
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / ".claude"))
@@ -162,9 +168,7 @@ def provider(monkeypatch):
     server.seen, server.behaviour, server.url = [], None, f"http://127.0.0.1:{server.server_port}"
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     for name in list(os.environ):
-        if name.startswith(("ANTHROPIC_", "OPENAI_", "AWS_", "AZURE_", "LANGSMITH_")) or name.lower().endswith(
-            "_proxy"
-        ):
+        if name.startswith(("OPENAI_", "AWS_", "AZURE_", "LANGSMITH_")) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     urls = ("ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL", "AWS_ENDPOINT_URL")
     keys = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")

@@ -328,7 +328,6 @@ def test_an_old_python_gives_way_to_one_from_the_tool_cache(tmp_path, monkeypatc
     cached.symlink_to(os.path.realpath(sys.executable))
     monkeypatch.setattr(sys, "executable", shutil.which("false"))
     monkeypatch.setenv("PATH", "")
-    monkeypatch.delenv("RUNNER_TOOL_CACHE", raising=False)
     assert launch.find_python() is None
     monkeypatch.setenv("RUNNER_TOOL_CACHE", str(tmp_path))
     assert launch.find_python() == str(cached)

@@ -213,7 +213,6 @@ def test_the_actions_token_goes_to_its_own_server_only(team, me, locked_remote, 
 def test_when_the_gate_fetches(repo, team, monkeypatch, variables, settings, contributors):
     team.run(*team.join("clone"), "sync", "--push")
     repo.configure(**settings)
-    monkeypatch.delenv("CI", raising=False)
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     assert repo.report()["evidence"]["contributors"] == contributors

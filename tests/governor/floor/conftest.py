@@ -64,10 +64,6 @@ class Repo:
 @pytest.fixture
 def repo(project, home, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":" if sys.platform != "win32" else ";")
-    for name in ("ENABLE_TOOL_SEARCH", "ANTHROPIC_MODEL", "SLASH_COMMAND_TOOL_CHAR_BUDGET"):
-        monkeypatch.delenv(name, raising=False)
-    for name in ("CI", "GITHUB_ACTIONS", "GITHUB_BASE_REF", "GITLAB_CI", "JENKINS_URL", "TF_BUILD", "CODEX_HOME"):
-        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     return Repo(project, home)
 
