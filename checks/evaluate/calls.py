@@ -186,10 +186,13 @@ def enter(walk: Walk, function: Func, arguments: Arguments) -> Value:
         if frame is None:
             return _not_entered(routine, arguments)
         seen = frame[routine.function.result] or _no_result(routine)
+        if _is_decorated(walk, routine, "overloads"):
+            seen += gap(f"`{routine.title}` has other bodies for other types", arguments.step)
         returned = annotations.refined(frame, seen, routine.function.result_annotation)
         if has(returned, Instance) and not members.class_of(seen):  # only the annotation gives its class
             returned = via(returned, Step(arguments.step.place, "", LOADED))
-        return via(returned, arguments.step.flagged(RETURNED | ONCE * _is_memoised(walk, routine), "comes back here"))
+        flags = RETURNED | ONCE * _is_decorated(walk, routine, "memoises")
+        return via(returned, arguments.step.flagged(flags, "comes back here"))
 
     promised = annotations.described(walk.open(routine), routine.function.result_annotation)
     if (
@@ -230,8 +233,8 @@ def _is_recursive(routine: Routine, arguments: Arguments | None) -> bool:
 
 
 @remembered(False)
-def _is_memoised(walk: Walk, routine: Routine) -> bool:
-    return any(walk.models.says("memoises", last_name(routine, node)) for node in routine.function.decorators)
+def _is_decorated(walk: Walk, routine: Routine, topic: str) -> bool:
+    return any(walk.models.says(topic, last_name(routine, node)) for node in routine.function.decorators)
 
 
 def _construct(walk: Walk, cls: Class, arguments: Arguments) -> Value:
@@ -269,7 +272,8 @@ def _wrapper_of(caller: Frame, function: Func, arguments: Arguments) -> Func | N
 @remembered(None)
 def _adding_text(walk: Walk, routine: Routine) -> Func | None:
     for index in routine.function.decorators:
-        for decorator in atoms(walk.open(routine)[index], Func) if routine.nodes[index].op == "name" else ():
+        is_plain = routine.nodes[index].op == "name" or "." not in spelling(routine, index)
+        for decorator in atoms(walk.open(routine)[index], Func) if is_plain else ():
             wrapped = [parameter.name for parameter in decorator.routine.function.parameters[:1]]
             wrappers = (inner for inner in decorator.routine.siblings if inner.parent is decorator.routine)
             if any(_joins_result(wrapper, wrapped) for wrapper in wrappers):

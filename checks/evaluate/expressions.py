@@ -14,6 +14,7 @@ from . import (
     heap,
     keyed,
     loops,
+    lost_writes,
     members,
     mutations,
     parameters,
@@ -117,7 +118,18 @@ def _put(frame: Frame, index: int, node: Node) -> Value:
     if cls and classes.definer(frame.walk, cls, "__setitem__") and spelling(frame.routine, target) not in RECEIVERS:
         given = Arguments(step, [Ref(frame, key), Ref(frame, value)], caller=frame)
         before = mutations.after_method(frame.walk, before, "__setitem__", given)
+    elif (
+        cls
+        and _is_assignment(frame.routine, node)
+        and classes.is_method(frame.walk, cls, str(constant(frame.routine, key)))
+    ):
+        before = lost_writes.after(before, step)  # a property's setter may write any field
     return mutations.put(frame.walk, before, frame[key], Ref(frame, value), step)
+
+
+def _is_assignment(routine: Routine, store: Node) -> bool:
+    """The other stores put a member back after it was changed in place."""
+    return routine.nodes[store.args[2]].op not in ("touch", "put")
 
 
 def _copied_mapping(routine: Routine, key: int, value: int) -> int:

@@ -8,7 +8,7 @@ from ..index.roles import speakers
 from ..index.syntax import calls_named, is_wrapper, last_name, loops, tests_element, unwrap, words_in
 from ..index.trails import ELEMENT, ITERATED
 from ..ir.nodes import NONE, Node
-from . import growth, members, sequences
+from . import growth, lost_writes, members, sequences
 from .frames import Frame, Ref
 from .values import (
     NOTHING,
@@ -80,7 +80,9 @@ def edited(frame: Frame, node: Node) -> Value:
         return Listing((*items, Item(Ref(frame, node.args[1]), object(), repeats=inf, is_optional=True)), carried)
 
     is_of_tools = any(walk.models.says("tool_text", word) for word in words_in(frame.routine, node.args[1]))
-    return one(Seq(load)) + riders(before) if is_of_tools else before
+    if is_of_tools:
+        return one(Seq(load)) + riders(before)
+    return lost_writes.after(before, frame.routine.step(frame.routine.nodes[node.args[1]]))
 
 
 def _turn(frame: Frame, node: Node, loop: int) -> Value:

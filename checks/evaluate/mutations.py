@@ -4,11 +4,12 @@ from functools import partial
 
 from ..index.project import Class, Routine
 from ..index.syntax import last_name, spelling
-from ..index.trails import Step
+from ..index.trails import STORED, Step
 from ..ir.nodes import CALLS, CONSTRUCTOR, WRITES_OWN, Node
-from . import calls, classes, growth, members, sequences
+from . import calls, classes, growth, lost_writes, members, sequences
 from .frames import Arguments, Call, Frame
 from .values import (
+    Buffer,
     Func,
     Instance,
     Item,
@@ -69,7 +70,7 @@ def touch(frame: Frame, index: int, node: Node) -> Value:
     if node.value != 0:
         place = int(str(node.value))
         after = walk.semantics.mutate_argument(frame, node, place, before)
-        return _as_argument(frame, call, place, before, arguments) if after is None else after
+        return _as_argument(frame, node.args[1], place, before, arguments) if after is None else after
     name, cls = str(callee.value), members.class_of(before)
     if cls is None or not (classes.definer(walk, cls, name) or name == CONSTRUCTOR):
         return walk.semantics.mutate(Call(frame, f"?.{name}", arguments, before))
@@ -141,12 +142,12 @@ def _exit(walk: Walk, function: Func, name: str, arguments: Arguments, before: V
     return (frame[exits[name]] or before) if frame else union([before, walk.cut_short(arguments.step)])
 
 
-def _as_argument(frame: Frame, call: Node, place: int, before: Value, arguments: Arguments) -> Value:
-    walk = frame.walk
+def _as_argument(frame: Frame, index: int, place: int, before: Value, arguments: Arguments) -> Value:
+    walk, call = frame.walk, frame.routine.nodes[index]
     is_listing = any(taint.kind == "order" for taint in atoms(before, Taint))  # the callee may sort it in place
     is_schema = walk.models.says("may_be_schema", last_name(frame.routine, call.args[place]))
-    is_followed = is_listing or is_schema or has(before, (Seq, Rec))
-    if not is_followed or (has(before, Rec) and _is_receiver(frame, call, place)):
+    is_followed = is_listing or is_schema or has(before, (Seq, Rec, Buffer))
+    if not is_followed or (_is_receiver(frame, call, place) and not _is_new(before)):
         return before
 
     def after() -> Value:
@@ -154,6 +155,8 @@ def _as_argument(frame: Frame, call: Node, place: int, before: Value, arguments:
         for function in calls.functions_behind(frame, call.args[0]):
             name = _parameter_name(function.routine, call, place)
             found.append(_exit(walk, function, name, arguments, before))
+        if not found and lost_writes.may_fill(frame, index, before):
+            return lost_writes.after(before, arguments.step)
         return union(found) or before
 
     if not has(before, Seq):  # an object's members are read one by one, so the callee can wait
@@ -168,10 +171,15 @@ def _as_argument(frame: Frame, call: Node, place: int, before: Value, arguments:
 
 
 def _is_receiver(frame: Frame, call: Node, place: int) -> bool:
-    """`register(self)` hands the object on; what is written to it then is found through its class."""
+    """`register(self)` hands a lasting object on; what is written to it then is found through its class."""
     routine = frame.routine
     name = spelling(routine, call.args[place])
     return routine.has_receiver and name == routine.function.parameters[0].name
+
+
+def _is_new(value: Value) -> bool:
+    """The walk saw the object being made, and nothing keeps it, so nobody searches for its writers."""
+    return members.is_made_in_view(value) and not any(trail and trail.flags & STORED for _, trail in value)
 
 
 def _parameter_name(routine: Routine, call: Node, place: int) -> str:

@@ -58,6 +58,11 @@ class Text(Atom):
     clears: frozenset[str] = frozenset()
 
 
+@dataclass(slots=True, eq=False)
+class Buffer(Text):
+    """Text that whoever is given it can write to, such as a `StringIO`."""
+
+
 class Item(NamedTuple):
     """One entry of a list, or a run of like entries."""
 

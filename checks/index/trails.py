@@ -39,6 +39,8 @@ FACTORY = 8192
 """It is a field's default, made afresh for each object."""
 LOADED = 16384
 """It is read from an object that is filled with data which the walk cannot see."""
+LOST_WRITE = 32768
+"""It may be changed here, by a write that the walk cannot follow."""
 
 
 class Place(NamedTuple):
@@ -74,6 +76,12 @@ class Trail:
         while not isinstance(trail, Step):
             trail = trail.halves[0]
         return trail
+
+    def last_with(self, flag: int) -> Step | None:
+        trail = self
+        while not isinstance(trail, Step):
+            trail = trail.halves[bool(trail.halves[1].flags & flag)]
+        return trail if trail.flags & flag else None
 
     def steps(self) -> list[Step]:
         found, pending, seen = [], [self], set()

@@ -10,9 +10,11 @@ from .first_use import Place, Places
 from .nodes import (
     AFTER_EXIT,
     EDITED,
+    IN_PLACE,
     LEAVES_EARLY,
     NONE,
     RECEIVERS,
+    SHARED,
     SPREAD,
     SPREAD_KEYS,
     Constant,
@@ -21,20 +23,30 @@ from .nodes import (
     Op,
     Parameter,
 )
+from .sharing import WRITES, Holder, Sharing, written_variables
 
 _RESULT = "<result>"
 _YIELDED = "<yielded>"
 _GROWS = ("append", "extend", "write")
 _ADDS = ("append", "extend", "push", "add", "set", "update")
+_KEEPS = ("append", "insert", "push", "unshift", "set", "setdefault")
+"""Methods after which the receiver holds the argument itself, and not only its entries."""
 _CHANGES = re.compile(
     r"_?(?:(?:add|append|prepend|insert|inject|extend|update|apply)(?:_\w+|[A-Z]\w*)"
     r"|(?:register|connect|populate|refresh|initiali[sz]e|setup)\w*|\w+(?:_and_|And)(?i:save|store|cache))"
 )
 """Methods that are taken to change their receiver even where their result is kept."""
+_BUFFERS = ("StringIO", "BytesIO")
 _ONLY_READ = frozenset(dir(builtins) + dir(str) + dir(list) + dir(dict)) | {"dumps", "stringify", "push", "concat"}
 _VERSIONS = {"bind": 0, "typed": 0, "touch": 0, "put": 0, "choice": 2, "carried": 1, "looped": 1}
 """The nodes that are a later state of an object, each with the argument that holds the earlier state."""
 _Variables = dict[str, int]
+
+
+def _earlier_state(node: Node) -> int:
+    if node.op == "operator":
+        return node.args[0] if SHARED in node.names else NONE
+    return node.args[_VERSIONS[node.op]] if node.op in _VERSIONS else NONE
 
 
 @dataclass
@@ -63,6 +75,8 @@ class Builder:
         self._loops: list[_Loop] = []
         self._returns: list[tuple[int, _Variables]] = []
         self._places = Places(self.nodes, self._lasting_name)
+        self._sharing = Sharing(self.nodes, self._container_in)
+        self._written_by_callback: dict[int | str, list[str]] = {}
         self._changed_by_closure: dict[str, list[str]] = dict(outer._changed_by_closure) if outer else {}
 
     def add(
@@ -95,18 +109,53 @@ class Builder:
         return self._current(name, self.variables, at)
 
     def assign(self, name: str, value: int, at: int) -> int:
-        if name in self._shared and self._is_parameter(name):
+        is_given = name in self._shared and self._is_parameter(name)
+        if is_given and self._extends_list(value):
+            self._changed.add(name)
+        elif is_given:
             self._shared.discard(name)  # the caller's object is no longer the one that changes
         elif name in self._shared:
             value = self._kept((name,), value)
         self._aliases = {alias: node for alias, node in self._aliases.items() if name not in (alias, self._root(node))}
         if self._root(value) not in (None, name):
             self._aliases[name] = value
+        self._sharing.assigned(name, value)
         return self._set(name, self.add("bind", at, name, (value,)))
+
+    def _extends_list(self, value: int) -> bool:
+        """`lines += [line]` changes the list itself."""
+        node = self.nodes[value]
+        return node.op == "operator" and IN_PLACE in node.names and self.nodes[node.args[-1]].op == "list"
 
     def store(self, target: int, value: int) -> None:
         """Write to the place that the node `target` read: a variable, or a path of members under one."""
         self._store(target, self._kept(self._places.read_by(target), value))
+        if target not in self._holder and (node := self.nodes[target]).op in ("get", "index"):
+            self._after_write(target, node.args[0], [value], node.at)
+
+    def _after_write(self, target: int, changed: int, values: Sequence[int], at: int) -> None:
+        """The place `target` now holds these values. Whatever shares the object `changed` has changed with it."""
+        if (place := self._holder_at(target)) is None:
+            return
+        inner = self._sharing.held_by(place) if changed not in self._holder else []
+        own = [Holder(place.variable)] if place.member == "__dict__" else []
+        for holder in (*self._sharing.holders_of(place.variable), *map(Holder, inner), *own):
+            self._lose_write(holder, at)
+        for value in values:
+            self._sharing.stored(place, value)
+
+    def _holder_at(self, index: int) -> Holder | None:
+        """The variable that a path of members starts from, and the first of those members."""
+        member = ""
+        while index not in self._holder:
+            if (node := self.nodes[index]).op not in ("get", "index"):
+                return None
+            member, index = str(node.value) if node.op == "get" else "", node.args[0]
+        return Holder(self._holder[index], member)
+
+    def _lose_write(self, holder: Holder, at: int, call: int = NONE) -> None:
+        before = self.read(holder.variable, at)
+        self._set(holder.variable, self.add("operator", at, "same", (before,), (SHARED, holder.member, str(call))))
 
     def _store(self, target: int, value: int) -> None:
         node = self.nodes[target]
@@ -136,7 +185,10 @@ class Builder:
         for given in (self.nodes[index] for index in node.args[1:]):
             if given.op == "get" and given.value in _GROWS and self._is_container(given.args[0]):
                 self._called_elsewhere(given)
-        if isinstance(name, str) and _CHANGES.fullmatch(name):
+        for argument in node.args[1:]:
+            for written in self._written_by_callback.get(self._holder.get(argument, argument), ()):
+                self._lose_write(Holder(written), node.at)
+        if isinstance(name, str) and (_CHANGES.fullmatch(name) or (name in _GROWS and callee.op == "get")):
             self._apply(call)
         elif name not in _ONLY_READ and (callee.op != "get" or self._root(callee.args[0]) is not None):
             for place, argument in enumerate(node.args[1:], 1):
@@ -149,14 +201,17 @@ class Builder:
         self._apply(self.add("call", method.at, None, (bound, self.add("unknown", method.at)), ("",)))
 
     def _is_container(self, index: int) -> bool:
-        """A list or mapping that is written out in this function, or a parameter that is declared as a list."""
-        while (node := self.nodes[index]).op in _VERSIONS and node.args[_VERSIONS[node.op]] != NONE:
-            index = node.args[_VERSIONS[node.op]]
+        """A list, mapping or buffer that is written out in this function, or a parameter that is declared as a list."""
+        while (earlier := _earlier_state(node := self.nodes[index])) != NONE:
+            index = earlier
         declared = (each.annotation for each in self.function.parameters if each.node == index)
         if (annotation := next(declared, NONE)) != NONE:
             written = self.nodes[annotation]
             return self.nodes[written.args[0] if written.op == "index" else annotation].value in ("list", "List")
-        return node.op in ("list", "record")
+        return node.op in ("list", "record") or (node.op == "call" and self.nodes[node.args[0]].value in _BUFFERS)
+
+    def _container_in(self, index: int) -> str | None:
+        return self._holder[index] if index in self._holder and self._is_container(index) else None
 
     def method_behind(self, callee: int) -> int:
         """After `add = lines.append`, a call of `add` changes `lines`."""
@@ -168,6 +223,13 @@ class Builder:
         """From here on, a call of `name` changes the outer variables that the closure does."""
         own = {parameter.name for parameter in closure.parameters}
         self._changed_by_closure[name] = [outer for outer in closure.exits if outer not in own and is_followed(outer)]
+        self.declare_callback(closure, name)
+
+    def declare_callback(self, closure: Function, key: int | str) -> None:
+        """A call that is given this variable or node may run the closure, and so write to this function's variables."""
+        own = {*RECEIVERS, *(parameter.name for parameter in closure.parameters)}
+        written = dict.fromkeys(written_variables(closure))
+        self._written_by_callback[key] = [name for name in written if name in self.variables and name not in own]
 
     def after_closure(self, name: str, call: int) -> None:
         at = self.nodes[call].at
@@ -185,10 +247,27 @@ class Builder:
         is_member_of_result = receiver != NONE and self.nodes[receiver].op == "get" and callee.value in _ADDS
         if is_member_of_result or (receiver != NONE and self._root(receiver) is not None):
             self._touch(receiver, call, 0)
+            if callee.value in WRITES:
+                self._after_write(receiver, receiver, node.args[1:] if callee.value in _KEEPS else (), node.at)
+        elif receiver != NONE and self._picked_places(receiver):
+            self._touch(receiver, call, 0)
+        for name in self._sharing.wrapped_by(receiver, self._holder.get(receiver)) if receiver != NONE else ():
+            self._lose_write(Holder(name), node.at)
         for place, argument in enumerate(node.args[1:], 1):
             if argument in self._holder or (self._is_own_field(argument) and callee.value not in _ONLY_READ):
                 self._touch(argument, call, place)
+            if callee.value not in _ONLY_READ:
+                self._hand_over(argument, call)
         return receiver
+
+    def _hand_over(self, argument: int, call: int) -> None:
+        """`fill({"lines": lines})` and `fill(body["lines"])` reach a container that is not itself the argument."""
+        reached = list(map(Holder, self._sharing.reached_through(argument, self._holder.get(argument))))
+        place = self._holder_at(argument) if argument not in self._holder else None
+        if place and self._is_container(self.variables.get(place.variable, argument)):
+            reached.append(place)
+        for holder in reached:
+            self._lose_write(holder, self.nodes[call].at, call)
 
     def _is_own_field(self, index: int) -> bool:
         node = self.nodes[index]
@@ -398,11 +477,7 @@ class Builder:
                 self._set(name, self.add("looped", at, name, (loop.guard, before, last)))
 
     def _root(self, index: int) -> str | None:
-        while index not in self._holder:
-            if self.nodes[index].op not in ("get", "index"):
-                return None
-            index = self.nodes[index].args[0]
-        return self._holder[index]
+        return place.variable if (place := self._holder_at(index)) else None
 
     def _reread(self, index: int) -> int:
         """Read a place again, as its variable may have changed since."""
@@ -442,10 +517,10 @@ class Builder:
         name, index = self._holder.get(variable), variable
         while (node := self.nodes[index]).op in ("bind", "touch") and node.args[0] != NONE:
             index = node.args[0]
-        if name is None or node.op != "choice" or node.args[0] == NONE or self.nodes[node.args[0]].op == "guard":
+        if node.op != "choice" or node.args[0] == NONE or self.nodes[node.args[0]].op == "guard":
             return ()
         sides = [self.nodes[side].args[0] if self._is_bind_of(side, name) else side for side in node.args[1:]]
         return (node.args[0], *sides) if all(self._root(side) not in (None, name) for side in sides) else ()
 
-    def _is_bind_of(self, index: int, name: str) -> bool:
+    def _is_bind_of(self, index: int, name: str | None) -> bool:
         return self.nodes[index].op == "bind" and self.nodes[index].value == name

@@ -65,6 +65,11 @@ AWAIT = "await"
 """An operator that only records that a task in a variable is waited for."""
 EDITED = "edited"
 """In the names of the operator "same": its second operand is an element, as a loop over the list has changed it."""
+SHARED = "shared"
+"""First in the names of the operator "same": the object was written to through another variable, or by a callback.
+
+The second name is the member that was, if that is known. The third is the call that may have done it, or NONE.
+"""
 IN_PLACE = "in place"
 """In an operator's names: it was written as `+=` or the like."""
 

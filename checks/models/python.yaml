@@ -117,7 +117,8 @@ behaviours:
          "langchain*.convert_to_openai_tool"]
   changed_copy: ["dataclasses.replace", "copy.replace", "attrs.evolve", "attr.evolve", "*.model_copy", "*._replace"]
   second: ["typing.cast", "typing_extensions.cast"]
-  text: ["str", "repr", "io.StringIO", "pprint.pformat"]
+  text: ["str", "repr", "pprint.pformat"]
+  buffer: ["io.StringIO", "io.BytesIO"]
   format: "format"
   format_clock: "time.strftime"
   strftime: ["clock.strftime", "clock.format", "clock.__format__"]

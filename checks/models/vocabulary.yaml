@@ -142,6 +142,8 @@ vocabulary:
   # Calls that are given a request's parts only to keep a record of them.
   records: (\w+_)?(a?log|logger|debug|trace|tracing|telemetry|span|observation|emit|track)(_\w+)? | \w+_(event|overview)
   observes: (\w+_)?(telemetry|tracing|tracer|otel|instrumentation|observability|logger|logging|analytics_(plugin|logger))
+  # Calls that report or check what they are given, and leave it as it is.
+  reports: (\w+_)?(p?print|echo|console|info|warn(ing)?|error|exception|assert|validate|check|publish|notify)(_\w+)?
   # Calls, variables and options that put messages in front of people.
   shows: (\w+_)?(display(ed)?|ui|tui|widget|emit|broadcast|toast|style|colou?r|markup)(_\w+)?
   # Calls that answer a web client.
@@ -241,6 +243,8 @@ vocabulary:
   names_model: (\w+_)?model_(name|id)(_override)?
   names_thing: (\w+_)?name
   identifies: id|uuid|name|(first|last|full|display|user)_?name|email|login|handle|phone
+  # Decorators after which a call runs one of several functions, picked by the type of its argument.
+  overloads: singledispatch(method)?|multi(method|dispatch)
   memoises: cache|lru_cache|cached_property|alru_cache|cached|memoize
   looks_up: |
     (a|async_)?(get|fetch|load|read|query|find|search|list|lookup|retrieve|select|execute|exec|request|post|put|open|

@@ -5,12 +5,27 @@ from dataclasses import dataclass
 from math import inf
 from typing import Literal
 
+from ..evaluate import lost_writes
 from ..evaluate.parameters import NO_CALLER
 from ..evaluate.values import Choice, Const, Taint, Thunk, Unknown
 from ..evaluate.walk import FOR_CONDITIONS, FOR_NOTES, Walk
 from ..evidence import Evidence
 from ..index.syntax import constant, name_at, spelling
-from ..index.trails import ELEMENT, ENTRY, KEY, ONCE, OPAQUE, RETURNED, STORED, WRITTEN, Step, Trail, joined, until
+from ..index.trails import (
+    ELEMENT,
+    ENTRY,
+    KEY,
+    LOST_WRITE,
+    ONCE,
+    OPAQUE,
+    RETURNED,
+    STORED,
+    WRITTEN,
+    Step,
+    Trail,
+    joined,
+    until,
+)
 from ..ir.nodes import IN_PLACE, RECEIVERS, Node
 from ..requests.layout import Block, RequestTemplate
 from ..requests.parts import Part, parts_of
@@ -77,6 +92,10 @@ def rated_parts(prompt: RequestTemplate) -> list[RatedPart]:
 def _rated(walk: Walk, part: Part, block: Block, position: int, seen: set[object]) -> Iterator[RatedPart]:
     """What one place in the wording depends on is given once for each kind of cause."""
     atom, trail = part.atom, part.trail
+    write = trail.last_with(LOST_WRITE) if trail else None
+    if write and isinstance(atom, Const) and (LOST_WRITE, write.place) not in seen:
+        seen.add((LOST_WRITE, write.place))
+        yield RatedPart("unknown", block, position, write, text=lost_writes.REASON)
     if isinstance(atom, Const):
         text = "" if atom.value is None else str(atom.value)
         written = (position, text, atom.step.place) if atom.step and len(text) > _SHORT_TEXT else atom

@@ -29,7 +29,7 @@ from ..index.trails import KEY, STORED, Step
 from ..ir.nodes import AWAITED, NONE, Node
 from ..requests.context import is_request
 from ..stdlib import clocks, containers, library, operators, schemas
-from . import hints, histories, holders
+from . import environment, hints, histories, holders
 from .roles import is_entry_point, is_tool, is_turn_hook
 
 LENGTH = "length"
@@ -140,7 +140,7 @@ def _named_member(frame: Frame, read: Step, value: Value, owner: int, key: str) 
         return value  # one half of an exchange
     if key in roles.CONTENT and has(value, Taint) and roles.is_singled_out(routine, owner):
         value = tuple(each for each in value if not (isinstance(each[0], Taint) and each[0].kind == "history"))
-    holder = last_name(routine, owner)
+    holder, value = last_name(routine, owner), value + environment.set_by_project(frame, owner, key)
     if held := _held(frame, owner, key):
         value = union([value, held])
     elif _is_kept_record(frame[owner]) or _is_kept_data(value):
@@ -208,7 +208,7 @@ def _call(frame: Frame, index: int, node: Node) -> Value:
     name, owner = written.rpartition(".")[2], callee.args[0] if callee.op == "get" else NONE
     key = (
         constant(routine, node.args[1 + (name == "getattr")])
-        if name in ("get", "getattr") and node.args[1 + (name == "getattr") :]
+        if name in ("get", "getattr", "getenv") and node.args[1 + (name == "getattr") :]
         else None
     )
     if name == "get" and owner != NONE and roles.is_relayed_content(walk.models, routine, owner, str(key)):
@@ -216,6 +216,8 @@ def _call(frame: Frame, index: int, node: Node) -> Value:
     if owner != NONE and (rendered := library.own_template(frame, frame[owner], name, arguments)) is not None:
         return rendered
     value = calls.call(frame, index, node)
+    if isinstance(key, str) and name == "getenv":
+        return value + environment.set_by_project(frame, node.args[0], key)
     if isinstance(key, str):
         return _named_member(frame, routine.step(node), value, node.args[1] if name == "getattr" else owner, key)
     if name == "at" and owner != NONE and node.args[1:]:

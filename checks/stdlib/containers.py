@@ -15,6 +15,7 @@ from ..evaluate.values import (
     SHORT,
     SHUFFLE,
     UNKNOWN,
+    Buffer,
     Choice,
     Const,
     Func,
@@ -447,7 +448,8 @@ def written(before: Value, reads: list[Thunk], step: Step) -> Value:
     if not has(before, Text):
         return before
     steps = [step.flagged(0, "is added here")] * len(reads)
-    return one(Text((before, *(read() for read in reads)), (None, *steps)))
+    kind = Buffer if has(before, Buffer) else Text
+    return one(kind((before, *(read() for read in reads)), (None, *steps)))
 
 
 def shuffled(before: Value, step: Step) -> Value:

@@ -267,7 +267,7 @@ def opaque(call: Call) -> Value:
     clears = frozenset({"json"} if is_class else ()) | (ORDER_KINDS if is_lookup else frozenset())
     if call.arguments.spread_keys:  # a callee cannot tell in which order its keywords were given
         clears |= {"key-order"}
-    is_pure = not is_lookup and (
+    is_pure = not (is_lookup or is_class) and (
         has(call.receiver, (Const, Text)) or hasattr(str, name) or library_name.startswith("re.")
         if call.receiver
         else library_name and inputs

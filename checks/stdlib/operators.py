@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from math import inf
 
-from ..evaluate import branches, fallbacks, loops, sequences
+from ..evaluate import branches, fallbacks, loops, lost_writes, sequences
 from ..evaluate.frames import Frame, Ref
 from ..evaluate.values import (
     BOOLEAN,
@@ -38,7 +38,7 @@ from ..evidence import Evidence
 from ..index.project import Routine
 from ..index.syntax import constant, is_in_handler, last_name, spelling, unwrap
 from ..index.trails import JOINED, ONCE, STORED, Trail
-from ..ir.nodes import EDITED, IN_PLACE, NONE, OR_DEFAULT, RECEIVERS, Node
+from ..ir.nodes import EDITED, IN_PLACE, NONE, OR_DEFAULT, RECEIVERS, SHARED, Node
 from . import clocks, templates, texts
 
 _DIVIDES = ("/", "//")
@@ -56,6 +56,8 @@ def operate(frame: Frame, index: int, node: Node) -> Value:
     first = frame[node.args[0]]
     if EDITED in node.names:
         return loops.edited(frame, node)
+    if SHARED in node.names:
+        return lost_writes.through_other_name(frame, node)
     if symbol in ("test", "same", "insert"):
         return first
     if symbol == "once":

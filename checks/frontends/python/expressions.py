@@ -275,7 +275,9 @@ class Expressions:
             self.parameters(node.params)
             self.out.give(*self.placed(node.body))
 
-        return self.out.add("function", at, self.define(Function("lambda", at), body))
+        function = Function("lambda", at)
+        self.out.declare_callback(function, made := self.out.add("function", at, self.define(function, body)))
+        return made
 
     def _Call(self, node: cst.Call) -> int:
         callee, at = self.placed(node.func)

@@ -53,7 +53,9 @@ class Functions(Patterns):
             is_method = inner.type == "method_definition" and (
                 has_word(inner, "get") or b"this." in (inner.text or b"")
             )
-            return self.out.add("function", self.at(inner), self.function(inner, name, inner if is_method else None))
+            index = self.function(inner, name, inner if is_method else None)
+            self.out.declare_callback(self.functions[index], made := self.out.add("function", self.at(inner), index))
+            return made
         return self.value(node, around)
 
     def _function_expression(self, node: Node) -> int:
