@@ -272,7 +272,7 @@ def _wrapper_of(caller: Frame, function: Func, arguments: Arguments) -> Func | N
 @remembered(None)
 def _adding_text(walk: Walk, routine: Routine) -> Func | None:
     for index in routine.function.decorators:
-        is_plain = routine.nodes[index].op == "name" or "." not in spelling(routine, index)
+        is_plain = "." not in spelling(routine, index)
         for decorator in atoms(walk.open(routine)[index], Func) if is_plain else ():
             wrapped = [parameter.name for parameter in decorator.routine.function.parameters[:1]]
             wrappers = (inner for inner in decorator.routine.siblings if inner.parent is decorator.routine)

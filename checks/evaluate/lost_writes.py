@@ -1,6 +1,6 @@
 """Writes that the walk cannot follow. They leave the value as it was, with a mark that makes an `unknown` part."""
 
-from ..index.syntax import imported_name
+from ..index.syntax import imported_name, is_result_used
 from ..index.trails import LOST_WRITE, Step
 from ..ir.nodes import NONE, Node
 from . import calls, members, sequences
@@ -27,10 +27,9 @@ def may_fill(frame: Frame, call: int, argument: Value) -> bool:
     routine = frame.routine
     if has(argument, Buffer):
         return True
-    is_dropped = all(routine.nodes[user].op == "touch" for user in routine.users.get(call, ()))
     names = imported_name(routine, call).split(".")
     only_reads = (frame.walk.models.says(topic, name) for topic in _ONLY_READS for name in names[-2:])
-    return is_dropped and not members.class_of(argument) and not any(only_reads)
+    return not (is_result_used(routine, call) or members.class_of(argument) or any(only_reads))
 
 
 def through_other_name(frame: Frame, node: Node) -> Value:

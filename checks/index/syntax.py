@@ -175,6 +175,11 @@ def taker(routine: Routine, index: int) -> str:
     return ""
 
 
+def is_result_used(routine: Routine, call: int) -> bool:
+    """A "touch" only names the call, as what may have changed an object."""
+    return any(routine.nodes[user].op != "touch" for user in routine.users.get(call, ()))
+
+
 def keyword(node: Node, name: str) -> int:
     """The node of a call's keyword argument or a record's entry, or NONE."""
     if name not in node.names:

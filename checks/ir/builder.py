@@ -244,21 +244,24 @@ class Builder:
         node = self.nodes[call]
         callee = self.nodes[node.args[0]]
         receiver = self._applied[call] = self._changed_by(callee.args[0]) if callee.op == "get" else NONE
-        is_member_of_result = receiver != NONE and self.nodes[receiver].op == "get" and callee.value in _ADDS
-        if is_member_of_result or (receiver != NONE and self._root(receiver) is not None):
-            self._touch(receiver, call, 0)
-            if callee.value in WRITES:
-                self._after_write(receiver, receiver, node.args[1:] if callee.value in _KEEPS else (), node.at)
-        elif receiver != NONE and self._picked_places(receiver):
-            self._touch(receiver, call, 0)
-        for name in self._sharing.wrapped_by(receiver, self._holder.get(receiver)) if receiver != NONE else ():
-            self._lose_write(Holder(name), node.at)
+        if receiver != NONE:
+            self._change_receiver(receiver, call, callee.value)
         for place, argument in enumerate(node.args[1:], 1):
             if argument in self._holder or (self._is_own_field(argument) and callee.value not in _ONLY_READ):
                 self._touch(argument, call, place)
             if callee.value not in _ONLY_READ:
                 self._hand_over(argument, call)
         return receiver
+
+    def _change_receiver(self, receiver: int, call: int, method: Constant) -> None:
+        node = self.nodes[call]
+        is_member_of_result = self.nodes[receiver].op == "get" and method in _ADDS
+        if is_member_of_result or self._root(receiver) is not None or self._picked_places(receiver):
+            self._touch(receiver, call, 0)
+        if method in WRITES:
+            self._after_write(receiver, receiver, node.args[1:] if method in _KEEPS else (), node.at)
+        for name in self._sharing.wrapped_by(receiver, self._holder.get(receiver)):
+            self._lose_write(Holder(name), node.at)
 
     def _hand_over(self, argument: int, call: int) -> None:
         """`fill({"lines": lines})` and `fill(body["lines"])` reach a container that is not itself the argument."""

@@ -92,11 +92,11 @@ def rated_parts(prompt: RequestTemplate) -> list[RatedPart]:
 def _rated(walk: Walk, part: Part, block: Block, position: int, seen: set[object]) -> Iterator[RatedPart]:
     """What one place in the wording depends on is given once for each kind of cause."""
     atom, trail = part.atom, part.trail
-    write = trail.last_with(LOST_WRITE) if trail else None
-    if write and isinstance(atom, Const) and (LOST_WRITE, write.place) not in seen:
-        seen.add((LOST_WRITE, write.place))
-        yield RatedPart("unknown", block, position, write, text=lost_writes.REASON)
     if isinstance(atom, Const):
+        write = trail.last_with(LOST_WRITE) if trail else None
+        if write and (LOST_WRITE, write.place) not in seen:
+            seen.add((LOST_WRITE, write.place))
+            yield RatedPart("unknown", block, position, write, text=lost_writes.REASON)
         text = "" if atom.value is None else str(atom.value)
         written = (position, text, atom.step.place) if atom.step and len(text) > _SHORT_TEXT else atom
         is_option = trail and trail.flags & OPAQUE and " " not in text  # a pattern or a key for an unknown call

@@ -140,7 +140,8 @@ def _named_member(frame: Frame, read: Step, value: Value, owner: int, key: str) 
         return value  # one half of an exchange
     if key in roles.CONTENT and has(value, Taint) and roles.is_singled_out(routine, owner):
         value = tuple(each for each in value if not (isinstance(each[0], Taint) and each[0].kind == "history"))
-    holder, value = last_name(routine, owner), value + environment.set_by_project(frame, owner, key)
+    value += environment.set_by_project(frame, owner, key)
+    holder = last_name(routine, owner)
     if held := _held(frame, owner, key):
         value = union([value, held])
     elif _is_kept_record(frame[owner]) or _is_kept_data(value):

@@ -5,7 +5,7 @@ from ..evaluate.frames import Frame
 from ..evaluate.uses import Stop, name_in, uses
 from ..evaluate.walk import Walk
 from ..index.project import Routine
-from ..index.syntax import constant, imported_name, last_name, spelling, taker
+from ..index.syntax import constant, imported_name, is_result_used, last_name, spelling, taker
 from ..ir.nodes import AWAITED, CONSTRUCTOR, SPREAD, SPREAD_KEYS, Node
 from ..models.schema import listed
 from .breakpoints import OPT_IN_PROVIDERS, project_sets_markers
@@ -151,7 +151,7 @@ def _is_stub(routine: Routine) -> bool:
 
 def _is_answered(routine: Routine, call: int) -> bool:
     """Nobody sends a request and neither waits for the answer nor takes it."""
-    is_taken = any(routine.nodes[user].op != "touch" for user in routine.users.get(call, ()))
+    is_taken = is_result_used(routine, call)
     return is_taken or call == routine.function.result or routine.nodes[call].value is AWAITED
 
 
