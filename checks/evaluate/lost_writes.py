@@ -34,7 +34,7 @@ def may_fill(frame: Frame, call: int, argument: Value) -> bool:
 
 def through_other_name(frame: Frame, node: Node) -> Value:
     before, key, call, write = frame[node.args[0]], node.names[1], int(node.names[2]), frame.routine.step(node)
-    if call != NONE and not (may_fill(frame, call, before) and _changes_arguments(frame, call)):
+    if call != NONE and not _changes_arguments(frame, call, before):
         return before
     if not key:
         return after(before, write)
@@ -42,10 +42,12 @@ def through_other_name(frame: Frame, node: Node) -> Value:
     return one(Rec({key: member}, shapes(before), cls=members.class_of(before))) + riders(before)
 
 
-def _changes_arguments(frame: Frame, call: int) -> bool:
+def _changes_arguments(frame: Frame, call: int, inside: Value) -> bool:
     """A function of the project that writes to none of its parameters leaves what is inside them alone."""
     functions = calls.functions_behind(frame, frame.routine.nodes[call].args[0])
-    return not functions or any(
+    if not functions:
+        return may_fill(frame, call, inside)
+    return any(
         parameter.name in each.routine.function.exits
         for each in functions
         for parameter in each.routine.function.parameters[each.routine.has_receiver :]

@@ -54,10 +54,10 @@ def operate(frame: Frame, index: int, node: Node) -> Value:
     if symbol == OR_DEFAULT:
         return _or_default(frame, node)
     first = frame[node.args[0]]
+    if SHARED in node.names:  # first, as its other names hold a key from the user's code
+        return lost_writes.through_other_name(frame, node)
     if EDITED in node.names:
         return loops.edited(frame, node)
-    if SHARED in node.names:
-        return lost_writes.through_other_name(frame, node)
     if symbol in ("test", "same", "insert"):
         return first
     if symbol == "once":

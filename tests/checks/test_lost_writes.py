@@ -27,6 +27,9 @@ class Writer:
 def fill(lines):
     lines.append(time.ctime())
 
+def validate(body):
+    body["lines"].append(time.ctime())
+
 def count(lines):
     return len(lines)
 
@@ -71,6 +74,8 @@ PYTHON = {
     "inside an argument": f"+plugins.enrich({{'lines': parts}})\n-logging.info({{'lines': parts}})\n{JOIN}",
     "a member as the argument": "body = {'a': ['Be kind.']}\n+fill(body['a'])\n-count(body['a'])\n"
     "text = ' '.join(body['a'])",
+    "a helper named as a reader": f"+validate({{'lines': parts}})\n-count({{'lines': parts}})\n{JOIN}",
+    "a key named edited": "body = {'edited': parts}\n+parts.append(time.ctime())\ntext = ' '.join(body['edited'])",
     "a thread": f"job = plugins.Thread(target=fill, args=(parts,))\n+job.start()\n{JOIN}",
     "a setter": "writer = Writer('Be kind.')\n+writer.last = time.ctime()\n-writer.other = time.ctime()\n"
     "text = writer.lines",
